@@ -1,0 +1,24 @@
+//! What modules bring as data: their files, manifests, load order and prefabs.
+//!
+//! [`discover`] reads modules, [`load_order`] sorts them, and [`Prefabs::resolve`] turns their prefab
+//! files into rows. None of them runs a module's code or trusts a byte of its files. Each adds to a
+//! list of [`Problem`]s and goes on with whatever is sound. `docs/formats.md` describes the files.
+
+mod literal;
+mod manifest;
+mod order;
+mod package;
+mod prefab;
+mod problem;
+mod reporter;
+mod suggestion;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub use manifest::{Access, Dependency, Grant, MODULE_NAME_RULE, Manifest, is_valid_module_name};
+pub use order::{Modules, load_order};
+pub use package::{MAX_MODULE_SIZE, Package, discover};
+pub use prefab::{Link, Links, Prefab, PrefabComponent, PrefabEntity, Prefabs, row_to_json};
+pub use problem::{Excerpt, Problem, Severity};
+pub use suggestion::suggest;

@@ -1,0 +1,107 @@
+//! Paths within a module, and what the file at each is for.
+
+use std::path::Path;
+
+use super::MAX_MODULE_SIZE;
+use crate::content::is_valid_module_name;
+use crate::content::manifest::MANIFEST_FILES;
+use crate::content::problem::is_unprintable;
+
+const MAX_MANIFEST_SIZE: usize = 1 << 20;
+const MAX_PREFAB_SIZE: usize = 16 << 20;
+const MAX_PATH_LEN: usize = 512;
+
+/// The folders of a module that hold its content.
+pub(super) const FOLDERS: [&str; 4] = ["prefabs", "assets", "deltas", "overrides"];
+
+/// What a file is, which its path alone decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role<'a> {
+    Manifest,
+    Prefab {
+        name: &'a str,
+    },
+    Redirect {
+        name: &'a str,
+    },
+    Delta {
+        module: &'a str,
+        name: &'a str,
+    },
+    Override {
+        module: &'a str,
+        name: &'a str,
+    },
+    /// Meant as a prefab, it seems, but not named or placed like one.
+    Stray,
+    Asset,
+}
+
+impl<'a> Role<'a> {
+    pub fn of(path: &'a str) -> Self {
+        let is = str::eq_ignore_ascii_case;
+        let mut folders: Vec<_> = path.split('/').collect();
+        let file = folders.pop().unwrap_or_default();
+        let (name, extension) = file.rsplit_once('.').unwrap_or((file, ""));
+        let is_prefab = !name.is_empty() && (is(extension, "prefab") || is(extension, "json"));
+        let own = || match () {
+            () if is_prefab => Self::Prefab { name },
+            () if !name.is_empty() && is(extension, "redirect") => Self::Redirect { name },
+            () if is(extension, "md") || file.ends_with('~') => Self::Asset,
+            () => Self::Stray,
+        };
+        match folders[..] {
+            [] if MANIFEST_FILES.iter().any(|manifest| is(manifest, file)) => Self::Manifest,
+            [top, ..] if is(top, "prefabs") => own(),
+            [top, next, ..] if is(top, "assets") && is(next, "prefabs") => own(),
+            [top, module, next, ..] if is_prefab && is(next, "prefabs") && is(top, "deltas") => {
+                Self::Delta { module, name }
+            }
+            [top, module, next, ..] if is_prefab && is(next, "prefabs") && is(top, "overrides") => {
+                Self::Override { module, name }
+            }
+            _ if is(extension, "prefab") => Self::Stray,
+            _ => Self::Asset,
+        }
+    }
+
+    /// What messages call such a file, and its most bytes.
+    pub(super) fn limit(self) -> (&'static str, usize) {
+        match self {
+            Self::Manifest => ("manifest", MAX_MANIFEST_SIZE),
+            Self::Stray | Self::Asset => ("file", MAX_MODULE_SIZE),
+            _ => ("prefab file", MAX_PREFAB_SIZE),
+        }
+    }
+}
+
+/// Refuses a path that could lead out of a folder on any system, since a game may unpack assets.
+pub(super) fn check(path: &str) -> Result<(), String> {
+    if path.len() > MAX_PATH_LEN {
+        Err(format!("it is longer than the limit of {MAX_PATH_LEN} bytes"))
+    } else if path.contains(|c| is_unprintable(c) || c == '\\' || c == ':') {
+        Err("it holds a control character, `\\` or `:`".into())
+    } else if path.split('/').any(|part| part.trim_matches(['.', ' ']).is_empty()) {
+        Err("it must be relative, with no `.`, `..` or empty part".into())
+    } else {
+        Ok(())
+    }
+}
+
+pub(super) fn inside(origin: &str, path: &str) -> String {
+    match origin {
+        "" | "." => path.into(),
+        _ => format!("{}/{path}", origin.trim_end_matches('/')),
+    }
+}
+
+/// A path as the user gave it, but for a slash at its end.
+pub(super) fn shown(path: &Path) -> String {
+    path.components().as_path().display().to_string()
+}
+
+/// The module that a file or folder is probably meant to be, when its manifest does not say.
+pub(super) fn likely_module(origin: &str) -> Option<String> {
+    let stem = Path::new(origin).file_stem()?.to_str()?;
+    is_valid_module_name(stem).then(|| stem.to_ascii_lowercase())
+}

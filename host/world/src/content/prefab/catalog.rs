@@ -1,0 +1,235 @@
+//! Which files make up each prefab: its own or an override, then the deltas.
+
+use std::collections::{BTreeMap, HashMap};
+
+use wardian_store::MAX_DEPTH;
+
+use super::names::{Miss, Names, Viewpoint};
+use super::prefab_id;
+use crate::content::package::Role;
+use crate::content::problem::quoted;
+use crate::content::reporter::Reporter;
+use crate::content::text::{Source, Span};
+use crate::content::{Modules, Package, Problem, Severity};
+
+/// A file of a loaded module.
+#[derive(Clone, Copy)]
+pub(super) struct File<'a> {
+    pub module: usize,
+    package: &'a Package,
+    path: &'a str,
+    bytes: &'a [u8],
+}
+
+impl File<'_> {
+    pub fn name(&self) -> String {
+        self.package.file_name(self.path)
+    }
+
+    pub fn decode(&self, reporter: &Reporter) -> Option<Source> {
+        let manifest = &self.package.manifest;
+        let source = Source::decode(&self.name(), self.bytes, Some(&manifest.name), manifest.terasology);
+        source.map_err(|problem| reporter.add(*problem)).ok()
+    }
+
+    fn problem(&self, severity: Severity, message: &str) -> Problem {
+        Problem::new(severity, &self.name(), message).in_module(&self.package.manifest.name)
+    }
+
+    fn untidy(&self, message: &str) -> Problem {
+        self.problem(
+            if self.package.manifest.terasology { Severity::Warning } else { Severity::Error },
+            message,
+        )
+    }
+}
+
+pub(super) struct Recipe<'a> {
+    pub id: u64,
+    /// The module whose name it bears.
+    pub owner: usize,
+    pub base: File<'a>,
+    /// In load order.
+    pub deltas: Vec<File<'a>>,
+}
+
+pub(super) struct Catalog<'a> {
+    pub names: Names,
+    /// One for each of `names`.
+    pub recipes: Vec<Recipe<'a>>,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(modules: &'a Modules, ignore_missing: bool, reporter: &Reporter) -> Self {
+        let files: Vec<_> =
+            modules.packages().iter().enumerate().flat_map(|(i, p)| files(i, p, reporter)).collect();
+        let mut catalog = Self { names: Names::new(modules.graph.clone()), recipes: Vec::new() };
+
+        let mut own = BTreeMap::new();
+        let mut redirects = Vec::new();
+        for &(role, file) in &files {
+            match role {
+                Role::Prefab { name } => {
+                    own.insert(format!("{}:{name}", file.package.manifest.name).to_lowercase(), (name, file));
+                }
+                Role::Redirect { name } => {
+                    redirects.extend(file.decode(reporter).map(|text| (name, file, text)))
+                }
+                _ => {}
+            }
+        }
+        let mut ids = HashMap::new();
+        for (full, (name, file)) in &own {
+            let id = prefab_id(full);
+            if let Some(other) = ids.insert(id, full) {
+                let message = format!("the names `{full}` and `{other}` hash to the same prefab id");
+                reporter.add(file.problem(Severity::Error, &message).with_help("rename one of them"));
+                continue;
+            }
+            catalog.names.add(file.module, &file.package.manifest.name, name);
+            catalog.recipes.push(Recipe { id, owner: file.module, base: *file, deltas: Vec::new() });
+        }
+        catalog.add_redirects(redirects, ignore_missing, reporter);
+
+        for (role, file) in files {
+            if let Role::Delta { module, name } | Role::Override { module, name } = role
+                && let Some(target) = catalog.target(file, module, name, modules, reporter)
+            {
+                match role {
+                    Role::Delta { .. } => catalog.recipes[target].deltas.push(file),
+                    _ => catalog.add_override(target, file, modules, reporter),
+                }
+            }
+        }
+        // An override's author has seen the deltas of its dependencies, and chose to start afresh.
+        for Recipe { base, deltas, .. } in &mut catalog.recipes {
+            deltas.retain(|delta| !modules.depends_on(base.module, delta.module));
+        }
+        catalog
+    }
+
+    /// Each round resolves the redirects that lead to a name known before it.
+    fn add_redirects(
+        &mut self,
+        mut waiting: Vec<(&str, File, Source)>,
+        ignore_missing: bool,
+        reporter: &Reporter,
+    ) {
+        let find = |names: &Names, file: &File, source: &Source| {
+            names.find(redirect_target(source).0, Viewpoint::Module(file.module))
+        };
+        for _ in 0..MAX_DEPTH {
+            let mut found = Vec::new();
+            waiting.retain(|(name, file, source)| {
+                find(&self.names, file, source)
+                    .map(|prefab| found.push((file.module, *name, prefab)))
+                    .is_err()
+            });
+            if found.is_empty() {
+                break;
+            }
+            found.into_iter().for_each(|(module, name, prefab)| self.names.alias(module, name, prefab));
+        }
+        for (_, file, source) in waiting {
+            let (target, span) = redirect_target(&source);
+            let problem = match find(&self.names, &file, &source) {
+                Ok(_) => source.error(span, format!("redirects chain deeper than the limit of {MAX_DEPTH}")),
+                Err(miss) => {
+                    let (message, hint) =
+                        self.names.explain(target, &miss, reporter.may_compare(self.names.len()));
+                    let message = format!("this redirect leads nowhere: {message}");
+                    let problem = match miss {
+                        Miss::Ambiguous(_) => source.error(span, message),
+                        Miss::Unknown if ignore_missing => source.warning(span, message),
+                        Miss::Unknown => source.untidy(span, message),
+                    };
+                    problem
+                        .with_help("it must end at a prefab, and not in a cycle of redirects")
+                        .with_hint(hint)
+                }
+            };
+            reporter.add(problem);
+        }
+    }
+
+    /// The prefab that a delta or an override is aimed at, if it may change it.
+    fn target(
+        &self,
+        file: File,
+        module: &str,
+        name: &str,
+        modules: &Modules,
+        reporter: &Reporter,
+    ) -> Option<usize> {
+        let author = &file.package.manifest.name;
+        let owner = modules.index_of(module)?;
+        if !modules.depends_on(file.module, owner) {
+            let module = &modules.packages()[owner].manifest.name;
+            let message = format!("this file is ignored, since `{module}` is no dependency of `{author}`");
+            let help = match owner == file.module {
+                true => "change the prefab's own file instead".into(),
+                false => format!("add `{module}` to the dependencies in `{}`", file.package.manifest.file),
+            };
+            return reporter.fail(file.problem(Severity::Warning, &message).with_help(help));
+        }
+        self.names.in_module(owner, name).or_else(|| {
+            let search = reporter.may_compare(self.names.len());
+            let (message, hint) = self.names.explain(&format!("{module}:{name}"), &Miss::Unknown, search);
+            reporter.fail(file.untidy(&format!("this file changes nothing: {message}")).with_hint(hint))
+        })
+    }
+
+    fn add_override(&mut self, target: usize, file: File<'a>, modules: &Modules, reporter: &Reporter) {
+        let base = &mut self.recipes[target].base;
+        if modules.depends_on(file.module, base.module) {
+            *base = file;
+        } else {
+            let message = format!(
+                "this override of `{}` is ignored, since `{}` came first",
+                self.names.full(target),
+                base.name()
+            );
+            let help = format!("to replace that one, depend on `{}`", base.package.manifest.name);
+            reporter.add(file.problem(Severity::Warning, &message).with_help(help));
+        }
+    }
+}
+
+fn redirect_target(source: &Source) -> (&str, Span) {
+    let (start, text) = (source.text.len() - source.text.trim_start().len(), source.text.trim());
+    (text.trim_matches('"'), Span::new(start..start + text.len()))
+}
+
+/// A module's prefabs, redirects, deltas and overrides, one file for each name.
+fn files<'a>(module: usize, package: &'a Package, reporter: &Reporter) -> Vec<(Role<'a>, File<'a>)> {
+    let mut by_name = BTreeMap::new();
+    for (path, bytes) in &package.files {
+        let (role, file) = (Role::of(path), File { module, package, path, bytes });
+        let (kind, target, name) = match role {
+            Role::Prefab { name } | Role::Redirect { name } => ("", &*package.manifest.name, name),
+            Role::Override { module, name } => ("an override of ", module, name),
+            Role::Delta { module, name } => ("a delta to ", module, name),
+            Role::Stray if !package.manifest.terasology => {
+                let help = "a prefab ends in `.prefab` or `.json`, and lies in `prefabs/`, \
+                            `deltas/MODULE/prefabs/` or `overrides/MODULE/prefabs/`";
+                reporter.add(file.problem(Severity::Warning, "this file is not read").with_help(help));
+                continue;
+            }
+            Role::Stray | Role::Manifest | Role::Asset => continue,
+        };
+        let full = format!("{target}:{name}");
+        let (_, first) = *by_name.entry((kind, full.to_lowercase())).or_insert((role, file));
+        if first.path != file.path {
+            let message =
+                format!("two files define {kind}{}: `{}` and `{}`", quoted(&full), first.name(), file.name());
+            let problem = match first.bytes == file.bytes {
+                true => file.untidy(&message),
+                false => file.problem(Severity::Error, &message),
+            };
+            reporter.add(
+                problem.with_help("folders and letter case are no part of a name, so rename or remove one"),
+            );
+        }
+    }
+    by_name.into_values().collect()
+}

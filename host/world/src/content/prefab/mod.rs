@@ -1,0 +1,184 @@
+//! Prefabs: from the modules' files to rows that are ready to spawn.
+//!
+//! The `catalog` says which files make up each prefab, and each is parsed into a `layer`. The `lineage`
+//! puts parents before children. A `draft` starts as its parent and takes its layers one by one.
+//! Last, `inclusion` follows the entity fields that spawn other prefabs.
+
+mod budget;
+mod catalog;
+mod components;
+mod draft;
+mod inclusion;
+mod json;
+mod layer;
+mod lineage;
+mod names;
+mod ownership;
+mod references;
+mod resolver;
+mod undeclared;
+
+use std::sync::Arc;
+
+pub use json::row_to_json;
+use names::Names;
+use resolver::Resolver;
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+use wardian_store::{Schema, Value};
+
+use super::reporter::Reporter;
+use super::text::Span;
+use super::{Modules, Problem};
+
+/// Every prefab of the loaded modules.
+#[derive(Debug, Default)]
+pub struct Prefabs {
+    names: Names,
+    /// One for each of `names`, and `None` for those that were left out.
+    slots: Vec<Option<Prefab>>,
+    by_id: FxHashMap<u64, usize>,
+}
+
+/// A prefab with its parents, override and deltas applied.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Prefab {
+    /// A hash of its name, so the same whatever else is loaded. Prefab fields hold it.
+    pub id: u64,
+    /// `module:name`, in the letter case of its file.
+    pub name: String,
+    /// The index of the entity that stands for an instance as a whole.
+    pub root: usize,
+    /// Whether its instances are saved.
+    pub persisted: bool,
+    /// At least one. A parent's come first.
+    pub entities: Vec<PrefabEntity>,
+    /// The file that defines it, or the override that replaced that.
+    pub file: String,
+    /// The entities of one instance, with those of the prefabs that it includes.
+    pub instance_size: usize,
+}
+
+/// One entity of a prefab.
+#[derive(Clone, Debug)]
+pub struct PrefabEntity {
+    /// Unique in its prefab, letter case aside.
+    pub name: String,
+    /// Sorted by id.
+    pub components: Vec<PrefabComponent>,
+    /// The components that no loaded module declares, spelt as in their files.
+    pub undeclared: Arc<serde_json::Map<String, serde_json::Value>>,
+    provenance: Arc<undeclared::Provenance>,
+}
+
+/// One component of a prefab's entity. Prefabs that inherit it unchanged share its data.
+#[derive(Clone, Debug)]
+pub struct PrefabComponent {
+    /// The component's id.
+    pub component: usize,
+    /// Its values, with no entity in any field, and without the map entries that an entity keys.
+    pub row: Arc<[u8]>,
+    /// Present if a field names an entity, and then the row to spawn must be made from these.
+    pub links: Option<Arc<Links>>,
+    /// For each field, the file that set it.
+    files: Arc<[Option<Arc<str>>]>,
+}
+
+/// The values of a component that refers to entities that exist only once it is spawned.
+#[derive(Clone, Debug)]
+pub struct Links {
+    /// One for each field. `Value::Entity(k)` stands for `targets[k - 1]`, or for none if `k` is 0.
+    pub values: Vec<Value>,
+    /// One for each mention in `values`.
+    pub targets: Vec<Link>,
+    /// One for each target.
+    mentions: Vec<Mention>,
+}
+
+/// What an entity field of a prefab stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Link {
+    /// The entity with this index, in the same instance.
+    Sibling(usize),
+    /// The root of a fresh instance of the prefab with this id. That prefab is loaded, and such
+    /// instances nest at most 64 deep.
+    Instance(u64),
+}
+
+/// Where and how a file names an entity.
+#[derive(Clone, Copy, Debug)]
+struct Mention {
+    layer: usize,
+    span: Span,
+    owned: bool,
+}
+
+pub(super) fn prefab_id(name: &str) -> u64 {
+    let digest = Sha256::digest(name.to_lowercase());
+    wardian_abi::PREFAB_BIT | digest[..8].iter().fold(0, |id, byte| id << 8 | u64::from(*byte))
+}
+
+impl Prefabs {
+    /// Resolves the prefabs of `modules`. A component's id is its index in `components`.
+    ///
+    /// With `ignore_missing`, a prefab that needs an absent one is left out with a warning. After an
+    /// error the result is consistent, but lacks whatever was wrong.
+    pub fn resolve(
+        modules: &Modules,
+        components: &[Arc<Schema>],
+        ignore_missing: bool,
+        problems: &mut Vec<Problem>,
+    ) -> Self {
+        let (names, slots) = Resolver::run(modules, components, ignore_missing, &Reporter::new(problems));
+        let ids = slots.iter().enumerate().filter_map(|(index, slot)| Some((slot.as_ref()?.id, index)));
+        Self { by_id: ids.collect(), names, slots }
+    }
+
+    /// The number of prefabs. A redirect is none.
+    pub fn len(&self) -> usize {
+        self.by_id.len()
+    }
+
+    /// Whether there is no prefab.
+    pub fn is_empty(&self) -> bool {
+        self.by_id.is_empty()
+    }
+
+    /// The prefabs by name, letter case aside.
+    pub fn iter(&self) -> impl Iterator<Item = &Prefab> {
+        self.slots.iter().flatten()
+    }
+
+    /// The prefab with this id.
+    pub fn get(&self, id: u64) -> Option<&Prefab> {
+        self.slots[*self.by_id.get(&id)?].as_ref()
+    }
+
+    /// The prefab called `name`, in any letter case. A bare name is looked for in `from_module` and
+    /// then in its dependencies, or without one in all modules; it must have a single match.
+    pub fn lookup(&self, name: &str, from_module: Option<&str>) -> Option<&Prefab> {
+        self.slots[self.names.find(name, self.names.viewpoint(from_module)).ok()?].as_ref()
+    }
+
+    /// Like [`Prefabs::lookup`], but a miss costs a search for what was meant.
+    pub fn find(&self, name: &str, from_module: Option<&str>) -> Result<&Prefab, String> {
+        match self.names.find(name, self.names.viewpoint(from_module)) {
+            Ok(index) => self.slots[index].as_ref().ok_or_else(|| {
+                let name = self.names.full(index);
+                format!("the prefab `{name}` was left out; `wardian check` says why")
+            }),
+            Err(miss) => Err(match self.names.explain(name, &miss, true) {
+                (message, Some(help)) => format!("{message}; {help}"),
+                (message, None) => message,
+            }),
+        }
+    }
+}
+
+impl PrefabEntity {
+    /// Its component with this id.
+    pub fn component(&self, component: usize) -> Option<&PrefabComponent> {
+        self.components.binary_search_by_key(&component, |c| c.component).ok().map(|at| &self.components[at])
+    }
+}

@@ -1,0 +1,16 @@
+//! Text files: from bytes to a tree whose every part knows its place in the file.
+
+mod encoding;
+mod json;
+mod node;
+mod source;
+mod table;
+mod toml;
+
+pub(super) use node::{Entry, Kind, Node, Span};
+pub(super) use source::Source;
+pub(super) use table::Table;
+
+/// What word processors and chat programs turn plain quotes into.
+const CURLY_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '«'];
+const CURLY_QUOTES_HELP: &str = "replace the curly (smart) quotes with plain ones: \"";
