@@ -1,7 +1,7 @@
 //! "Did you mean …?"
 
 /// Comparing costs the product of two lengths, and nobody mistypes a name this long.
-const MAX_LEN: usize = 128;
+const MAX_LEN: usize = 48;
 
 /// The candidate that `word` most likely stands for, if any is close: a few slips of the finger
 /// away, or the same word cut short or spelt out. Letter case and the candidates' order do not matter.

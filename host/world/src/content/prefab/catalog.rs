@@ -46,8 +46,6 @@ impl File<'_> {
 
 pub(super) struct Recipe<'a> {
     pub id: u64,
-    /// The module whose name it bears.
-    pub owner: usize,
     pub base: File<'a>,
     /// In load order.
     pub deltas: Vec<File<'a>>,
@@ -87,7 +85,7 @@ impl<'a> Catalog<'a> {
                 continue;
             }
             catalog.names.add(file.module, &file.package.manifest.name, name);
-            catalog.recipes.push(Recipe { id, owner: file.module, base: *file, deltas: Vec::new() });
+            catalog.recipes.push(Recipe { id, base: *file, deltas: Vec::new() });
         }
         catalog.add_redirects(redirects, ignore_missing, reporter);
 

@@ -107,7 +107,7 @@ impl<'a, 'p> Draft<'a, 'p> {
             entities: draft.entities,
             file: recipe.base.name(),
         };
-        ownership::check(resolver, &built).map(|()| built)
+        ownership::check(resolver, prefab, &built).map(|()| built)
     }
 
     fn layer(&self) -> &'a Layer {

@@ -83,9 +83,14 @@ impl Walk<'_, '_> {
             }
             // One cycle per tangle is enough: showing each would cost the square of its size.
             Visit::Open(position) if self.resolver.fate(prefab) == Fate::Sound => {
-                let cycle = &path[position..];
-                let members: Vec<_> = cycle.iter().map(|(member, _)| *member).chain([prefab]).collect();
-                let mention = self.includes[prefab][cycle[0].1 - 1].first;
+                // The module that loads last closed the cycle, so the chain starts at its file.
+                let mention = |(member, entered): (usize, usize)| self.includes[member][entered - 1].first;
+                let mut cycle = path[position..].to_vec();
+                let author = |at: &usize| self.resolver.layers[mention(cycle[*at]).layer].module;
+                let start = (0..cycle.len()).rev().max_by_key(author).unwrap_or(0);
+                cycle.rotate_left(start);
+                let members: Vec<_> = cycle.iter().chain(&cycle[..1]).map(|(member, _)| *member).collect();
+                let mention = mention(cycle[0]);
                 self.refuse(mention, "prefabs include each other in a cycle", &members);
                 // All that lead here will fail, and failing them now keeps their other cycles quiet.
                 let leading = path.iter().rev().map(|(member, _)| *member);
@@ -149,9 +154,9 @@ impl Walk<'_, '_> {
         self.resolver.doom(prefab, Fate::Failed);
     }
 
-    fn refuse(&self, Mention { layer, span, .. }: Mention, message: &str, prefabs: &[usize]) {
+    fn refuse(&self, mention: Mention, message: &str, prefabs: &[usize]) {
         let names: Vec<_> = prefabs.iter().map(|prefab| self.resolver.names.full(*prefab)).collect();
-        let problem = self.resolver.layers[layer].source.error(span, format!("{message}: {}", chain(&names)));
+        let problem = self.resolver.misused(prefabs[0], mention, format!("{message}: {}", chain(&names)));
         let help = "an entity field spawns the prefab that it names, and a `prefab` field only refers to it";
         self.resolver.reporter.add(problem.with_help(help));
     }

@@ -39,8 +39,18 @@ pub(super) fn order(resolver: &Resolver) -> Vec<(usize, Option<usize>)> {
                     next = parents[prefab].map(|parent| parent.prefab);
                 }
                 Visit::Open(position) => {
-                    let length = path.len() - position + 1;
-                    refuse(resolver, &parents, prefab, length, "prefabs inherit from each other in a cycle");
+                    // The module that loads last closed the cycle, so the chain starts at its file.
+                    let cycle: &[usize] = &path[position..];
+                    let author = |member: &usize| parents[*member].map(|parent| parent.layer.module);
+                    let first = cycle.iter().copied().rev().max_by_key(author).unwrap_or(prefab);
+                    refuse(
+                        resolver,
+                        &parents,
+                        first,
+                        cycle.len() + 1,
+                        "prefabs inherit from each other in a cycle",
+                    );
+                    cycle.iter().for_each(|member| resolver.doom(*member, Fate::Failed));
                     break;
                 }
                 Visit::Done(_) => break,

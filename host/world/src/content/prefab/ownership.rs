@@ -4,10 +4,10 @@ use super::resolver::Resolver;
 use super::{Link, Mention, Prefab};
 
 /// Fails unless each entity has at most one owner, and none owns itself through others.
-pub(super) fn check(resolver: &Resolver, prefab: &Prefab) -> Option<()> {
+pub(super) fn check(resolver: &Resolver, index: usize, prefab: &Prefab) -> Option<()> {
     let name = |entity: usize| &prefab.entities[entity].name;
     let fail = |mention: Mention, message: String| {
-        let problem = resolver.layers[mention.layer].source.error(mention.span, message);
+        let problem = resolver.misused(index, mention, message);
         resolver
             .reporter
             .fail(problem.with_help("a field that only refers to an entity has the type `entity`"))

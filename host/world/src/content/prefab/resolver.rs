@@ -12,7 +12,7 @@ use super::components::Components;
 use super::draft::Draft;
 use super::layer::Layer;
 use super::names::{Miss, Names, Viewpoint};
-use super::{Prefab, inclusion, lineage, prefab_id};
+use super::{Mention, Prefab, inclusion, lineage, prefab_id};
 use crate::content::reporter::Reporter;
 use crate::content::text::Span;
 use crate::content::{Modules, Problem, Severity};
@@ -177,6 +177,14 @@ impl<'a, 'p> Resolver<'a, 'p> {
         let hint = (is_absent && problem.help.is_none()).then_some(help);
         self.reporter.add(problem.with_hint(hint));
         self.doom(prefab, Fate::Failed);
+    }
+
+    /// An error about how `prefab` uses an entity field. If the field is inherited, its file may be
+    /// sound by itself, and the module at fault is the heir's.
+    pub fn misused(&self, prefab: usize, mention: Mention, message: String) -> Problem {
+        let layer = &self.layers[mention.layer];
+        let author = &self.modules.packages()[layer.module.max(self.recipes[prefab].base.module)];
+        layer.source.error(mention.span, message).in_module(&author.manifest.name)
     }
 
     /// Whether a name that was missed could be in a module that is not loaded.

@@ -1,0 +1,178 @@
+//! Whatever the bytes, nothing panics, problems are fit to show, and prefabs are fit to spawn.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+const SCRAPS: &[&str] = &[
+    "{",
+    "}",
+    "[",
+    "]",
+    ":",
+    "=",
+    ",",
+    ";",
+    "\"",
+    "'",
+    "\\",
+    "\\u",
+    "\\ud83d",
+    "/*",
+    "//",
+    "#",
+    "\n",
+    "\r",
+    "\0",
+    "é",
+    "“",
+    "\u{feff}",
+    "\u{1b}",
+    "null",
+    "-1",
+    "1e999",
+    "0x",
+    ".",
+    "this:",
+    "root",
+    "<",
+    "list<",
+    "[[a]]",
+    "1979-05-27",
+];
+
+/// `original` with a few stretches replaced by scraps of syntax or by any byte.
+fn damaged(original: impl Into<Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
+    let original = original.into();
+    let scrap = prop_oneof![4 => select(SCRAPS).prop_map(Vec::from), 1 => vec(any::<u8>(), 0..2)];
+    vec((any::<Index>(), 0..4usize, scrap), 1..4).prop_map(move |edits| {
+        let mut bytes = original.clone();
+        for (at, len, scrap) in edits {
+            let at = at.index(bytes.len());
+            bytes.splice(at..bytes.len().min(at + len), scrap);
+        }
+        bytes
+    })
+}
+
+/// Well-formed prefabs that name each other and their entities at random.
+fn tangled_prefab() -> impl Strategy<Value = String> {
+    let name = || select(&["p0", "p1", "p2", "p3", "a", "'this:b'", "root", "null", "'zoo:x'"][..]);
+    let entity = || {
+        let holder = (name(), name(), name())
+            .prop_map(|(a, b, c)| format!("Holder: {{ friends: {a}, item: {b}, kind: {c} }}"));
+        prop_oneof![
+            holder,
+            select(
+                &[
+                    "",
+                    "Holder: null",
+                    "Odd: { x: 1 }",
+                    "Odd: null",
+                    "Holder: { item: a }",
+                    "Holder: { friend: p3 }"
+                ][..]
+            )
+            .prop_map(String::from)
+        ]
+    };
+    let parent = || prop_oneof![Just("null"), name()];
+    prop_oneof![
+        (parent(), entity()).prop_map(|(parent, root)| format!("{{ parent: {parent}, {root} }}")),
+        (parent(), select(&["null", "a", "c"][..]), entity(), entity()).prop_map(|(parent, root, first, second)| {
+            format!("{{ inherit: {parent}, root: {root}, entities: {{ root: {{ {first} }}, a: {{ {second} }} }} }}")
+        }),
+    ]
+}
+
+fn any_json() -> impl Strategy<Value = Json> {
+    let scalar = prop_oneof![
+        any::<Option<bool>>().prop_map(Json::from),
+        any::<i64>().prop_map(Json::from),
+        any::<f64>().prop_map(Json::from),
+        vec(any::<char>(), 0..6).prop_map(|chars| String::from_iter(chars).into()),
+    ];
+    scalar.prop_recursive(4, 24, 4, |inner| {
+        prop_oneof![
+            vec(inner.clone(), 0..4).prop_map(Json::from),
+            vec((".{0,4}", inner), 0..4).prop_map(Json::from_iter)
+        ]
+    })
+}
+
+fn check_sound(loaded: &Loaded) {
+    for problem in &loaded.problems {
+        assert!(
+            !problem.message.is_empty() && !problem.to_string().contains(char::is_control),
+            "{problem:?}"
+        );
+        if let Some(Excerpt { text, range, .. }) = &problem.excerpt {
+            assert!(text.get(range.clone()).is_some() && !text.contains(char::is_control), "{problem:?}");
+        }
+    }
+    for prefab in loaded.prefabs.iter() {
+        let mut size = prefab.entities.len();
+        for component in prefab.entities.iter().flat_map(|entity| &entity.components) {
+            loaded.components[component.component].validate_row(&component.row).unwrap();
+            for link in component.links.iter().flat_map(|links| &links.targets) {
+                match link {
+                    Link::Sibling(index) => assert!(*index < prefab.entities.len()),
+                    Link::Instance(id) => size += loaded.prefabs.get(*id).unwrap().instance_size,
+                }
+            }
+        }
+        assert_eq!(size, prefab.instance_size);
+        assert!(loaded.root(&prefab.name).is_object() && prefab.sources(&loaded.components).is_object());
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn damaged_prefabs_are_handled(text in damaged(
+        "{ \"entities\": { root: { Health: { max = 9.5 }, /* é */\n \
+         Holder: { friends: ['this:a', 0,] } }, a: { Odd: { x: \"\\u00e9\" } } } }"
+    )) {
+        check_sound(&load(&[(HEALTH.0, HEALTH.1.into()), ("health/prefabs/a.prefab", text)], false));
+    }
+
+    #[test]
+    fn damaged_manifests_are_handled(
+        toml in damaged(format!("{}[access]\nread = ['a:*']\n[dependencies]\nb = {{ version = '^1' }}", HEALTH.1)),
+        json in damaged("{ id: b, version: '1.0.0-SNAPSHOT', dependencies: [{ id: c, minVersion: '0.1.0' }] }"),
+    ) {
+        check_sound(&load(&[(HEALTH.0, toml), ("b/module.txt", json)], true));
+    }
+
+    #[test]
+    fn damaged_wasm_files_are_handled(bytes in damaged(packages::pets().pack(None))) {
+        let mut problems = Vec::new();
+        let package = Package::from_wasm("pets.wasm", bytes, &mut problems);
+        assert_eq!(package.is_none(), problems.iter().any(Problem::is_error));
+        check_sound(&Loaded::new(package.into_iter().collect(), Vec::new(), false, problems));
+    }
+
+    #[test]
+    fn tangled_prefabs_resolve_or_are_reported(texts in vec(tangled_prefab(), 5), ignore_missing: bool) {
+        let mut files = series(4, |n| texts[n].clone());
+        files.extend([module("z", &["pets"]), file("z/deltas/pets/prefabs/p3.prefab", &texts[4])]);
+        let loaded = load(&files, ignore_missing);
+        check_sound(&loaded);
+        let explains = |problem: &Problem| problem.is_error() || problem.message.contains("is left out");
+        assert!(loaded.prefabs.len() == 4 || loaded.problems.iter().any(explains));
+    }
+
+    #[test]
+    fn strict_json_means_what_it_does_elsewhere(value in any_json()) {
+        let root = json!({ "Odd": { "x": value } });
+        assert_eq!(check_cat(&format!("{root:#}"), &["`Odd`"]).root("cat"), root);
+    }
+}
