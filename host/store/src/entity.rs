@@ -1,0 +1,101 @@
+//! The identities of entities and component types, and where an entity's data lies.
+
+use std::fmt;
+
+/// The entities that one page holds.
+pub(crate) const PAGE_SLOTS: usize = 1024;
+
+/// A point in the store's history: the number of commits so far.
+pub(crate) type Revision = u64;
+
+/// An entity's id. Once committed, it is never given to another entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Entity(pub u64);
+
+impl Entity {
+    /// The id `count` places later in the same reservation.
+    #[must_use]
+    pub fn offset(self, count: usize) -> Self {
+        Self(self.0 + count as u64)
+    }
+}
+
+impl fmt::Display for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A source of ids. Each system and handler has its own, so that the ids which it gets do not
+/// depend on what else runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct IdStream(u32);
+
+impl IdStream {
+    /// The game's own stream, which is shared by its threads and never causes a conflict.
+    pub const HOST: Self = Self(0);
+    /// An id is a stream's number above a count of this many bits; the top bit marks prefabs.
+    pub(crate) const COUNT_BITS: u32 = 40;
+    const STREAMS: u64 = 1 << (63 - Self::COUNT_BITS);
+
+    /// The stream, other than the host's, that `key` falls on.
+    pub fn from_key(key: u64) -> Self {
+        Self((key % (Self::STREAMS - 1) + 1) as u32)
+    }
+
+    pub(crate) fn number(self) -> u64 {
+        u64::from(self.0)
+    }
+}
+
+/// A component type's index in its store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct ComponentId(pub u32);
+
+impl ComponentId {
+    /// Ids are kept as a component that every live entity has. Being alive is then versioned,
+    /// written and validated just as any value is.
+    pub const IDS: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A page's index. Those from [`PageId::FIRST_UNBORN`] on belong to one transaction's spawns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct PageId(pub u32);
+
+impl PageId {
+    pub const FIRST_UNBORN: Self = Self((1 << 31) / PAGE_SLOTS as u32);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// Which of its transaction's unborn pages this is.
+    pub fn unborn(self) -> Option<usize> {
+        self.index().checked_sub(Self::FIRST_UNBORN.index())
+    }
+
+    pub fn slot(self, row: usize) -> Slot {
+        Slot(self.0 * PAGE_SLOTS as u32 + row as u32)
+    }
+}
+
+/// A row of a page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Slot(pub u32);
+
+impl Slot {
+    pub fn page(self) -> PageId {
+        PageId(self.0 / PAGE_SLOTS as u32)
+    }
+
+    pub fn row(self) -> usize {
+        self.0 as usize % PAGE_SLOTS
+    }
+}
+
+/// One component's part of one page.
+pub(crate) type CellKey = (PageId, ComponentId);

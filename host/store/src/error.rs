@@ -1,0 +1,29 @@
+//! Why the store refused an operation.
+
+use crate::{Entity, Invalid};
+
+/// A refusal. The operation that got it changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The id is stale or invented.
+    #[error("there is no entity {0}")]
+    NoEntity(Entity),
+    /// The entity lacks the component.
+    #[error("entity {0} has no `{1}`")]
+    NoComponent(Entity, String),
+    /// The entity has the component already.
+    #[error("entity {0} has a `{1}` already; use `set` to replace it")]
+    AlreadyPresent(Entity, String),
+    /// The bytes are no value of their type.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    /// A limit was reached.
+    #[error("{0}")]
+    Limit(String),
+    /// Another commit changed something that this transaction read.
+    #[error("the transaction conflicts with another over `{0}`; run it again")]
+    Conflict(String),
+    /// The transaction kept conflicting, even with priority.
+    #[error("the transaction keeps conflicting, and is too slow to run between two ticks; make it smaller")]
+    Contention,
+}

@@ -1,0 +1,95 @@
+//! A set of the rows of one page.
+
+use std::ops::{BitAnd, BitOr, BitXor, Range, Sub};
+
+use crate::entity::PAGE_SLOTS;
+
+const WORDS: usize = PAGE_SLOTS / 64;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Mask([u64; WORDS]);
+
+impl Mask {
+    pub const EMPTY: Self = Self([0; WORDS]);
+    pub const FULL: Self = Self([u64::MAX; WORDS]);
+
+    pub fn of_range(rows: Range<usize>) -> Self {
+        let below = |end: usize, word: usize| match end.saturating_sub(word * 64) {
+            64.. => u64::MAX,
+            bits => (1 << bits) - 1,
+        };
+        Self(std::array::from_fn(|word| below(rows.end, word) & !below(rows.start, word)))
+    }
+
+    pub fn has(&self, row: usize) -> bool {
+        self.0[row / 64] >> (row % 64) & 1 == 1
+    }
+
+    pub fn set(&mut self, row: usize, on: bool) {
+        let word = &mut self.0[row / 64];
+        *word = *word & !(1 << (row % 64)) | u64::from(on) << (row % 64);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().fold(0, |any, word| any | word) == 0
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn rows(self) -> impl Iterator<Item = usize> {
+        let (mut index, mut word) = (0, self.0[0]);
+        std::iter::from_fn(move || {
+            while word == 0 {
+                index += 1;
+                word = *self.0.get(index)?;
+            }
+            let bit = word.trailing_zeros() as usize;
+            word &= word - 1;
+            Some(index * 64 + bit)
+        })
+    }
+
+    /// The longest ranges of consecutive rows, in order.
+    pub fn runs(self) -> impl Iterator<Item = Range<usize>> {
+        let mut from = 0;
+        std::iter::from_fn(move || {
+            let start = self.find(from, 0)?;
+            from = self.find(start, u64::MAX).unwrap_or(PAGE_SLOTS);
+            Some(start..from)
+        })
+    }
+
+    /// The first row from `from` on whose bit differs from those of `skip`.
+    fn find(&self, from: usize, skip: u64) -> Option<usize> {
+        let mut wanted = u64::MAX << (from % 64);
+        (from / 64..WORDS).find_map(|index| {
+            let bits = (self.0[index] ^ skip) & std::mem::replace(&mut wanted, u64::MAX);
+            (bits != 0).then(|| index * 64 + bits.trailing_zeros() as usize)
+        })
+    }
+}
+
+macro_rules! wordwise {
+    ($($trait:ident $method:ident |$a:ident, $b:ident| $word:expr;)*) => {$(
+        impl $trait for Mask {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, other: Self) -> Self {
+                Self(std::array::from_fn(|index| {
+                    let ($a, $b) = (self.0[index], other.0[index]);
+                    $word
+                }))
+            }
+        }
+    )*};
+}
+
+wordwise! {
+    BitAnd bitand |a, b| a & b;
+    BitOr bitor |a, b| a | b;
+    BitXor bitxor |a, b| a ^ b;
+    Sub sub |a, b| a & !b;
+}

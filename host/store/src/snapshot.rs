@@ -1,0 +1,57 @@
+//! One consistent view of the store.
+
+use std::sync::Arc;
+
+use crate::entity::Revision;
+use crate::scan::Scan;
+use crate::store::Shared;
+use crate::{Batch, Binding, Entity, Error, Query};
+
+/// The store as it was at one moment. It never changes, conflicts or holds up a writer.
+pub struct Snapshot {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) at: Revision,
+    /// A commit closes its own snapshot, so that nothing is preserved for it.
+    pub(crate) closed: bool,
+}
+
+impl Snapshot {
+    pub(crate) fn open(shared: Arc<Shared>) -> Self {
+        let at = shared.clock.lock().open();
+        Self { shared, at, closed: false }
+    }
+
+    /// Whether the entity lives.
+    pub fn exists(&self, entity: Entity) -> bool {
+        self.shared.state.read().locate(entity, self.at).is_some()
+    }
+
+    /// Puts the entity's component in `row`, if it has one.
+    pub fn get(&self, entity: Entity, component: &Binding, row: &mut Vec<u8>) -> Result<bool, Error> {
+        row.clear();
+        let state = self.shared.state.read();
+        let found =
+            state.locate(entity, self.at).is_some_and(|slot| state.read(slot, component.id, self.at, row));
+        drop(state);
+        if found {
+            component.narrow(row)?;
+        }
+        Ok(found)
+    }
+
+    /// The rows of a query from `position` on, which is 0 to start.
+    pub fn batch(&self, query: &Query, position: u64) -> Result<Batch, Error> {
+        let plan = Scan { snapshot: self, query, workspace: None }.plan(position);
+        Batch::new(query, plan)
+    }
+}
+
+impl Drop for Snapshot {
+    fn drop(&mut self) {
+        if !self.closed && self.shared.clock.lock().close(self.at) {
+            let mut state = self.shared.state.write();
+            let open = self.shared.clock.lock().open.clone();
+            state.collect(&open);
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! A transaction's writes: two logs that only grow, so that a savepoint is a pair of lengths.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::block::Block;
+use crate::entity::{CellKey, ComponentId, Entity, Slot};
+use crate::mask::Mask;
+use crate::schema::Layout;
+
+/// A point write. It costs its own bytes, whatever the size of the page.
+pub(crate) struct RowWrite {
+    pub entity: Entity,
+    pub slot: Slot,
+    pub component: ComponentId,
+    /// In `Writes::bytes`; none for a removal.
+    value: Option<Range<usize>>,
+    replaces: Option<usize>,
+}
+
+/// A bulk write: a whole new block, which the commit swaps in.
+pub(crate) struct BlockWrite {
+    pub key: CellKey,
+    pub block: Arc<Block>,
+    /// The rows that the transaction wrote. The others are as the snapshot has them.
+    pub written: Mask,
+    /// The point writes before this position are part of the block.
+    includes: usize,
+    replaces: Option<usize>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct WritesMark {
+    rows: usize,
+    blocks: usize,
+    bytes: usize,
+    block_bytes: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Writes {
+    pub rows: Vec<RowWrite>,
+    bytes: Vec<u8>,
+    blocks: Vec<BlockWrite>,
+    block_bytes: usize,
+    latest_row: FxHashMap<(Slot, ComponentId), usize>,
+    latest_block: FxHashMap<CellKey, usize>,
+    /// The first `rows_sorted` point writes by cell. Only queries need it, so only they fill it.
+    rows_by_cell: FxHashMap<CellKey, Vec<usize>>,
+    rows_sorted: usize,
+    /// No savepoint can return to the entries from here on, so they may be overwritten.
+    newest_mark: WritesMark,
+}
+
+impl Writes {
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty() && self.blocks.is_empty()
+    }
+
+    pub fn size(&self) -> usize {
+        self.bytes.len() + self.block_bytes + self.rows.len() * 2 * size_of::<RowWrite>()
+    }
+
+    pub fn value(&self, write: &RowWrite) -> Option<&[u8]> {
+        write.value.clone().map(|range| &self.bytes[range])
+    }
+
+    #[inline]
+    fn block(&self, key: CellKey) -> Option<&BlockWrite> {
+        self.latest_block.get(&key).map(|index| &self.blocks[*index])
+    }
+
+    /// The point write that decides a row, unless a bulk write came after it.
+    #[inline]
+    fn deciding_row(&self, slot: Slot, component: ComponentId) -> Option<usize> {
+        let index = *self.latest_row.get(&(slot, component))?;
+        self.block((slot.page(), component)).is_none_or(|bulk| bulk.includes <= index).then_some(index)
+    }
+
+    /// The point writes that no later write replaced.
+    pub fn final_rows(&self) -> impl Iterator<Item = &RowWrite> {
+        let all_final = self.blocks.is_empty() && self.latest_row.len() == self.rows.len();
+        let is_final = move |index, write: &RowWrite| {
+            all_final || self.deciding_row(write.slot, write.component) == Some(index)
+        };
+        self.rows
+            .iter()
+            .enumerate()
+            .filter(move |(index, write)| is_final(*index, write))
+            .map(|(_, write)| write)
+    }
+
+    /// The bulk writes that no later one replaced, for the commit to take their blocks.
+    pub fn final_blocks(&mut self) -> impl Iterator<Item = &mut BlockWrite> {
+        let latest = &self.latest_block;
+        self.blocks
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, write)| latest[&write.key] == *index)
+            .map(|(_, write)| write)
+    }
+
+    #[inline]
+    pub fn removed(&self, slot: Slot, component: ComponentId) -> bool {
+        self.deciding_row(slot, component).is_some_and(|index| self.rows[index].value.is_none())
+    }
+
+    /// Appends a row as these writes left it and says whether it is present, if they decide that.
+    #[inline]
+    pub fn read(
+        &self,
+        slot: Slot,
+        component: ComponentId,
+        layout: &Layout,
+        out: &mut Vec<u8>,
+    ) -> Option<bool> {
+        match self.deciding_row(slot, component) {
+            Some(index) => {
+                Some(self.value(&self.rows[index]).map(|value| out.extend_from_slice(value)).is_some())
+            }
+            None => self.block((slot.page(), component)).map(|bulk| bulk.block.read(layout, slot.row(), out)),
+        }
+    }
+
+    #[inline]
+    pub fn write_row(&mut self, entity: Entity, slot: Slot, component: ComponentId, value: Option<&[u8]>) {
+        let own = self.deciding_row(slot, component).filter(|index| *index >= self.newest_mark.rows);
+        if let Some((old, new)) = own.and_then(|index| self.rows[index].value.clone()).zip(value)
+            && old.len() == new.len()
+        {
+            return self.bytes[old].copy_from_slice(new);
+        }
+        let value = value.map(|value| {
+            self.bytes.extend_from_slice(value);
+            self.bytes.len() - value.len()..self.bytes.len()
+        });
+        let replaces = self.latest_row.insert((slot, component), self.rows.len());
+        self.rows.push(RowWrite { entity, slot, component, value, replaces });
+    }
+
+    /// `block` must have been made from [`Writes::overlay`], with `rows` then changed.
+    pub fn write_block(&mut self, key: CellKey, block: Arc<Block>, rows: Mask) -> Option<Arc<Block>> {
+        let replaces = self.latest_block.get(&key).copied();
+        let written = replaces.map_or(rows, |index| rows | self.blocks[index].written) | self.pointed(key);
+        self.block_bytes += block.size();
+        let mut write = BlockWrite { key, block, written, includes: self.rows.len(), replaces };
+        if let Some(index) = replaces.filter(|index| *index >= self.newest_mark.blocks) {
+            write.replaces = self.blocks[index].replaces;
+            let old = std::mem::replace(&mut self.blocks[index], write).block;
+            self.block_bytes -= old.size();
+            return Some(old);
+        }
+        self.latest_block.insert(key, self.blocks.len());
+        self.blocks.push(write);
+        None
+    }
+
+    /// Counts postcard values that the blocks refer to, and [`Block::size`] leaves out.
+    pub fn account_for(&mut self, bytes: usize) {
+        self.block_bytes += bytes;
+    }
+
+    /// Must come before [`Writes::pointed`], [`Writes::present`] and [`Writes::overlay`].
+    pub fn sort_by_cell(&mut self) {
+        for (index, write) in self.rows.iter().enumerate().skip(self.rows_sorted) {
+            self.rows_by_cell.entry((write.slot.page(), write.component)).or_default().push(index);
+        }
+        self.rows_sorted = self.rows.len();
+    }
+
+    fn rows_in(&self, key: CellKey, from: usize) -> impl Iterator<Item = &RowWrite> {
+        let indices = self.rows_by_cell.get(&key).map_or(&[][..], Vec::as_slice);
+        indices[indices.partition_point(|index| *index < from)..].iter().map(|index| &self.rows[*index])
+    }
+
+    /// The rows of a cell that have had a point write.
+    pub fn pointed(&self, key: CellKey) -> Mask {
+        let mut rows = Mask::EMPTY;
+        self.rows_in(key, 0).for_each(|write| rows.set(write.slot.row(), true));
+        rows
+    }
+
+    /// Which rows of a cell are present, given which were before these writes.
+    pub fn present(&self, key: CellKey, before: impl FnOnce() -> Mask) -> Mask {
+        let bulk = self.block(key);
+        let mut present = bulk.map_or_else(before, |bulk| bulk.block.present);
+        for write in self.rows_in(key, bulk.map_or(0, |bulk| bulk.includes)) {
+            present.set(write.slot.row(), write.value.is_some());
+        }
+        present
+    }
+
+    /// A cell's block, given what it was before these writes.
+    pub fn overlay(
+        &self,
+        key: CellKey,
+        layout: &Layout,
+        before: impl FnOnce() -> Option<Arc<Block>>,
+    ) -> Option<Arc<Block>> {
+        let bulk = self.block(key);
+        let mut block = bulk.map_or_else(before, |bulk| Some(bulk.block.clone()));
+        for write in self.rows_in(key, bulk.map_or(0, |bulk| bulk.includes)) {
+            Arc::make_mut(block.get_or_insert_default()).write(layout, write.slot.row(), self.value(write));
+        }
+        block
+    }
+
+    pub fn mark(&mut self) -> WritesMark {
+        let (rows, blocks, bytes) = (self.rows.len(), self.blocks.len(), self.bytes.len());
+        self.newest_mark = WritesMark { rows, blocks, bytes, block_bytes: self.block_bytes };
+        self.newest_mark
+    }
+
+    pub fn roll_back(&mut self, mark: WritesMark) {
+        for (index, write) in self.rows.drain(mark.rows..).enumerate().rev() {
+            restore(&mut self.latest_row, (write.slot, write.component), write.replaces);
+            if mark.rows + index < self.rows_sorted {
+                self.rows_by_cell.get_mut(&(write.slot.page(), write.component)).and_then(Vec::pop);
+            }
+        }
+        for write in self.blocks.drain(mark.blocks..).rev() {
+            restore(&mut self.latest_block, write.key, write.replaces);
+        }
+        self.rows_sorted = self.rows_sorted.min(mark.rows);
+        self.bytes.truncate(mark.bytes);
+        self.block_bytes = mark.block_bytes;
+        self.newest_mark = mark;
+    }
+
+    /// Empties the logs, and hands over the blocks that they held.
+    pub fn clear(&mut self, recycle: impl FnMut(Arc<Block>)) {
+        if !self.blocks.is_empty() {
+            self.blocks.drain(..).map(|write| write.block).for_each(recycle);
+            self.latest_block.clear();
+        }
+        self.rows.clear();
+        self.bytes.clear();
+        self.latest_row.clear();
+        self.rows_by_cell.clear();
+        // Clearing a table costs its capacity, which one large transaction would leave to all.
+        self.latest_row.shrink_to(64);
+        self.rows_by_cell.shrink_to(64);
+        self.rows.shrink_to(1 << 14);
+        self.bytes.shrink_to(1 << 20);
+        (self.block_bytes, self.rows_sorted, self.newest_mark) = Default::default();
+    }
+}
+
+fn restore<K: std::hash::Hash + Eq>(latest: &mut FxHashMap<K, usize>, key: K, replaced: Option<usize>) {
+    match replaced {
+        Some(index) => latest.insert(key, index),
+        None => latest.remove(&key),
+    };
+}

@@ -1,0 +1,3 @@
+//! Internal to Wardian: modules, prefabs, events and the schedule.
+
+pub mod content;

@@ -1,0 +1,168 @@
+//! The numbers that the contract uses where a WIT enum could not grow.
+
+macro_rules! codes {
+    ($(#[$doc:meta])* $name:ident { $($(#[$case_doc:meta])* $case:ident = $code:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($(#[$case_doc])* $case = $code,)*
+        }
+
+        impl $name {
+            /// The case with this number, if this version knows it.
+            pub fn from_code(code: u32) -> Option<Self> {
+                match code {
+                    $($code => Some(Self::$case),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    /// What a schema describes.
+    SchemaKind {
+        /// Data on an entity.
+        Component = 0,
+        /// A message to handlers.
+        Event = 1,
+    }
+}
+
+codes! {
+    /// What a named type is.
+    DefinitionKind {
+        /// All of its members.
+        Record = 0,
+        /// One of its members.
+        Enum = 1,
+    }
+}
+
+codes! {
+    /// What a term asks of a component.
+    TermOp {
+        /// Present, and read.
+        Read = 0,
+        /// Present, read and written.
+        Write = 1,
+        /// Present.
+        With = 2,
+        /// Absent.
+        Without = 3,
+        /// Read where present.
+        MaybeRead = 4,
+        /// Read and written where present.
+        MaybeWrite = 5,
+        /// No component: the entity's id.
+        Entity = 6,
+    }
+}
+
+codes! {
+    /// What a command does.
+    CommandOp {
+        /// Adds or replaces a component.
+        Set = 0,
+        /// Adds a component that is absent.
+        Add = 1,
+        /// Removes a component.
+        Remove = 2,
+        /// Makes an entity.
+        Spawn = 3,
+        /// Removes an entity.
+        Despawn = 4,
+        /// Queues an event.
+        Send = 5,
+    }
+}
+
+codes! {
+    /// Why an operation was refused.
+    ErrorCode {
+        /// None of the others.
+        Other = 0,
+        /// The entity was despawned, or never existed.
+        NoEntity = 1,
+        /// The entity lacks the component.
+        NoComponent = 2,
+        /// The entity has the component already.
+        AlreadyPresent = 3,
+        /// No loaded module has the prefab.
+        NoPrefab = 4,
+        /// The target is a prefab, or the component is the host's.
+        ReadOnly = 5,
+        /// A limit was reached.
+        Limit = 6,
+        /// The type belongs to an optional dependency that is not loaded.
+        NotLoaded = 7,
+    }
+}
+
+codes! {
+    /// What a handler decides about its event.
+    Flow {
+        /// Passes the event to the next handler.
+        Continue = 0,
+        /// Skips the remaining handlers. What was done so far stands.
+        Complete = 1,
+        /// Skips the remaining handlers, and undoes what every handler did.
+        Cancel = 2,
+    }
+}
+
+codes! {
+    /// What became of an event.
+    Outcome {
+        /// No handler ran to its end.
+        Unhandled = 0,
+        /// At least one handler ran, and none stopped the event.
+        Handled = 1,
+        /// A handler completed it.
+        Completed = 2,
+        /// A handler cancelled it, or a required handler failed.
+        Cancelled = 3,
+    }
+}
+
+codes! {
+    /// How much a log line matters.
+    Level {
+        /// Something failed.
+        Error = 0,
+        /// Something looks wrong.
+        Warning = 1,
+        /// Worth knowing.
+        Info = 2,
+        /// For the module's author.
+        Debug = 3,
+    }
+}
+
+impl SchemaKind {
+    /// The word for it in messages.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Component => "component",
+            Self::Event => "event",
+        }
+    }
+}
+
+impl TermOp {
+    /// Whether a batch has a chunk for the term.
+    pub fn has_data(self) -> bool {
+        !matches!(self, Self::With | Self::Without)
+    }
+
+    /// Whether the module may write the term's chunk back.
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::MaybeWrite)
+    }
+
+    /// Whether a row matches with or without the component.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::MaybeRead | Self::MaybeWrite)
+    }
+}

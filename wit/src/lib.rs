@@ -1,0 +1,71 @@
+//! `wardian.wit` in Rust: its types, the meaning of its numbers, and its byte framing.
+//!
+//! Internal to Wardian. Games use `wardian`, and modules use `wardian-sdk`.
+
+mod codes;
+mod framing;
+mod imports;
+
+#[doc(hidden)]
+#[allow(unsafe_code, missing_docs, clippy::all)]
+pub mod bindings {
+    wit_bindgen::generate!({
+        path: "wardian.wit",
+        pub_export_macro: true,
+        default_bindings_module: "wardian_abi::bindings",
+        additional_derives: [PartialEq],
+    });
+}
+
+pub use bindings::wardian::module::types::{
+    Attribute, Clock, Declaration, Definition, Error, Field, Function, Handled, Handler, Reply, Schema,
+    System, Term,
+};
+pub use codes::{CommandOp, DefinitionKind, ErrorCode, Flow, Level, Outcome, SchemaKind, TermOp};
+pub use framing::{BatchHeader, Command, put_chunk, take_chunk};
+pub use imports::Imports;
+
+/// The text of the contract.
+pub const WIT: &str = include_str!("../wardian.wit");
+
+/// The module that owns the built-in components.
+pub const BUILT_IN_MODULE: &str = "wardian";
+
+/// The target that stands for the world as a whole.
+pub const WORLD: u64 = 0;
+
+/// Set in a target that is a prefab, and in no entity's id.
+pub const PREFAB_BIT: u64 = 1 << 63;
+
+/// An array or record of more bytes than this is postcard, and not columns.
+pub const MAX_FIXED_SIZE: usize = 256;
+
+/// The most ids that one call reserves.
+pub const MAX_RESERVED_IDS: u32 = 1 << 16;
+
+impl Schema {
+    /// A schema of fields given by name and type, with no defaults, attributes or definitions.
+    pub fn plain(name: &str, kind: SchemaKind, fields: &[(&str, &str)]) -> Self {
+        Self {
+            name: name.into(),
+            kind: kind as u32,
+            fields: fields.iter().map(|(name, ty)| Field::plain(name, ty)).collect(),
+            definitions: Vec::new(),
+            attributes: Vec::new(),
+            doc: String::new(),
+        }
+    }
+}
+
+impl Field {
+    /// A field with no default or attributes.
+    pub fn plain(name: &str, ty: &str) -> Self {
+        Self {
+            name: name.into(),
+            type_: ty.into(),
+            default: Vec::new(),
+            attributes: Vec::new(),
+            doc: String::new(),
+        }
+    }
+}
