@@ -121,7 +121,7 @@ pub(super) fn is_unprintable(c: char) -> bool {
 }
 
 /// The text with each unprintable character spelt out.
-pub(super) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }

@@ -134,7 +134,7 @@ fn manifest(origin: &str, files: &BTreeMap<String, Vec<u8>>, reporter: &Reporter
     let mut found = MANIFEST_FILES.into_iter().flat_map(called);
     let Some((path, bytes)) = found.next() else {
         let problem = Problem::error(origin, "expected a `module.toml` in the module, found none");
-        return reporter.fail(problem.with_help("`wardian new NAME` makes a module to start from"));
+        return reporter.fail(problem.with_help("add one, with a `name` and a `version` under `[module]`"));
     };
     for (other, _) in found {
         let problem = Problem::warning(
