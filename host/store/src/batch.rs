@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use wardian_abi::BatchHeader;
+use wardian_abi::{BatchHeader, TermOp};
 
 use crate::block::{Block, repeat_start};
 use crate::mask::Mask;
 use crate::query::Term;
 use crate::scan::Plan;
 use crate::selection::{Piece, Selection};
+use crate::timeline::Moment;
 use crate::{Error, Query};
 
 /// Some rows of a query, ready to be copied straight to where a module reads them.
@@ -26,18 +27,29 @@ pub struct Batch {
 pub struct BatchRows {
     pub(crate) query: Query,
     pub(crate) selection: Arc<Selection>,
+    pub(crate) read: Moment,
+    /// For each term that writes where present: the rows of each piece that had the component.
+    pub(crate) present: Vec<(usize, Vec<Mask>)>,
 }
 
 impl Batch {
-    pub(crate) fn new(query: &Query, plan: Plan) -> Result<Self, Error> {
+    pub(crate) fn new(query: &Query, plan: Plan, read: Moment) -> Result<Self, Error> {
         let Plan { selection, blocks, next, visited } = plan;
-        let rows = BatchRows { query: query.clone(), selection: Arc::new(selection) };
+        let rows =
+            BatchRows { query: query.clone(), selection: Arc::new(selection), read, present: Vec::new() };
         let mut batch = Self { rows, blocks, encoded: Vec::new(), next, visited };
         let encode = |(index, term): (usize, &Term)| {
             term.binding.view.columns().is_none().then(|| batch.encode(index, term))
         };
         batch.encoded =
             query.data_terms().enumerate().map(|term| encode(term).transpose()).collect::<Result<_, _>>()?;
+        let with_data = query.terms.iter().enumerate().filter(|(_, term)| term.op.has_data());
+        for (index, (number, _)) in
+            with_data.enumerate().filter(|(_, (_, term))| term.op == TermOp::MaybeWrite)
+        {
+            let present = batch.pieces(index).map(|(.., present)| present).collect();
+            batch.rows.present.push((number, present));
+        }
         Ok(batch)
     }
 

@@ -8,6 +8,7 @@ use crate::schema::{Layout, Schema, SchemaError, View};
 /// A component of one store, as one module sees it. Rows that pass through it are that module's.
 #[derive(Clone, Debug)]
 pub struct Binding {
+    pub(crate) store: u32,
     pub(crate) id: ComponentId,
     pub(crate) view: Arc<View>,
 }
@@ -15,7 +16,7 @@ pub struct Binding {
 impl Binding {
     /// The same component, as a module that was compiled against `seen` sees it.
     pub fn seen_as(&self, seen: Arc<Schema>) -> Result<Self, SchemaError> {
-        Ok(Self { id: self.id, view: Arc::new(View::bind(self.schema().clone(), seen)?) })
+        Ok(Self { view: Arc::new(View::bind(self.schema().clone(), seen)?), ..*self })
     }
 
     /// The owner's schema.

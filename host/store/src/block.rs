@@ -29,6 +29,14 @@ impl Block {
         size_of::<Self>() + self.columns.len() + size_of_val(self.chunks.as_slice())
     }
 
+    /// The memory that the postcard values of some rows take.
+    pub fn chunk_bytes(&self, layout: &Layout, rows: Mask) -> usize {
+        if layout.chunks == 0 {
+            return 0;
+        }
+        (rows & self.present).rows().map(|row| self.row_size(layout, row) - layout.fixed_size).sum()
+    }
+
     pub fn column(&self, offset: usize, width: usize) -> &[u8] {
         &self.columns[self.capacity * offset..][..self.capacity * width]
     }

@@ -33,6 +33,12 @@ pub(crate) fn commit(
         return Err(Error::Conflict(table.schema.name.clone()));
     }
 
+    if state.revision != snapshot.at
+        && let Some(entity) = workspace.nursery.first_clash(&state.directory)
+    {
+        return Err(Error::id_in_use(entity));
+    }
+
     // A snapshot that opens from here on includes this commit, and waits for the lock to read it.
     let mut clock = shared.clock.lock();
     clock.close(snapshot.at);

@@ -14,6 +14,8 @@ pub(crate) struct Counters {
     pub drawn: FxHashMap<u64, Counter>,
     /// Each draw's key, and the value before it.
     undo: Vec<(u64, u64)>,
+    /// No savepoint lies after this, so one entry can undo many draws.
+    newest_mark: usize,
 }
 
 impl Counters {
@@ -25,15 +27,27 @@ impl Counters {
         });
         let before = counter.value;
         counter.value = before.saturating_add(count);
-        self.undo.push((key, before));
+        if !self.undo[self.newest_mark..].iter().rev().take(4).any(|(drawn, _)| *drawn == key) {
+            self.undo.push((key, before));
+        }
         before
     }
 
-    pub fn mark(&self) -> usize {
-        self.undo.len()
+    pub fn is_untouched(&self) -> bool {
+        self.undo.is_empty()
+    }
+
+    pub fn size(&self) -> usize {
+        16 * self.undo.len() + 32 * self.drawn.len()
+    }
+
+    pub fn mark(&mut self) -> usize {
+        self.newest_mark = self.undo.len();
+        self.newest_mark
     }
 
     pub fn roll_back(&mut self, mark: usize) {
+        self.newest_mark = mark;
         for (key, before) in self.undo.drain(mark..).rev() {
             self.drawn.entry(key).and_modify(|counter| counter.value = before);
         }

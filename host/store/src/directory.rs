@@ -29,6 +29,19 @@ impl Directory {
         Some(self.runs.get(&run)?.slots[index]).filter(|slot| *slot != VACANT)
     }
 
+    /// The first of `count` consecutive ids that is in use.
+    pub fn first_taken(&self, first: Entity, count: usize) -> Option<Entity> {
+        let ids = first.0..first.0 + count as u64;
+        let runs = (split(first).0..ids.end.div_ceil(RUN as u64)).filter(|run| self.runs.contains_key(run));
+        runs.flat_map(|run| ids.start.max(run * RUN as u64)..ids.end.min((run + 1) * RUN as u64))
+            .map(Entity)
+            .find(|entity| self.get(*entity).is_some())
+    }
+
+    pub fn size(&self) -> usize {
+        self.runs.len() * (size_of::<Run>() + 32)
+    }
+
     /// Records entities in consecutive slots from `first` on.
     pub fn insert(&mut self, entities: impl Iterator<Item = Entity>, first: Slot) {
         let mut placed = entities.map(split).zip(first.0..).peekable();

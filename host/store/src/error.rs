@@ -27,3 +27,14 @@ pub enum Error {
     #[error("the transaction keeps conflicting, and is too slow to run between two ticks; make it smaller")]
     Contention,
 }
+
+impl Error {
+    pub(crate) fn id_in_use(entity: Entity) -> Self {
+        Self::invalid(format!("the id {entity} is in use; spawn only ids that have just been reserved"))
+    }
+
+    #[cold]
+    pub(crate) fn invalid(why: impl Into<String>) -> Self {
+        Self::Invalid(Invalid(why.into()))
+    }
+}

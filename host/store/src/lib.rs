@@ -27,6 +27,9 @@ mod selection;
 mod snapshot;
 mod state;
 mod store;
+#[cfg(test)]
+mod tests;
+mod timeline;
 mod transaction;
 mod workspace;
 mod write_back;

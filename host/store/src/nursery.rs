@@ -15,6 +15,8 @@ use crate::schema::Layout;
 pub(crate) struct UnbornPage {
     pub shape: Shape,
     len: usize,
+    /// The spawns that put entities here, in order.
+    spawns: Vec<usize>,
     /// One for each component of the shape, the first of which is the id.
     pub blocks: Vec<Arc<Block>>,
 }
@@ -30,6 +32,7 @@ struct Spawn {
     first: Entity,
     count: usize,
     page: usize,
+    first_row: usize,
     size: usize,
 }
 
@@ -40,13 +43,39 @@ pub(crate) struct Nursery {
     filling: FxHashMap<Shape, usize>,
     directory: Directory,
     spawns: Vec<Spawn>,
-    pub size: usize,
+    size: usize,
 }
 
 impl Nursery {
     #[inline]
     pub fn locate(&self, entity: Entity) -> Option<Slot> {
         self.directory.get(entity)
+    }
+
+    pub fn size(&self) -> usize {
+        self.size + self.directory.size()
+    }
+
+    /// Whether slots can be numbered for `count` more entities.
+    pub fn has_slots_for(&self, count: usize) -> bool {
+        self.pages.len() + count / PAGE_SLOTS + 2 < PageId::FIRST_UNBORN.index()
+    }
+
+    /// The first of `count` consecutive ids that has been spawned already.
+    pub fn first_taken(&self, first: Entity, count: usize) -> Option<Entity> {
+        self.directory.first_taken(first, count)
+    }
+
+    /// An id that was spawned here, and that `directory` has too.
+    pub fn first_clash(&self, directory: &Directory) -> Option<Entity> {
+        self.spawns.iter().find_map(|spawn| directory.first_taken(spawn.first, spawn.count))
+    }
+
+    /// How many of a page's rows were spawned before `mark`.
+    pub fn rows_before(&self, index: usize, mark: usize) -> usize {
+        let page = &self.pages[index];
+        let later = page.spawns.get(page.spawns.partition_point(|spawn| *spawn < mark));
+        later.map_or(page.len, |spawn| self.spawns[*spawn].first_row)
     }
 
     pub fn page_id(index: usize) -> PageId {
@@ -63,7 +92,7 @@ impl Nursery {
     pub fn cost(seeds: &[Seed], count: usize) -> usize {
         let each: usize = seeds.iter().map(|seed| seed.layout.fixed_size + 16 * seed.layout.chunks).sum();
         let shared: usize = seeds.iter().map(|seed| seed.row.len()).sum();
-        count.saturating_mul(each + 4).saturating_add((count / PAGE_SLOTS + 1).saturating_mul(shared + 32))
+        count.saturating_mul(each + 4).saturating_add((count / PAGE_SLOTS + 1).saturating_mul(shared + 48))
     }
 
     /// `seeds` are in rising order, and start with a stand-in for the id.
@@ -81,11 +110,12 @@ impl Nursery {
             ids[rows.clone()].iter_mut().zip(first.0..).for_each(|(bytes, id)| *bytes = id.to_le_bytes());
             self.directory.insert((0..count).map(|i| first.offset(i)), Self::page_id(index).slot(rows.start));
             page.len = rows.end;
+            page.spawns.push(self.spawns.len());
 
             let overhead = if rows.start == 0 { seeds.len() * size_of::<Block>() } else { 0 };
             let size = Self::cost(seeds, count) + overhead;
             self.size += size;
-            self.spawns.push(Spawn { first, count, page: index, size });
+            self.spawns.push(Spawn { first, count, page: index, first_row: rows.start, size });
             (first, left) = (first.offset(count), left - count);
         }
     }
@@ -96,7 +126,7 @@ impl Nursery {
         }
         let (shape, blocks) = (Shape::from(shape), shape.iter().map(|_| Arc::default()).collect());
         self.filling.insert(shape.clone(), self.pages.len());
-        self.pages.push(UnbornPage { shape, len: 0, blocks });
+        self.pages.push(UnbornPage { shape, len: 0, spawns: Vec::new(), blocks });
         self.pages.len() - 1
     }
 
@@ -120,6 +150,7 @@ impl Nursery {
             self.size -= spawn.size;
             let page = &mut self.pages[spawn.page];
             page.len -= spawn.count;
+            page.spawns.pop();
             if page.len == 0 {
                 // Pages are made in the order of their first spawns, so this is the last.
                 self.seal(spawn.page);

@@ -30,13 +30,15 @@ struct QueryRead {
 pub(crate) struct Reads {
     points: Vec<PointRead>,
     queries: Vec<QueryRead>,
+    /// The memory that `queries` take.
+    query_bytes: usize,
     /// The size at which repeats are next weeded out of `points`.
     tidy_at: usize,
 }
 
 impl Reads {
     pub fn size(&self) -> usize {
-        size_of_val(self.points.as_slice())
+        size_of_val(self.points.as_slice()) + self.query_bytes
     }
 
     #[inline]
@@ -55,20 +57,30 @@ impl Reads {
         self.points.iter().rev().take(4).find(|read| read.entity == entity)?.slot
     }
 
-    /// Records a query's whole result, and returns the place for the rows that it must also cover.
-    pub fn query(&mut self, query: &Query) -> &mut FxHashMap<PageId, Mask> {
-        let index = self.queries.iter().position(|read| read.query.is(query)).unwrap_or_else(|| {
+    /// Records a query's whole result.
+    pub fn query(&mut self, query: &Query) -> usize {
+        self.queries.iter().rposition(|read| read.query.is(query)).unwrap_or_else(|| {
             self.queries.push(QueryRead { query: query.clone(), own_rows: FxHashMap::default() });
+            self.query_bytes += size_of::<QueryRead>() + size_of_val(&*query.terms);
             self.queries.len() - 1
+        })
+    }
+
+    /// Makes a query's record cover rows that the transaction has written.
+    pub fn own_rows(&mut self, query: &Query, page: PageId, rows: Mask) {
+        let index = self.query(query);
+        let noted = self.queries[index].own_rows.entry(page).or_insert_with(|| {
+            self.query_bytes += size_of::<(PageId, Mask)>();
+            Mask::EMPTY
         });
-        &mut self.queries[index].own_rows
+        *noted = *noted | rows;
     }
 
     pub fn clear(&mut self) {
         self.points.clear();
         self.points.shrink_to(1 << 16);
         self.queries.clear();
-        self.tidy_at = 0;
+        (self.tidy_at, self.query_bytes) = (0, 0);
     }
 
     /// A component that reads differently now than in the snapshot `at`.

@@ -41,7 +41,13 @@ impl Scan<'_> {
             workspace.writes.sort_by_cell();
             workspace.reads.query(self.query);
         }
-        let Ok(start) = u32::try_from(position).map(Slot) else { return plan };
+        // A walk leaves out what is spawned during it, or spawning for each row might never end.
+        // So a position is a slot, below the number of spawns when the walk began.
+        let spawns = match &self.workspace {
+            Some(workspace) if position == 0 => workspace.nursery.mark() as u64,
+            _ => position >> 32,
+        };
+        let (start, position_of) = (Slot(position as u32), |slot: Slot| spawns << 32 | u64::from(slot.0));
         let state = self.snapshot.shared.state.read();
         let real = (start.page().0..state.pages.all.len() as u32).map(PageId);
         let unborn = self.workspace.as_ref().map_or(0, |workspace| workspace.nursery.pages.len());
@@ -55,12 +61,15 @@ impl Scan<'_> {
             if page == start.page() && start.row() > 0 {
                 rows = rows & Mask::of_range(start.row()..PAGE_SLOTS);
             }
+            if let Some((index, workspace)) = page.unborn().zip(self.workspace.as_ref()) {
+                rows = rows & Mask::of_range(0..workspace.nursery.rows_before(index, spawns as usize));
+            }
             let count = rows.count();
             if count == 0 {
                 continue;
             }
             if plan.selection.rows + count > BATCH_ROWS || room == 0 {
-                plan.next = u64::from(page.slot(0).0);
+                plan.next = position_of(page.slot(0));
                 break;
             }
             let first_block = plan.blocks.len();
@@ -68,7 +77,7 @@ impl Scan<'_> {
                 .extend(self.query.data_terms().map(|term| self.block(&state, (page, term.binding.id))));
             if let Some(cut) = self.first_row_past(&mut room, rows, count, &plan.blocks[first_block..]) {
                 plan.selection.push(page, rows & Mask::of_range(0..cut));
-                plan.next = u64::from(page.slot(cut).0);
+                plan.next = position_of(page.slot(cut));
                 break;
             }
             plan.selection.push(page, rows);
@@ -107,8 +116,7 @@ impl Scan<'_> {
         let own =
             self.query.components().fold(Mask::EMPTY, |own, id| own | workspace.writes.pointed((page, id)));
         if !own.is_empty() && page.unborn().is_none() {
-            let noted = workspace.reads.query(self.query).entry(page).or_default();
-            *noted = *noted | own;
+            workspace.reads.own_rows(self.query, page, own);
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::entity::Revision;
 use crate::scan::Scan;
 use crate::store::Shared;
+use crate::timeline::Moment;
 use crate::{Batch, Binding, Entity, Error, Query};
 
 /// The store as it was at one moment. It never changes, conflicts or holds up a writer.
@@ -28,6 +29,7 @@ impl Snapshot {
 
     /// Puts the entity's component in `row`, if it has one.
     pub fn get(&self, entity: Entity, component: &Binding, row: &mut Vec<u8>) -> Result<bool, Error> {
+        self.shared.check(component)?;
         row.clear();
         let state = self.shared.state.read();
         let found =
@@ -41,8 +43,9 @@ impl Snapshot {
 
     /// The rows of a query from `position` on, which is 0 to start.
     pub fn batch(&self, query: &Query, position: u64) -> Result<Batch, Error> {
+        self.shared.check_query(query)?;
         let plan = Scan { snapshot: self, query, workspace: None }.plan(position);
-        Batch::new(query, plan)
+        Batch::new(query, plan, Moment::default())
     }
 }
 

@@ -1,7 +1,7 @@
 //! The store, as its threads share it.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
 use wardian_abi as abi;
@@ -11,7 +11,7 @@ use crate::entity::ComponentId;
 use crate::pool::Pool;
 use crate::priority::{Priority, Retry, TickGuard};
 use crate::state::{State, Table};
-use crate::{Binding, Schema, Snapshot, Transaction, View};
+use crate::{Binding, Error, Query, Schema, Snapshot, Transaction, View};
 
 /// Entities and their components. Clones share one store.
 #[derive(Clone)]
@@ -32,11 +32,27 @@ pub(crate) struct Shared {
     pub transaction_limit: usize,
 }
 
+impl Shared {
+    /// Refuses another store's component, whose number means something else here.
+    #[inline]
+    pub fn check(&self, component: &Binding) -> Result<(), Error> {
+        if component.store == self.ids.store {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("`{}` was registered with another store", component.schema().name)))
+    }
+
+    pub fn check_query(&self, query: &Query) -> Result<(), Error> {
+        query.terms.iter().try_for_each(|term| self.check(&term.binding))
+    }
+}
+
 impl Store {
     /// An empty store, in which one transaction may buffer `transaction_limit` bytes.
     pub fn new(transaction_limit: usize) -> Self {
+        static STORES: AtomicU32 = AtomicU32::new(0);
         let mut state = State::default();
-        let ids = register(&mut state, id_schema(), false);
+        let ids = register(STORES.fetch_add(1, Ordering::Relaxed), &mut state, id_schema(), false);
         let shared = Shared {
             state: RwLock::new(state),
             clock: Mutex::default(),
@@ -51,13 +67,13 @@ impl Store {
 
     /// Adds a component type.
     pub fn register(&self, schema: Arc<Schema>) -> Binding {
-        register(&mut self.shared.state.write(), schema, true)
+        register(self.shared.ids.store, &mut self.shared.state.write(), schema, true)
     }
 
     /// Adds a component type that does not count: an entity that is left with only such
     /// components is despawned.
     pub fn register_bookkeeping(&self, schema: Arc<Schema>) -> Binding {
-        register(&mut self.shared.state.write(), schema, false)
+        register(self.shared.ids.store, &mut self.shared.state.write(), schema, false)
     }
 
     /// The world as it is now, for as long as the snapshot is kept.
@@ -99,11 +115,11 @@ impl Store {
     }
 }
 
-fn register(state: &mut State, schema: Arc<Schema>, substantial: bool) -> Binding {
+fn register(store: u32, state: &mut State, schema: Arc<Schema>, substantial: bool) -> Binding {
     let id = ComponentId(state.tables.len() as u32);
     let view = Arc::new(View::whole(schema.clone()));
     state.tables.push(Table { schema, substantial, revision: 0, conflicts: 0, cells: Vec::new() });
-    Binding { id, view }
+    Binding { store, id, view }
 }
 
 fn id_schema() -> Arc<Schema> {

@@ -3,11 +3,13 @@
 use std::sync::atomic::Ordering;
 
 use tracing::span::EnteredSpan;
+use wardian_abi::PREFAB_BIT;
 
 use crate::entity::{ComponentId, Slot};
 use crate::nursery::{Nursery, Seed};
 use crate::reads::PointRead;
 use crate::scan::Scan;
+use crate::timeline::Moment;
 use crate::workspace::Workspace;
 use crate::writes::WritesMark;
 use crate::{Batch, BatchRows, Binding, Entity, Error, IdStream, Query, Snapshot};
@@ -23,6 +25,7 @@ pub struct Transaction {
 /// A point that its transaction can return to. Returning to one spoils those made after it.
 #[derive(Clone, Copy)]
 pub struct Savepoint {
+    moment: Moment,
     writes: WritesMark,
     spawns: usize,
     draws: usize,
@@ -44,13 +47,13 @@ impl Transaction {
     #[inline]
     fn make_room(&mut self, more: usize) -> Result<(), Error> {
         let (snapshot, workspace) = self.parts();
-        let limit = snapshot.shared.transaction_limit;
-        if workspace.size().saturating_add(more) > limit {
-            return Err(Error::Limit(format!(
-                "the transaction would buffer more than the limit of {limit} bytes; split the work"
-            )));
-        }
-        Ok(())
+        workspace.make_room(more, snapshot.shared.transaction_limit)
+    }
+
+    /// For operations that cannot fail: past the limit they find nothing, and the commit says why.
+    #[inline]
+    fn has_room(&mut self) -> bool {
+        self.make_room(0).map_err(|error| self.parts().1.doom = Some(error)).is_ok()
     }
 
     /// Finds an entity, and appends its component to `row` if one is asked for.
@@ -84,14 +87,21 @@ impl Transaction {
         Some((slot, present))
     }
 
+    #[inline]
+    fn slot_of(&mut self, entity: Entity) -> Result<Slot, Error> {
+        self.make_room(0)?;
+        self.look_up(entity, None).map(|(slot, _)| slot).ok_or(Error::NoEntity(entity))
+    }
+
     /// Whether the entity lives.
     pub fn exists(&mut self, entity: Entity) -> bool {
-        self.look_up(entity, None).is_some()
+        self.has_room() && self.look_up(entity, None).is_some()
     }
 
     /// Puts the entity's component in `row`, if it has one.
     #[inline]
     pub fn get(&mut self, entity: Entity, component: &Binding, row: &mut Vec<u8>) -> Result<bool, Error> {
+        self.snapshot.shared.check(component)?;
         self.make_room(0)?;
         row.clear();
         let found = self.look_up(entity, Some((component, row))).is_some_and(|(_, present)| present);
@@ -108,6 +118,8 @@ impl Transaction {
         component: &Binding,
         then: impl FnOnce(Slot, Option<&[u8]>) -> Result<T, Error>,
     ) -> Result<T, Error> {
+        self.snapshot.shared.check(component)?;
+        self.make_room(0)?;
         let mut row = std::mem::take(&mut self.parts().1.row);
         row.clear();
         let found = self.look_up(entity, Some((component, &mut row))).ok_or(Error::NoEntity(entity));
@@ -118,15 +130,16 @@ impl Transaction {
 
     /// Whether the entity lives and has the component.
     pub fn has(&mut self, entity: Entity, component: &Binding) -> bool {
-        self.with_row(entity, component, |_, row| Ok(row.is_some())).unwrap_or(false)
+        self.has_room() && self.with_row(entity, component, |_, row| Ok(row.is_some())).unwrap_or(false)
     }
 
     /// Adds or replaces a component. Fields that the binding does not know keep their values.
     #[inline]
     pub fn set(&mut self, entity: Entity, component: &Binding, row: &[u8]) -> Result<(), Error> {
         let (slot, row) = if component.view.is_whole() {
+            self.snapshot.shared.check(component)?;
             let row = component.view.write(None, row)?;
-            (self.look_up(entity, None).ok_or(Error::NoEntity(entity))?.0, row)
+            (self.slot_of(entity)?, row)
         } else {
             self.with_row(entity, component, |slot, old| Ok((slot, component.view.write(old, row)?)))?
         };
@@ -153,7 +166,7 @@ impl Transaction {
 
     /// Removes an entity with all its components.
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
-        let (slot, _) = self.look_up(entity, None).ok_or(Error::NoEntity(entity))?;
+        let slot = self.slot_of(entity)?;
         self.write(entity, slot, ComponentId::IDS, None)
     }
 
@@ -208,6 +221,7 @@ impl Transaction {
         let shared = self.snapshot.shared.clone();
         let mut seeds = Vec::with_capacity(components.len() + 1);
         for (binding, row) in [(&shared.ids, &[0; 8][..])].iter().chain(components) {
+            shared.check(binding)?;
             if let Err(place) = seeds.binary_search_by_key(&binding.id, |seed: &Seed| seed.component) {
                 let row = binding.view.write(None, row)?;
                 seeds.insert(place, Seed { component: binding.id, layout: binding.layout(), row });
@@ -216,20 +230,44 @@ impl Transaction {
             }
         }
         self.make_room(Nursery::cost(&seeds, count as usize))?;
+        self.check_unused(first, count as usize)?;
         self.parts().1.nursery.spawn(first, count as usize, &seeds);
         Ok(())
     }
 
-    /// The rows of a query from `position` on, which is 0 to start.
+    fn check_unused(&mut self, first: Entity, count: usize) -> Result<(), Error> {
+        if first.0 == 0 || first.0.saturating_add(count as u64) > PREFAB_BIT {
+            return Err(Error::invalid(format!("{count} ids from {first} on cannot have been reserved")));
+        }
+        let (snapshot, Workspace { nursery, .. }) = self.parts();
+        if !nursery.has_slots_for(count) {
+            return Err(Error::Limit(
+                "the transaction spawns more than it can number; split the work".into(),
+            ));
+        }
+        let state = snapshot.shared.state.read();
+        // After later commits a clash may be a mere conflict over a stream. The commit tells which.
+        let committed =
+            || state.directory.first_taken(first, count).filter(|_| state.revision == snapshot.at);
+        nursery
+            .first_taken(first, count)
+            .or_else(committed)
+            .map_or(Ok(()), |entity| Err(Error::id_in_use(entity)))
+    }
+
+    /// The rows of a query from `position` on, which is 0 to start. A walk leaves out the
+    /// entities that are spawned during it.
     pub fn batch(&mut self, query: &Query, position: u64) -> Result<Batch, Error> {
+        self.snapshot.shared.check_query(query)?;
+        self.make_room(0)?;
         let (snapshot, workspace) = self.parts();
+        let read = workspace.timeline.step();
         let plan = Scan { snapshot, query, workspace: Some(workspace) }.plan(position);
-        Batch::new(query, plan)
+        Batch::new(query, plan, read)
     }
 
     /// Writes back one term of a batch that this transaction read, laid out as the batch had it.
     pub fn write_batch(&mut self, rows: &BatchRows, term: usize, data: &[u8]) -> Result<(), Error> {
-        self.make_room(data.len())?;
         let (snapshot, workspace) = self.parts();
         rows.write_back(snapshot, workspace, term, data)
     }
@@ -238,15 +276,22 @@ impl Transaction {
     pub fn savepoint(&mut self) -> Savepoint {
         let workspace = self.parts().1;
         Savepoint {
+            moment: workspace.timeline.step(),
             writes: workspace.writes.mark(),
             spawns: workspace.nursery.mark(),
             draws: workspace.counters.mark(),
         }
     }
 
-    /// Undoes everything since the savepoint, which stays good.
+    /// Undoes everything since the savepoint, which stays good. A spoiled one makes the commit fail.
     pub fn roll_back(&mut self, to: Savepoint) {
         let workspace = self.parts().1;
+        if !workspace.timeline.holds(to.moment) {
+            workspace.doom =
+                Some(Error::invalid("the savepoint is another transaction's, or has been rolled back"));
+            return;
+        }
+        workspace.timeline.roll_back(to.moment);
         workspace.writes.roll_back(to.writes);
         workspace.nursery.roll_back(to.spawns);
         workspace.counters.roll_back(to.draws);
@@ -256,6 +301,7 @@ impl Transaction {
     #[inline]
     pub fn commit(mut self) -> Result<(), Error> {
         let (snapshot, workspace) = self.parts();
+        workspace.doom.take().map_or(Ok(()), Err)?;
         if workspace.is_read_only() { Ok(()) } else { crate::commit::commit(snapshot, workspace, || ()) }
     }
 
@@ -263,6 +309,7 @@ impl Transaction {
     /// before any other commit, and must not use the store.
     pub fn commit_and(mut self, publish: impl FnOnce()) -> Result<(), Error> {
         let (snapshot, workspace) = self.parts();
+        workspace.doom.take().map_or(Ok(()), Err)?;
         crate::commit::commit(snapshot, workspace, publish)
     }
 }

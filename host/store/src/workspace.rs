@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use crate::Error;
 use crate::block::Block;
 use crate::counters::Counters;
 use crate::entity::{CellKey, Revision};
@@ -11,6 +12,7 @@ use crate::nursery::Nursery;
 use crate::pool::Pool;
 use crate::reads::Reads;
 use crate::state::State;
+use crate::timeline::Timeline;
 use crate::writes::Writes;
 
 #[derive(Default)]
@@ -19,6 +21,9 @@ pub(crate) struct Workspace {
     pub writes: Writes,
     pub nursery: Nursery,
     pub counters: Counters,
+    pub timeline: Timeline,
+    /// The failure of an operation that could not report it. The commit does.
+    pub doom: Option<Error>,
     /// Room for one row.
     pub row: Vec<u8>,
     /// Room for the commit's copy of the open snapshots.
@@ -38,6 +43,8 @@ impl Workspace {
 
     pub fn put_back(mut self: Box<Self>, pool: &Pool) {
         self.reads.clear();
+        self.timeline.clear();
+        self.doom = None;
         self.writes.clear(|block| pool.recycle(block));
         if !self.nursery.pages.is_empty() {
             self.nursery = Nursery::default();
@@ -50,11 +57,26 @@ impl Workspace {
     }
 
     pub fn size(&self) -> usize {
-        self.reads.size() + self.writes.size() + self.nursery.size + self.counters.mark() * 16
+        self.reads.size()
+            + self.writes.size()
+            + self.nursery.size()
+            + self.counters.size()
+            + self.timeline.size()
+    }
+
+    /// Fails if buffering `more` bytes would pass the limit.
+    #[inline]
+    pub fn make_room(&self, more: usize, limit: usize) -> Result<(), Error> {
+        if self.size().saturating_add(more) > limit {
+            return Err(Error::Limit(format!(
+                "the transaction would buffer more than the limit of {limit} bytes; split the work"
+            )));
+        }
+        Ok(())
     }
 
     pub fn is_read_only(&self) -> bool {
-        self.writes.is_empty() && self.nursery.pages.is_empty() && self.counters.mark() == 0
+        self.writes.is_empty() && self.nursery.pages.is_empty() && self.counters.is_untouched()
     }
 
     pub fn present(&self, state: &State, at: Revision, key: CellKey) -> Mask {

@@ -8,7 +8,7 @@ use crate::block::Block;
 use crate::mask::Mask;
 use crate::selection::Piece;
 use crate::workspace::Workspace;
-use crate::{BatchRows, Binding, Error, Invalid, Snapshot};
+use crate::{BatchRows, Binding, Error, Snapshot};
 
 impl BatchRows {
     pub(crate) fn write_back(
@@ -18,26 +18,34 @@ impl BatchRows {
         term: usize,
         data: &[u8],
     ) -> Result<(), Error> {
+        if !workspace.timeline.holds(self.read) {
+            return Err(Error::invalid("the batch was read by another transaction, or has been rolled back"));
+        }
+        let had = self.present.iter().find(|(number, _)| *number == term).map(|(_, present)| present);
         let Some(term) = self.query.terms.get(term).filter(|term| term.op.writes()) else {
-            return Err(Invalid(format!("term {term} of the query is not one that it may write")).into());
+            return Err(Error::invalid(format!("term {term} of the query is not one that it may write")));
         };
         let (binding, rows) = (&term.binding, self.selection.rows);
         let data = data.get(if term.op.is_optional() { rows } else { 0 }..).unwrap_or_default();
         let seen = binding.view.seen();
         if let extra @ [_, ..] = seen.validate_columns(data, rows)? {
-            return Err(
-                Invalid(format!("a batch of `{}` has {} bytes too many", seen.name, extra.len())).into()
-            );
+            return Err(Error::invalid(format!(
+                "a batch of `{}` has {} bytes too many",
+                seen.name,
+                extra.len()
+            )));
         }
 
         workspace.writes.sort_by_cell();
         let (shared, mut chunks) = (&snapshot.shared, &data[rows * seen.layout.fixed_size..]);
         let mut blocks = Vec::with_capacity(self.selection.pieces.len());
-        for piece in &self.selection.pieces {
+        let mut size = 0;
+        for (index, piece) in self.selection.pieces.iter().enumerate() {
             let old = workspace
                 .block(&shared.state.read(), snapshot.at, (piece.page, binding.id))
                 .unwrap_or_default();
-            let written = piece.mask & old.present;
+            // A component that was added since the batch was read must not get the batch's defaults.
+            let written = had.map_or(piece.mask, |had| had[index]) & old.present;
             let block = match binding.view.columns() {
                 _ if written.is_empty() && seen.layout.chunks == 0 => continue,
                 Some(columns) if written == piece.mask => {
@@ -48,10 +56,13 @@ impl BatchRows {
                 }
                 _ => {
                     let mut block = shared.pool.copy(&old, true);
-                    self.write_rows(binding, piece, data, &mut chunks, Arc::make_mut(&mut block))?;
+                    self.write_rows(binding, piece, written, data, &mut chunks, Arc::make_mut(&mut block))?;
                     block
                 }
             };
+            // One row may cost a whole block, so the length of `data` says little.
+            size += block.size() + block.chunk_bytes(binding.layout(), written);
+            workspace.make_room(size, shared.transaction_limit)?;
             blocks.push((piece.page, block, written));
         }
         // Nothing is logged until every piece has succeeded.
@@ -59,12 +70,11 @@ impl BatchRows {
             if let Some(index) = page.unborn() {
                 workspace.nursery.seal(index);
             }
-            if let Some(replaced) = workspace.writes.write_block((page, binding.id), block, written) {
+            if let Some(replaced) =
+                workspace.writes.write_block((page, binding.id), binding.layout(), block, written)
+            {
                 shared.pool.recycle(replaced);
             }
-        }
-        if seen.layout.chunks > 0 {
-            workspace.writes.account_for(data.len());
         }
         Ok(())
     }
@@ -88,6 +98,7 @@ impl BatchRows {
         &self,
         binding: &Binding,
         piece: &Piece,
+        written: Mask,
         data: &[u8],
         chunks: &mut &[u8],
         block: &mut Block,
@@ -105,7 +116,10 @@ impl BatchRows {
                 put_chunk(&mut new, |out| out.extend_from_slice(take_chunk(chunks).unwrap_or_default()));
             }
             old.clear();
-            if block.read(binding.layout(), row, &mut old) && !(binding.view.is_whole() && old == new) {
+            if written.has(row)
+                && block.read(binding.layout(), row, &mut old)
+                && !(binding.view.is_whole() && old == new)
+            {
                 block.write(binding.layout(), row, Some(&binding.view.write(Some(&old), &new)?));
             }
         }

@@ -28,6 +28,7 @@ pub(crate) struct BlockWrite {
     pub written: Mask,
     /// The point writes before this position are part of the block.
     includes: usize,
+    size: usize,
     replaces: Option<usize>,
 }
 
@@ -141,25 +142,27 @@ impl Writes {
     }
 
     /// `block` must have been made from [`Writes::overlay`], with `rows` then changed.
-    pub fn write_block(&mut self, key: CellKey, block: Arc<Block>, rows: Mask) -> Option<Arc<Block>> {
+    pub fn write_block(
+        &mut self,
+        key: CellKey,
+        layout: &Layout,
+        block: Arc<Block>,
+        rows: Mask,
+    ) -> Option<Arc<Block>> {
         let replaces = self.latest_block.get(&key).copied();
         let written = replaces.map_or(rows, |index| rows | self.blocks[index].written) | self.pointed(key);
-        self.block_bytes += block.size();
-        let mut write = BlockWrite { key, block, written, includes: self.rows.len(), replaces };
+        let size = block.size() + block.chunk_bytes(layout, written);
+        self.block_bytes += size;
+        let mut write = BlockWrite { key, block, written, includes: self.rows.len(), size, replaces };
         if let Some(index) = replaces.filter(|index| *index >= self.newest_mark.blocks) {
             write.replaces = self.blocks[index].replaces;
-            let old = std::mem::replace(&mut self.blocks[index], write).block;
-            self.block_bytes -= old.size();
-            return Some(old);
+            let old = std::mem::replace(&mut self.blocks[index], write);
+            self.block_bytes -= old.size;
+            return Some(old.block);
         }
         self.latest_block.insert(key, self.blocks.len());
         self.blocks.push(write);
         None
-    }
-
-    /// Counts postcard values that the blocks refer to, and [`Block::size`] leaves out.
-    pub fn account_for(&mut self, bytes: usize) {
-        self.block_bytes += bytes;
     }
 
     /// Must come before [`Writes::pointed`], [`Writes::present`] and [`Writes::overlay`].

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{DefinitionKind, MAX_DEPTH, MAX_VALUE_SIZE, Schema, Type, Value};
 
+/// Records take no bytes of their own, so a chain of them could make each byte cost 64 values.
+const PARTS_PER_BYTE: usize = 8;
+
 /// Why bytes are no value of their type, or a value does not fit its type.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -41,7 +44,11 @@ impl Schema {
         build: bool,
     ) -> Result<Value, Invalid> {
         check_size(bytes.len())?;
-        let mut reader = Reader { schema: self, rest: bytes, encoding, build };
+        let parts_left = match encoding {
+            Encoding::Postcard => 1024 + PARTS_PER_BYTE * bytes.len(),
+            Encoding::Leaves => usize::MAX,
+        };
+        let mut reader = Reader { schema: self, rest: bytes, encoding, build, parts_left };
         let value = reader.value(ty, 0)?;
         match reader.rest.len() {
             0 => Ok(value),
@@ -94,11 +101,15 @@ struct Reader<'a> {
     encoding: Encoding,
     /// When false, containers come back empty, so that checking a value allocates next to nothing.
     build: bool,
+    parts_left: usize,
 }
 
 impl<'a> Reader<'a> {
     fn value(&mut self, ty: &Type, depth: usize) -> Result<Value, Invalid> {
         check_depth(depth)?;
+        self.parts_left = self.parts_left.checked_sub(1).ok_or_else(|| {
+            Invalid(format!("the value has more than the limit of {PARTS_PER_BYTE} parts per byte"))
+        })?;
         Ok(match ty {
             Type::Bool => Value::Bool(self.flag()?),
             Type::Uint(width) => Value::Uint(self.uint(*width)?),
@@ -150,7 +161,7 @@ impl<'a> Reader<'a> {
         types: impl Iterator<Item = &'t Type>,
         depth: usize,
     ) -> Result<Vec<Value>, Invalid> {
-        let mut values = Vec::new();
+        let mut values = Vec::with_capacity(if self.build { types.size_hint().0.min(64) } else { 0 });
         for ty in types {
             let value = self.value(ty, depth + 1)?;
             values.extend(self.build.then_some(value));

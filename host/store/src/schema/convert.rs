@@ -1,9 +1,15 @@
 //! Values between an owner's types and a dependent's older ones: records by field name, enums by
 //! case name, at any depth.
 
+use std::cell::Cell;
 use std::collections::{HashMap, VecDeque};
 
-use super::{Case, DefinitionKind, Field, Schema, Type, Value, member_key};
+use super::{Case, DefinitionKind, Field, Invalid, MAX_VALUE_SIZE, Schema, Type, Value, member_key};
+
+/// Any definition of one schema may meet any of the other's, which squares the work of binding.
+const MAX_MEMBERS_COMPARED: usize = 1 << 18;
+/// Each small item of a list may need a large default filled in, or a search of many cases.
+const MAX_EXTRA_WORK: usize = 2 * MAX_VALUE_SIZE;
 
 /// How a dependent's schema lines up with the owner's.
 #[derive(Debug)]
@@ -16,7 +22,8 @@ pub(super) struct Conversion {
 
 impl Conversion {
     pub fn new(owner: &Schema, seen: &Schema) -> Result<Self, String> {
-        let mut matcher = Matcher { owner, seen, members: HashMap::new(), waiting: Vec::new(), alike: true };
+        let mut matcher =
+            Matcher { owner, seen, members: HashMap::new(), waiting: Vec::new(), alike: true, compared: 0 };
         let mut fields = Vec::new();
         for (field, index) in
             seen.fields.iter().zip(pair_up("field", &owner.fields, &seen.fields, |f| &f.name)?)
@@ -45,15 +52,32 @@ impl Conversion {
     }
 
     /// The seen fields of the owner's values.
-    pub fn narrow(&self, owner: &Schema, seen: &Schema, values: &[Value]) -> Vec<Value> {
-        let walk = Walk { owner, seen, members: &self.members };
-        walk.narrow_fields(&owner.fields, &seen.fields, self.fields.iter().map(|(index, _)| *index), values)
+    pub fn narrow(&self, owner: &Schema, seen: &Schema, values: &[Value]) -> Result<Vec<Value>, Invalid> {
+        let walk = Walk { owner, seen, members: &self.members, work: Cell::new(0) };
+        walk.finish(walk.narrow_fields(
+            &owner.fields,
+            &seen.fields,
+            self.fields.iter().map(|(index, _)| *index),
+            values,
+        ))
     }
 
     /// The owner's values after a dependent wrote `new` over `old`.
-    pub fn merge(&self, owner: &Schema, seen: &Schema, old: Vec<Value>, new: Vec<Value>) -> Vec<Value> {
-        let walk = Walk { owner, seen, members: &self.members };
-        walk.merge_fields(&owner.fields, &seen.fields, self.fields.iter().map(|(index, _)| *index), old, new)
+    pub fn merge(
+        &self,
+        owner: &Schema,
+        seen: &Schema,
+        old: Vec<Value>,
+        new: Vec<Value>,
+    ) -> Result<Vec<Value>, Invalid> {
+        let walk = Walk { owner, seen, members: &self.members, work: Cell::new(0) };
+        walk.finish(walk.merge_fields(
+            &owner.fields,
+            &seen.fields,
+            self.fields.iter().map(|(index, _)| *index),
+            old,
+            new,
+        ))
     }
 }
 
@@ -82,6 +106,7 @@ struct Matcher<'a> {
     /// Pairs of types still to compare. Chains of definitions are too long to recurse through.
     waiting: Vec<(&'a Type, &'a Type)>,
     alike: bool,
+    compared: usize,
 }
 
 impl<'a> Matcher<'a> {
@@ -124,6 +149,10 @@ impl<'a> Matcher<'a> {
             }
             _ => return Err(self.mismatch(&Type::Named(a), &Type::Named(b))),
         };
+        self.compared += count;
+        if self.compared > MAX_MEMBERS_COMPARED {
+            return Err(format!("binding it compares more than the limit of {MAX_MEMBERS_COMPARED} members"));
+        }
         self.alike &= indices.iter().copied().eq(0..count);
         self.members.insert((a, b), indices);
         Ok(())
@@ -140,6 +169,8 @@ struct Walk<'a> {
     owner: &'a Schema,
     seen: &'a Schema,
     members: &'a HashMap<(usize, usize), Vec<usize>>,
+    /// Once this passes its limit, the walk yields placeholders and its result is thrown away.
+    work: Cell<usize>,
 }
 
 enum Members<'a> {
@@ -149,6 +180,22 @@ enum Members<'a> {
 }
 
 impl<'a> Walk<'a> {
+    fn spend(&self, work: usize) -> bool {
+        self.work.set(self.work.get().saturating_add(work));
+        self.work.get() <= MAX_EXTRA_WORK
+    }
+
+    fn finish(&self, values: Vec<Value>) -> Result<Vec<Value>, Invalid> {
+        let too_large = || Invalid(format!("converting a `{}` fills in too many defaults", self.owner.name));
+        self.spend(0).then_some(values).ok_or_else(too_large)
+    }
+
+    fn zero(&self, schema: &Schema, ty: &Type) -> Option<Value> {
+        let zero = self.spend(0).then(|| schema.zero(ty))?;
+        self.spend(zero.weight());
+        Some(zero)
+    }
+
     fn members(&self, owner: &Type, seen: &Type) -> Members<'a> {
         let (Type::Named(a), Type::Named(b)) = (owner, seen) else { return Members::None };
         let indices = &self.members[&(*a, *b)];
@@ -190,8 +237,11 @@ impl<'a> Walk<'a> {
                 }
                 (Members::Cases(cases, seen_cases, at), Value::Enum(case, data)) => {
                     // A case that is newer than the dependent reads as its first.
-                    let Some(index) = at.iter().position(|i| *i == *case as usize) else {
-                        return self.seen.zero(seen);
+                    let search =
+                        || self.spend(at.len() / 64).then(|| at.iter().position(|i| *i == *case as usize))?;
+                    let unmoved = at.get(*case as usize).copied().filter(|i| *i == *case as usize);
+                    let Some(index) = unmoved.or_else(search) else {
+                        return self.zero(self.seen, seen).unwrap_or(Value::Bool(false));
                     };
                     let types = cases[*case as usize].data.as_ref().zip(seen_cases[index].data.as_ref());
                     Value::Enum(
@@ -246,8 +296,8 @@ impl<'a> Walk<'a> {
     fn merge_named(&self, owner: &Type, seen: &Type, old: Option<Value>, new: Value) -> Value {
         match (self.members(owner, seen), new) {
             (Members::Fields(fields, seen, at), Value::Record(values)) => {
-                let Value::Record(old) = old.unwrap_or_else(|| self.owner.zero(owner)) else {
-                    unreachable!()
+                let Some(Value::Record(old)) = old.or_else(|| self.zero(self.owner, owner)) else {
+                    return Value::Bool(false);
                 };
                 Value::Record(self.merge_fields(fields, seen, at.iter().copied(), old, values))
             }

@@ -20,7 +20,7 @@ pub(crate) struct Layout {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Place {
     Fixed { offset: usize, size: usize },
-    Chunk(usize),
+    Chunk,
 }
 
 /// One scalar of a fixed field. In `n` rows laid out as columns, its column starts at `n * offset`.
@@ -145,7 +145,7 @@ impl<'a> Measurer<'a> {
                 layout.places.push(Place::Fixed { offset: layout.fixed_size, size });
                 self.add_leaves(&field.ty, index, &mut layout);
             } else {
-                layout.places.push(Place::Chunk(layout.chunks));
+                layout.places.push(Place::Chunk);
                 layout.chunks += 1;
             }
         }

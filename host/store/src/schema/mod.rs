@@ -6,7 +6,7 @@ mod declare;
 mod layout;
 mod row;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 mod types;
 mod value;
 mod view;

@@ -39,7 +39,7 @@ impl Schema {
                 Place::Fixed { offset, size } => {
                     self.read(&field.ty, &fixed[offset..][..size], Encoding::Leaves, true)
                 }
-                Place::Chunk(_) => {
+                Place::Chunk => {
                     self.decode(&field.ty, take_chunk(&mut rest).ok_or_else(|| self.cut_short(field))?)
                 }
             };
@@ -59,7 +59,7 @@ impl Schema {
             let mut written = Ok(());
             match place {
                 Place::Fixed { .. } => written = self.write(&field.ty, value, Encoding::Leaves, &mut row),
-                Place::Chunk(_) => put_chunk(&mut chunks, |out| written = self.encode(&field.ty, value, out)),
+                Place::Chunk => put_chunk(&mut chunks, |out| written = self.encode(&field.ty, value, out)),
             }
             written.map_err(|why| self.in_field(field, why))?;
         }
@@ -80,7 +80,7 @@ impl Schema {
 
     fn chunk_fields(&self) -> impl Iterator<Item = &Field> {
         let placed = self.fields.iter().zip(&self.layout.places);
-        placed.filter(|(_, place)| matches!(place, Place::Chunk(_))).map(|(field, _)| field)
+        placed.filter(|(_, place)| matches!(place, Place::Chunk)).map(|(field, _)| field)
     }
 
     fn split_fixed<'a>(&self, bytes: &'a [u8], rows: usize) -> Result<(&'a [u8], &'a [u8]), Invalid> {

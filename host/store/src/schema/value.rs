@@ -56,6 +56,18 @@ impl PartialEq for Value {
 }
 
 impl Value {
+    /// How many values it is made of, with each byte of text counted as one.
+    pub(super) fn weight(&self) -> usize {
+        1 + match self {
+            Self::String(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Option(inner) | Self::Enum(_, inner) => inner.as_deref().map_or(0, Self::weight),
+            Self::List(items) | Self::Record(items) => items.iter().map(Self::weight).sum(),
+            Self::Map(entries) => entries.iter().map(|(key, value)| key.weight() + value.weight()).sum(),
+            _ => 0,
+        }
+    }
+
     /// Calls `visit` on each value in this one that holds no others.
     pub fn for_each_scalar(&mut self, visit: &mut impl FnMut(&mut Self)) {
         match self {

@@ -78,7 +78,7 @@ impl View {
             let leaves = self.seen.layout.leaves.iter().zip(columns);
             return Ok(leaves.flat_map(|(leaf, from)| &row[*from..][..leaf.width]).copied().collect());
         }
-        let values = conversion.narrow(&self.owner, &self.seen, &self.owner.decode_row(row)?);
+        let values = conversion.narrow(&self.owner, &self.seen, &self.owner.decode_row(row)?)?;
         self.seen.encode_row(&values).map(Cow::from)
     }
 
@@ -96,6 +96,6 @@ impl View {
             return Ok(merged.into());
         }
         let (old, new) = (self.owner.decode_row(old)?, self.seen.decode_row(row)?);
-        self.owner.encode_row(&conversion.merge(&self.owner, &self.seen, old, new)).map(Cow::from)
+        self.owner.encode_row(&conversion.merge(&self.owner, &self.seen, old, new)?).map(Cow::from)
     }
 }

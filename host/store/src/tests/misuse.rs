@@ -1,0 +1,108 @@
+use proptest::prelude::*;
+
+use super::*;
+
+#[test]
+fn stale_ids_double_adds_and_wrong_rows_are_errors_that_change_nothing() {
+    let w = World::new();
+    let purses = w.purses(2, 1);
+    let (stale, live) = (purses[0], purses[1]);
+    w.transact(|tx| tx.despawn(stale).unwrap());
+    let before = w.store.hash(|| ()).0.finish();
+    w.transact(|tx| {
+        for id in [stale, Entity(u64::MAX)] {
+            assert_eq!(get(tx, id, &w.coins), None);
+            assert_eq!(tx.set(id, &w.coins, &[0; 4]), Err(Error::NoEntity(id)));
+            assert_eq!(tx.despawn(id), Err(Error::NoEntity(id)));
+        }
+        assert_eq!(tx.add(live, &w.coins, &[0; 4]), Err(Error::AlreadyPresent(live, "test:Coins".into())));
+        assert_eq!(tx.remove(live, &w.king), Err(Error::NoComponent(live, "test:King".into())));
+        assert!(matches!(tx.set(live, &w.coins, &[0; 5]), Err(Error::Invalid(_))));
+        for id in [live, Entity(0), Entity(u64::MAX)] {
+            assert!(matches!(tx.spawn(id, 2, &[(&w.king, &[])]), Err(Error::Invalid(_))));
+        }
+    });
+    assert_eq!(w.store.hash(|| ()).0.finish(), before);
+}
+
+#[test]
+fn an_id_is_spawned_only_once() {
+    let w = World::new();
+    let (mut first, mut second) = (w.store.begin(), w.store.begin());
+    let id = spawn(&mut first, 100, &[(&w.king, &[])])[70];
+    assert_eq!(first.spawn(id, 1, &[]), Err(Error::id_in_use(id)));
+    second.spawn(id, 1, &[(&w.king, &[])]).unwrap();
+    assert_eq!((first.commit(), second.commit()), (Ok(()), Err(Error::id_in_use(id))));
+}
+
+#[test]
+fn another_stores_component_is_refused() {
+    let (w, other) = (World::new(), World::new());
+    let (purse, mut tx) = (w.purses(1, 1)[0], w.store.begin());
+    assert!(matches!(tx.set(purse, &other.coins, &[0; 4]), Err(Error::Invalid(_))));
+    assert!(matches!(tx.batch(&other.query(&[]), 0), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn a_batch_that_was_rolled_back_or_read_elsewhere_cannot_be_written() {
+    let w = World::new();
+    let (mut tx, query) = (w.store.begin(), w.query(&[(TermOp::Write, &w.coins)]));
+    let savepoint = tx.savepoint();
+    spawn(&mut tx, 1, &[(&w.coins, &[0; 4])]);
+    let batch = tx.batch(&query, 0).unwrap();
+    assert!(matches!(w.store.begin().write_batch(batch.rows(), 1, &[0; 4]), Err(Error::Invalid(_))));
+    tx.roll_back(savepoint);
+    assert!(matches!(tx.write_batch(batch.rows(), 1, &[0; 4]), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn every_kind_of_buffer_counts_toward_the_limit() {
+    let w = World::with_limit(50_000);
+    let purses: Vec<_> = (0..20).map(|_| w.purses(1024, 1)[0]).collect();
+    w.transact(|tx| purses.iter().for_each(|purse| tx.add(*purse, &w.king, &[]).unwrap()));
+    let limited = |result: Result<(), Error>| assert!(matches!(result, Err(Error::Limit(_))), "{result:?}");
+
+    let mut tx = w.store.begin();
+    limited(tx.spawn(Entity(1 << 50), u32::MAX, &[]));
+    limited(tx.set(purses[0], &w.name, &text(&"x".repeat(50_000))));
+    // Twenty rows, but a block for each.
+    let batch = tx.batch(&w.query(&[(TermOp::Write, &w.coins), (TermOp::With, &w.king)]), 0).unwrap();
+    limited(tx.write_batch(batch.rows(), 1, &column([2; 20])));
+    assert_eq!(get(&mut tx, purses[0], &w.coins), Some(1));
+    (0..10_000).for_each(|id| assert!(!tx.exists(Entity(1 << 50 | id))));
+    limited(tx.commit());
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn a_damaged_batch_is_refused_whole_or_leaves_valid_rows(
+        damage in prop::collection::vec((any::<usize>(), any::<u8>()), 0..3),
+        resize in prop_oneof![4 => Just(0isize), 1 => -9..9isize],
+        term in prop_oneof![4 => Just(1usize), 1 => 0..4usize],
+        position: u64,
+        partial: bool,
+    ) {
+        let w = World::new();
+        let owner = w.store.register(schema("Mixed", &[("on", "bool"), ("tags", "list<string>"), ("n", "u8")]));
+        let old = owner.seen_as(schema("Mixed", &[("tags", "list<string>"), ("on", "bool")])).unwrap();
+        let values = [Value::Bool(true), Value::List(vec![Value::String("é".into())]), Value::Uint(1)];
+        w.transact(|tx| spawn(tx, 3, &[(&owner, &owner.schema().encode_row(&values).unwrap())]));
+        w.purses(1, 1);
+        let before = w.store.hash(|| ()).0.finish();
+
+        let (mut tx, query) = (w.store.begin(), w.query(&[(TermOp::MaybeWrite, if partial { &old } else { &owner })]));
+        chunks(&tx.batch(&query, position).unwrap());
+        let batch = tx.batch(&query, 0).unwrap();
+        let mut data = chunks(&batch).remove(1);
+        let len = data.len();
+        damage.into_iter().for_each(|(at, byte)| data[at % len] = byte);
+        data.resize(len.saturating_add_signed(resize), 0);
+        let refused = tx.write_batch(batch.rows(), term, &data).is_err();
+        tx.commit().unwrap();
+
+        prop_assert!(!refused || w.store.hash(|| ()).0.finish() == before);
+        w.store.snapshot().for_each_entity(|_, rows| rows.iter().for_each(|(schema, row)| schema.validate_row(row).unwrap()));
+    }
+}
