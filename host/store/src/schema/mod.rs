@@ -91,6 +91,13 @@ pub struct Case {
     pub doc: String,
 }
 
+impl Field {
+    /// The postcard of its default, if it declares one.
+    pub fn declared_default(&self) -> Option<&[u8]> {
+        self.default.as_deref()
+    }
+}
+
 impl Schema {
     /// The module that owns the type.
     pub fn module(&self) -> &str {
