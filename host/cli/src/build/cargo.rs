@@ -1,0 +1,75 @@
+//! Compiles a module's crate to a core wasm module.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use serde_json::Value as Json;
+
+use super::error;
+use super::toolchain::{TARGET, Toolchain};
+use crate::console::Failure;
+
+/// A profile of its own has a folder and a lock of its own, so a game's builds and its modules'
+/// builds neither wait for nor undo each other.
+const PROFILE: &str = "wardian-module";
+const SETTINGS: [&str; 7] = [
+    "inherits='release'",
+    "opt-level=3",
+    "lto=true",
+    "codegen-units=1",
+    "panic='abort'",
+    "debug=false",
+    // This keeps the functions' names, for the backtrace of a fault.
+    "strip='debuginfo'",
+];
+
+pub fn compile(toolchain: &Toolchain, dir: &Path) -> Result<Vec<u8>, Failure> {
+    let fail = |message: String| error(&dir.join("Cargo.toml"), message);
+    let mut cargo = toolchain.cargo();
+    cargo.args(["rustc", "--lib", "--crate-type", "cdylib", "--target", TARGET, "--profile", PROFILE]);
+    cargo.args(["--message-format", "json-render-diagnostics"]);
+    for setting in SETTINGS {
+        cargo.args(["--config", &format!("profile.{PROFILE}.{setting}")]);
+    }
+    // A JSON list of strings is TOML too. Cargo joins it to the list in the crate's configuration,
+    // but would drop both for flags from the environment, which are meant for the host.
+    cargo.args(["--config", &format!("target.{TARGET}.rustflags={}", Json::from(compiler_flags()))]);
+    cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
+    if let Some(target) = absolute_variable("CARGO_TARGET_DIR") {
+        cargo.env("CARGO_TARGET_DIR", target);
+    }
+
+    let output = cargo.current_dir(dir).stderr(Stdio::inherit()).output();
+    let output = output.map_err(|why| fail(format!("cargo cannot be run: {why}")))?;
+    if !output.status.success() {
+        return Err(fail("the module's code does not compile".into())
+            .with_help("cargo says why, above")
+            .into());
+    }
+    let artifact = String::from_utf8_lossy(&output.stdout).lines().rev().find_map(wasm_artifact);
+    let artifact =
+        artifact.ok_or_else(|| fail("expected cargo to make a `.wasm` file, found none".into()))?;
+    Ok(std::fs::read(&artifact).map_err(|why| error(&artifact, format!("it cannot be read: {why}")))?)
+}
+
+fn compiler_flags() -> Vec<String> {
+    // Panic messages hold the paths of source files, and would tell players the author's user name.
+    let hidden = [(env::home_dir(), "~"), (absolute_variable("CARGO_HOME"), "~/.cargo")];
+    let remapped = hidden.into_iter().filter_map(|(folder, shown)| {
+        let folder = folder.filter(|folder| folder.parent().is_some())?;
+        Some(format!("--remap-path-prefix={}={shown}", folder.to_str()?))
+    });
+    ["-Ctarget-feature=+simd128".to_owned()].into_iter().chain(remapped).collect()
+}
+
+/// Cargo runs in the module's folder, where a relative path would mean something else.
+fn absolute_variable(name: &str) -> Option<PathBuf> {
+    std::path::absolute(env::var_os(name)?).ok()
+}
+
+fn wasm_artifact(message: &str) -> Option<PathBuf> {
+    let message: Json = serde_json::from_str(message).ok()?;
+    let mut files = message["filenames"].as_array()?.iter().filter_map(Json::as_str);
+    files.find(|file| file.ends_with(".wasm")).map(PathBuf::from)
+}

@@ -1,0 +1,4 @@
+//! The `wardian` binary, run as a user runs it.
+
+mod build;
+mod project;
