@@ -1,2 +1,92 @@
-//! .
-fn main() {}
+//! `cargo xtask`: builds, tests and shows Wardian. It has no dependencies, so that it starts at once.
+
+mod modules;
+mod workspace;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use crate::workspace::{Workspace, run};
+
+const USAGE: &str = "\
+usage: cargo xtask TASK
+
+  build                    target/release/wardian, and the sample game in target/modules
+  demo [ARGS]              build, then play the sample game; ARGS go to `wardian run`
+  test [ARGS]              build the modules that tests load, then `cargo test ARGS`
+  bench [FILTER] [--json]  time Wardian beside its peers";
+
+const SAMPLE_MODULES: &str = "target/modules";
+const DEMO_TICKS: &str = "600";
+
+type Result<T = ()> = std::result::Result<T, String>;
+
+fn main() -> ExitCode {
+    let mut arguments = std::env::args_os().skip(1);
+    let task = arguments.next().unwrap_or_default();
+    let rest: Vec<OsString> = arguments.collect();
+    let result = Workspace::locate().and_then(|workspace| match task.to_str().unwrap_or_default() {
+        "build" if rest.is_empty() => build(&workspace).map(|_| ExitCode::SUCCESS),
+        "demo" => demo(&workspace, &rest).map(|()| ExitCode::SUCCESS),
+        "test" => test(&workspace, &rest).map(|()| ExitCode::SUCCESS),
+        "bench" => bench(&workspace, &rest).map(|()| ExitCode::SUCCESS),
+        "help" | "--help" | "-h" => {
+            println!("{USAGE}");
+            Ok(ExitCode::SUCCESS)
+        }
+        _ => {
+            eprintln!("{USAGE}");
+            Ok(ExitCode::from(2))
+        }
+    });
+    result.unwrap_or_else(|why| {
+        eprintln!("error: {why}");
+        ExitCode::FAILURE
+    })
+}
+
+/// Gives the `wardian` binary.
+fn build(workspace: &Workspace) -> Result<PathBuf> {
+    let wardian = build_release_binary(workspace)?;
+    build_sample_game(workspace, &wardian)?;
+    Ok(wardian)
+}
+
+fn demo(workspace: &Workspace, arguments: &[OsString]) -> Result {
+    let mut wardian = Command::new(build(workspace)?);
+    wardian.current_dir(&workspace.root).args(["run", SAMPLE_MODULES]).args(arguments);
+    if !arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--ticks")) {
+        wardian.args(["--ticks", DEMO_TICKS]);
+    }
+    run(&mut wardian)
+}
+
+fn test(workspace: &Workspace, arguments: &[OsString]) -> Result {
+    // Asking for the binary's tests builds it with the features that `cargo test` will choose. Asking
+    // for its package would choose others, and compile wasmtime twice.
+    run(workspace.cargo().args(["test", "--no-run", "--test", "cli"]))?;
+    let wardian = workspace.binary("debug");
+    build_sample_game(workspace, &wardian)?;
+    let folders = modules::within(workspace, "tests/modules")?;
+    modules::build(workspace, &wardian, folders, "target/test-modules", Some(SAMPLE_MODULES))?;
+    run(workspace.cargo().arg("test").args(arguments))
+}
+
+fn bench(workspace: &Workspace, arguments: &[OsString]) -> Result {
+    let wardian = build_release_binary(workspace)?;
+    let folders = modules::within(workspace, "benches/modules")?;
+    modules::build(workspace, &wardian, folders, "target/bench-modules", None)?;
+    run(workspace.cargo().args(["run", "--release", "--package", "wardian-benches", "--"]).args(arguments))
+}
+
+fn build_release_binary(workspace: &Workspace) -> Result<PathBuf> {
+    run(workspace.cargo().args(["build", "--release", "--package", "wardian-cli"]))?;
+    workspace.publish_binary("release")
+}
+
+fn build_sample_game(workspace: &Workspace, wardian: &Path) -> Result {
+    let mut folders = modules::within(workspace, "modules")?;
+    folders.extend(Some(PathBuf::from("prefabs")).filter(|folder| modules::is_module(workspace, folder)));
+    modules::build(workspace, wardian, folders, SAMPLE_MODULES, None)
+}
