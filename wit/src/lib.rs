@@ -37,11 +37,31 @@ pub const WORLD: u64 = 0;
 /// Set in a target that is a prefab, and in no entity's id.
 pub const PREFAB_BIT: u64 = 1 << 63;
 
+/// An id that no entity has. An SDK sends it for "none", since a target of 0 is the world.
+pub const NO_ENTITY: u64 = PREFAB_BIT - 1;
+
 /// An array or record of more bytes than this is postcard, and not columns.
 pub const MAX_FIXED_SIZE: usize = 256;
 
 /// The most ids that one call reserves.
 pub const MAX_RESERVED_IDS: u32 = 1 << 16;
+
+/// The message for a target that is no living entity.
+pub fn no_entity(target: u64) -> String {
+    match target {
+        WORLD => "expected an entity, found the world".into(),
+        NO_ENTITY => "expected an entity, found none".into(),
+        _ => format!("there is no entity {target}"),
+    }
+}
+
+/// The number at `position` in the SplitMix64 sequence that starts from `key`.
+pub fn split_mix(key: u64, position: u64) -> u64 {
+    let mut bits = key.wrapping_add(position.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ bits >> 31
+}
 
 impl Schema {
     /// A schema of fields given by name and type, with no defaults, attributes or definitions.

@@ -6,7 +6,7 @@ use crate::{Entity, Invalid};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The id is stale or invented.
-    #[error("there is no entity {0}")]
+    #[error("{}", wardian_abi::no_entity(.0.0))]
     NoEntity(Entity),
     /// The entity lacks the component.
     #[error("entity {0} has no `{1}`")]

@@ -1,3 +1,37 @@
-//! Internal to Wardian: modules, prefabs, events and the schedule.
+//! Modules over the store: loading, prefabs, events and the schedule.
+//!
+//! Internal to Wardian. It knows a module's code only through [`Code`], and never whether that is
+//! wasm or native.
 
+mod attempt;
+mod built_in;
+mod call;
+mod code;
+mod commands;
 pub mod content;
+mod dispatch;
+mod dump;
+mod error;
+mod journal;
+mod limits;
+mod link;
+mod load;
+mod module;
+mod ordering;
+mod queue;
+mod runtime;
+mod schedule;
+mod spawn;
+mod tick;
+mod types;
+
+pub use attempt::Attempt;
+pub use call::Call;
+pub use code::{Code, Delivery, Returned, Trap};
+pub use error::Error;
+pub use journal::{Fault, LogLine, TickReport};
+pub use limits::Limits;
+pub use load::{Compile, Loader};
+pub use module::{ModuleReport, Usage};
+pub use runtime::Runtime;
+pub use types::{Bound, ComponentType, EventType};

@@ -63,9 +63,15 @@ impl Modules {
         self.graph.depends_on(a, b)
     }
 
-    /// Moves a module's code out.
-    pub fn take_code(&mut self, index: usize) -> Option<Vec<u8>> {
-        self.packages.get_mut(index)?.code.take()
+    /// An error about a module's code.
+    pub(crate) fn blame(&self, index: usize, message: impl AsRef<str>) -> Problem {
+        let Package { origin, manifest, .. } = &self.packages[index];
+        let message = format!("module `{}`: {}", manifest.name, message.as_ref());
+        Problem::error(origin, message).in_module(&manifest.name)
+    }
+
+    pub(crate) fn is_broken(&self, index: usize) -> bool {
+        self.broken.contains(&index)
     }
 
     /// Notes that a module's code failed to load. Its components are then unknown, and prefabs that

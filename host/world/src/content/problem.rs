@@ -67,7 +67,7 @@ impl Problem {
     }
 
     /// Replaces the help, if there is something better to say.
-    pub(super) fn with_hint(self, hint: Option<impl AsRef<str>>) -> Self {
+    pub(crate) fn with_hint(self, hint: Option<impl AsRef<str>>) -> Self {
         Self { help: hint.map(|hint| printable(hint.as_ref())).or(self.help), ..self }
     }
 
@@ -75,6 +75,10 @@ impl Problem {
     #[must_use]
     pub fn in_module(self, module: impl AsRef<str>) -> Self {
         Self { module: Some(printable(module.as_ref())), ..self }
+    }
+
+    pub(crate) fn into_warning(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
     }
 
     /// Another problem at the same place.
@@ -151,7 +155,7 @@ pub(super) fn listing<'a>(names: impl IntoIterator<Item = &'a str>, last: &str) 
 }
 
 /// "a -> b -> c". A long chain keeps its two ends.
-pub(super) fn chain(names: &[&str]) -> String {
+pub(crate) fn chain(names: &[&str]) -> String {
     const END: usize = 6;
     match names.len().checked_sub(2 * END) {
         Some(hidden @ 2..) => {

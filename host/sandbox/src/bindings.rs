@@ -1,0 +1,46 @@
+//! The contract's types as wasmtime lifts and lowers them, and as the rest of the host knows them.
+
+use wardian_abi as abi;
+
+#[allow(unsafe_code, missing_docs, dead_code, clippy::all)]
+mod generated {
+    wasmtime::component::bindgen!({ path: "../../wit/wardian.wit" });
+}
+
+pub(crate) use generated::wardian::module::types as wit;
+pub(crate) use generated::{Module as Exports, ModulePre as ExportsPre};
+
+/// Converts a record field by field. Those after the `;` are lists of other records.
+macro_rules! convert {
+    ($($from:ident => $to:ident::$name:ident { $($field:ident),* $(; $($list:ident),*)? })*) => {$(
+        impl From<$from::$name> for $to::$name {
+            fn from(value: $from::$name) -> Self {
+                Self {
+                    $($field: value.$field.into(),)*
+                    $($($list: value.$list.into_iter().map(Into::into).collect(),)*)?
+                }
+            }
+        }
+    )*};
+}
+
+convert! {
+    wit => abi::Declaration { ; schemas, systems, handlers }
+    wit => abi::Schema { name, kind, attributes, doc; fields, definitions }
+    wit => abi::Definition { name, kind, doc; members }
+    wit => abi::Field { name, type_, default, attributes, doc }
+    wit => abi::System { function, stage }
+    wit => abi::Handler { function, event; filter }
+    wit => abi::Term { op, schema }
+    wit => abi::Handled { flow, event }
+    abi => wit::Clock { tick, dt, elapsed }
+    abi => wit::Error { code, message }
+    abi => wit::Reply { outcome, event, failed }
+}
+
+impl From<wit::Function> for abi::Function {
+    fn from(wit::Function { name, queries, options }: wit::Function) -> Self {
+        let queries = queries.into_iter().map(|terms| terms.into_iter().map(Into::into).collect());
+        Self { name, queries: queries.collect(), options }
+    }
+}

@@ -1,0 +1,51 @@
+//! The components that the host owns.
+
+use std::sync::Arc;
+
+use wardian_abi::{self as abi, BUILT_IN_MODULE, SchemaKind};
+use wardian_store::{Binding, Entity, Schema, Store};
+
+use crate::content::Prefab;
+
+fn schema(name: &str, fields: &[(&str, &str)], public: &str) -> Arc<Schema> {
+    let mut declared = abi::Schema::plain(name, SchemaKind::Component, fields);
+    declared.attributes.push(("public".into(), public.into()));
+    Arc::new(Schema::new(BUILT_IN_MODULE, declared).expect("the built-in schemas are valid"))
+}
+
+pub(crate) fn name(store: &Store) -> Binding {
+    store.register(schema("Name", &[("value", "string")], "write"))
+}
+
+/// Where an instance of a prefab came from.
+pub(crate) struct Origins {
+    pub persistence_info: Binding,
+    /// Marks an instance whose prefab has components that no module declares. It points at them
+    /// and holds no copy, since real prefabs have kilobytes of them. No module can name it.
+    pub undeclared: Binding,
+}
+
+impl Origins {
+    pub fn persistence_info(store: &Store) -> Binding {
+        let fields = [("prefab", "prefab"), ("parent", "entity"), ("persisted", "bool")];
+        store.register_bookkeeping(schema("PersistenceInfo", &fields, "read"))
+    }
+
+    pub fn undeclared(store: &Store) -> Binding {
+        store.register(schema("Undeclared", &[("prefab", "prefab"), ("entity", "u64")], "none"))
+    }
+
+    pub fn persistence_row(prefab: &Prefab, parent: Entity) -> Vec<u8> {
+        [&prefab.id.to_le_bytes()[..], &parent.0.to_le_bytes(), &[prefab.persisted.into()]].concat()
+    }
+
+    pub fn undeclared_row(prefab: &Prefab, entity: usize) -> Vec<u8> {
+        [prefab.id, entity as u64].map(u64::to_le_bytes).concat()
+    }
+
+    /// The prefab, and the index of its entity, that a row of `undeclared` points at.
+    pub fn read_undeclared(row: &[u8]) -> Option<(u64, usize)> {
+        let [prefab, entity] = row.as_chunks().0 else { return None };
+        Some((u64::from_le_bytes(*prefab), u64::from_le_bytes(*entity) as usize))
+    }
+}

@@ -1,0 +1,223 @@
+//! One run of a system or handler, and the `host` interface of `wardian.wit` that serves it.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::time::Instant;
+
+use wardian_abi::{self as abi, Clock, Level, MAX_RESERVED_IDS, Reply};
+use wardian_store::{Batch, BatchRows};
+
+use crate::journal::tame;
+use crate::limits::cost;
+use crate::module::Function;
+use crate::{Attempt, Bound, ComponentType, Error, EventType, Fault, LogLine, Returned, Runtime, Trap};
+
+/// The answer to a call that may be refused.
+pub(crate) type Answer<T> = Result<Result<T, abi::Error>, Trap>;
+
+/// A run in progress. Each public method without a comment is the function of the same name in
+/// `wardian.wit`. A [`Trap`] from any of them must end the run.
+pub struct Call<'a> {
+    /// The fuel that is left. Whoever runs the code keeps it current around each method.
+    pub fuel: u64,
+    granted: u64,
+    pub(crate) runtime: &'a Runtime,
+    pub(crate) attempt: &'a mut Attempt,
+    pub(crate) function: &'a Function,
+    /// By query, once one has been walked.
+    walks: Vec<Walk>,
+    /// The ids that the run may still spawn, in rising order.
+    pub(crate) reserved: VecDeque<Range<u64>>,
+}
+
+#[derive(Default)]
+struct Walk {
+    latest: Option<BatchRows>,
+    next: u64,
+    /// The rows of this walk so far, and of the longest one, which have earned their fuel.
+    rows: u64,
+    paid_rows: u64,
+}
+
+impl Runtime {
+    /// Runs a function under a savepoint. If it fails it is undone and reported, and gives none.
+    pub(crate) fn run<T>(
+        &self,
+        attempt: &mut Attempt,
+        function: &Function,
+        enter: impl FnOnce(&mut Call) -> Returned<T>,
+    ) -> Option<T> {
+        let (before, billed, start) = (attempt.savepoint(), attempt.billed, Instant::now());
+        let trusted = function.code.is_trusted();
+        let granted = if trusted { u64::MAX } else { self.limits.fuel };
+        let (walks, reserved) = Default::default();
+        let mut call = Call { fuel: granted, granted, runtime: self, attempt, function, walks, reserved };
+        let returned = enter(&mut call);
+        let fuel = if trusted { 0 } else { call.granted.saturating_sub(call.fuel) };
+
+        let time = start.elapsed().saturating_sub(attempt.billed - billed);
+        attempt.billed += time;
+        attempt.chain.fuel += fuel;
+        let mut usage = self.modules[function.module].usage.lock();
+        (usage.runs, usage.time, usage.fuel) = (usage.runs + 1, usage.time + time, usage.fuel + fuel);
+        drop(usage);
+
+        match returned {
+            Ok(Ok(value)) => return Some(value),
+            Ok(Err(message)) => {
+                attempt.journal.count_error(function.module);
+                attempt.chain.fuel += message.len() as u64;
+                let message =
+                    format!("`{}` returned an error and was undone: {}", function.name, tame(&message));
+                self.log(attempt, function, Level::Error, &message);
+            }
+            Err(trap) => {
+                attempt.chain.fuel += cost::FAULT;
+                attempt.journal.fault(function.module, Fault::new(&function.name, self.clock().tick, &trap));
+            }
+        }
+        attempt.roll_back(before);
+        None
+    }
+
+    fn log(&self, attempt: &mut Attempt, function: &Function, level: Level, message: &str) {
+        let module = &self.modules[function.module].manifest.name;
+        let line = || LogLine { module: module.clone(), level, message: tame(message) };
+        attempt.journal.log(function.module, self.limits.log, line);
+    }
+}
+
+#[allow(missing_docs)]
+impl<'a> Call<'a> {
+    /// The game's time.
+    pub fn clock(&self) -> Clock {
+        self.runtime.clock()
+    }
+
+    /// The trap for a run that has no fuel left.
+    pub fn out_of_fuel(&self) -> Trap {
+        Trap::out_of_fuel(self.granted)
+    }
+
+    pub(crate) fn charge(&mut self, fuel: u64) -> Result<(), Trap> {
+        self.fuel = self.fuel.saturating_sub(fuel);
+        if self.fuel == 0 { Err(self.out_of_fuel()) } else { Ok(()) }
+    }
+
+    fn bound(&self, schema: u32) -> Option<&'a Bound> {
+        self.runtime.modules[self.function.module].types.get(schema as usize)
+    }
+
+    pub(crate) fn component(&self, schema: u32) -> Result<&'a ComponentType, Trap> {
+        match self.bound(schema) {
+            Some(Bound::Component(component)) => Ok(component),
+            _ => Err(Trap::breach(format_args!("its schema {schema} is no component"))),
+        }
+    }
+
+    pub(crate) fn event(&self, schema: u32) -> Result<&'a EventType, Trap> {
+        match self.bound(schema) {
+            Some(Bound::Event(event)) => Ok(event),
+            _ => Err(Trap::breach(format_args!("its schema {schema} is no event"))),
+        }
+    }
+
+    pub fn get(&mut self, target: u64, schema: u32) -> Result<Option<Vec<u8>>, Trap> {
+        let (component, mut row) = (self.component(schema)?.binding(), Vec::new());
+        let found = self.runtime.get(self.attempt, target, component, &mut row).map_err(unanswerable)?;
+        let conversion = if component.view().decodes() { cost::CONVERSION } else { 0 };
+        self.charge(cost::CALL + conversion + cost::bytes(row.len()))?;
+        Ok(found.then_some(row))
+    }
+
+    pub fn exists(&mut self, target: u64) -> Result<bool, Trap> {
+        self.charge(cost::CALL)?;
+        Ok(self.runtime.exists(self.attempt, target))
+    }
+
+    pub fn reserve_ids(&mut self, count: u32) -> Answer<u64> {
+        self.charge(cost::CALL)?;
+        if !(1..=MAX_RESERVED_IDS).contains(&count) {
+            return Err(Trap::breach(format_args!("expected 1 to {MAX_RESERVED_IDS} ids, found {count}")));
+        }
+        let first = self.attempt.store.reserve(self.function.ids, count).map(|first| first.0);
+        self.reserved.extend(first.iter().map(|first| *first..first + u64::from(count)));
+        answer(first.map_err(Error::from))
+    }
+
+    pub fn send_now(&mut self, target: u64, schema: u32, row: &[u8]) -> Answer<Reply> {
+        let event = self.event(schema)?;
+        let handlers = event.index.map_or(0, |index| self.runtime.schedule.handlers[index].len());
+        self.charge(cost::CALL + handlers as u64 * (cost::DELIVERY + cost::bytes(row.len())))?;
+        self.charge(cost::bytes(row.len()))?;
+        if self.function.code.is_trusted() && self.attempt.chain.depth == 0 {
+            return answer(self.runtime.send_now(self.attempt, target, event, row));
+        }
+        answer(self.runtime.send_within_chain(self.attempt, target, event, row))
+    }
+
+    pub fn next_batch(&mut self, query: u32, position: u64) -> Result<Batch, Trap> {
+        let (queries, index) = (&self.function.queries, query as usize);
+        let query =
+            queries.get(index).ok_or_else(|| Trap::breach(format_args!("it has no query {index}")))?;
+        let batch = self.attempt.store.batch(query, position).map_err(|why| unanswerable(why.into()))?;
+        let (header, limits) = (batch.header(), &self.runtime.limits);
+
+        self.walks.resize_with(queries.len(), Walk::default);
+        let walk = &mut self.walks[index];
+        // A walk that jumps about starts its count again, so that no row earns fuel twice.
+        let earlier = if position != 0 && position == walk.next { walk.rows } else { 0 };
+        (walk.next, walk.rows) = (header.next, earlier + u64::from(header.rows));
+        walk.latest = Some(batch.rows().clone());
+        let earned = walk.rows.saturating_sub(walk.paid_rows).saturating_mul(limits.fuel_per_row);
+        let earned = earned.min(limits.fuel_ceiling.saturating_sub(self.granted));
+        walk.paid_rows = walk.paid_rows.max(walk.rows);
+        self.granted += earned;
+        self.fuel += earned;
+
+        let conversions = if query.decodes() { u64::from(header.rows) * cost::CONVERSION } else { 0 };
+        let search = batch.pages_visited() as u64 * cost::VISIT;
+        self.charge(cost::CALL + search + conversions + cost::bytes(batch.size()))?;
+        Ok(batch)
+    }
+
+    pub fn write_batch(&mut self, query: u32, term: u32, data: &[u8]) -> Answer<()> {
+        self.charge(cost::CALL + cost::bytes(data.len()))?;
+        let rows = self.walks.get(query as usize).and_then(|walk| walk.latest.as_ref());
+        let rows = rows.ok_or_else(|| Trap::breach(format_args!("it has read no batch of query {query}")))?;
+        answer(self.attempt.store.write_batch(rows, term as usize, data).map_err(Error::from))
+    }
+
+    pub fn find_prefab(&mut self, name: &str) -> Result<Option<u64>, Trap> {
+        self.charge(cost::CALL + 4 * name.len() as u64)?;
+        let module = &self.runtime.modules[self.function.module].manifest.name;
+        Ok(self.runtime.prefabs.lookup(name, Some(module)).map(|prefab| prefab.id))
+    }
+
+    pub fn prefabs_with(&mut self, schema: u32) -> Result<Vec<u64>, Trap> {
+        self.charge(cost::CALL + self.runtime.prefabs.len() as u64 * cost::VISIT)?;
+        Ok(self.runtime.prefabs_with(self.component(schema)?.binding()))
+    }
+
+    pub fn random(&mut self) -> Result<u64, Trap> {
+        self.charge(cost::CALL)?;
+        let (key, seed) = (self.function.key, self.runtime.seed);
+        Ok(abi::split_mix(abi::split_mix(seed, 0) ^ key, self.attempt.store.draw(key)))
+    }
+
+    pub fn log(&mut self, level: u32, message: &str) -> Result<(), Trap> {
+        self.charge(cost::CALL + message.len() as u64)?;
+        let level = Level::from_code(level).unwrap_or(Level::Debug);
+        self.runtime.log(self.attempt, self.function, level, message);
+        Ok(())
+    }
+}
+
+fn answer<T>(result: Result<T, Error>) -> Answer<T> {
+    result.map_or_else(|error| error.for_module().map(Err), |value| Ok(Ok(value)))
+}
+
+/// A refusal of a call that has no way to return one.
+fn unanswerable(error: Error) -> Trap {
+    Trap::new(error.to_string())
+}

@@ -1,0 +1,61 @@
+//! The one seam between the world and whatever runs a module's code.
+
+use wardian_abi::{Declaration, Handled};
+
+use crate::Call;
+
+/// A module's code: the `guest` interface of `wardian.wit`.
+pub trait Code: Send + Sync {
+    /// What the module brings and uses. Nothing in the answer has been checked.
+    fn describe(&self) -> Result<Declaration, Trap>;
+
+    /// Runs the system with this index in the declaration.
+    fn run_system(&self, call: &mut Call, system: u32) -> Returned<()>;
+
+    /// Runs the handler with this index in the declaration.
+    fn run_handler(&self, call: &mut Call, handler: u32, delivery: Delivery) -> Returned<Handled>;
+
+    /// Whether the code is the game's own, and so runs without a budget.
+    fn is_trusted(&self) -> bool;
+}
+
+/// How a run ended: with a trap, with an error of the module's own, or with a value.
+pub type Returned<T> = Result<Result<T, String>, Trap>;
+
+/// The arguments of `run-handler`.
+#[derive(Clone, Copy)]
+pub struct Delivery<'a> {
+    /// An entity, a prefab or the world.
+    pub target: u64,
+    /// The event's row, as the module declared it.
+    pub event: &'a [u8],
+    /// A chunk for each `with` term of the filter.
+    pub components: &'a [u8],
+}
+
+/// Why a run could not go on. Its texts may be a stranger's, and are not yet escaped.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Trap {
+    /// What went wrong.
+    pub message: String,
+    /// The module's functions that were running, innermost first.
+    pub backtrace: Vec<String>,
+}
+
+impl Trap {
+    /// A trap with no backtrace.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), backtrace: Vec::new() }
+    }
+
+    /// The module has spent all of `granted`.
+    pub fn out_of_fuel(granted: u64) -> Self {
+        Self::new(format!("it used up its budget of {granted} fuel; is it in an endless loop?"))
+    }
+
+    /// The module gave the host something that the contract does not allow.
+    pub(crate) fn breach(what: impl std::fmt::Display) -> Self {
+        Self::new(format!("it broke the contract: {what}"))
+    }
+}

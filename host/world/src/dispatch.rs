@@ -1,0 +1,201 @@
+//! Sending events, and passing one along its handlers.
+
+use wardian_abi::{Flow, Handled, Outcome, PREFAB_BIT, Reply, put_chunk};
+use wardian_store::{self as store, Entity};
+
+use crate::limits::cost;
+use crate::module::Handler;
+use crate::queue::{Queued, Sender};
+use crate::{Attempt, Delivery, Error, EventType, Runtime, Trap};
+
+impl Runtime {
+    /// Queues an event of the game's, to be released if the attempt commits.
+    pub fn send(
+        &self,
+        attempt: &mut Attempt,
+        target: u64,
+        event: &EventType,
+        row: &[u8],
+    ) -> Result<(), Error> {
+        self.enqueue(attempt, None, target, event, row)
+    }
+
+    pub(crate) fn enqueue(
+        &self,
+        attempt: &mut Attempt,
+        sender: Sender,
+        target: u64,
+        event: &EventType,
+        row: &[u8],
+    ) -> Result<(), Error> {
+        let row = event.view.write(None, row)?.into_owned();
+        // With its owner absent, nobody can be listening.
+        let Some(event) = event.index else { return Ok(()) };
+        let (released, held) = (self.queue.lock().backlog(sender), attempt.outbox.backlog(sender));
+        let (events, bytes) = (self.limits.queued_events, self.limits.queued_bytes);
+        if released.events + held.events >= events {
+            return Err(Error::limit(format!("the sender has reached the limit of {events} queued events")));
+        }
+        if released.bytes + held.bytes + row.len() > bytes {
+            return Err(Error::limit(format!(
+                "the sender's queued events would pass the limit of {bytes} bytes"
+            )));
+        }
+        attempt.outbox.push(Queued { sender, target, event, row });
+        Ok(())
+    }
+
+    /// Runs the handlers of an event of the game's. Each such event has a budget of its own.
+    pub fn send_now(
+        &self,
+        attempt: &mut Attempt,
+        target: u64,
+        event: &EventType,
+        row: &[u8],
+    ) -> Result<Reply, Error> {
+        attempt.chain.fuel = 0;
+        self.send_within_chain(attempt, target, event, row)
+    }
+
+    pub(crate) fn send_within_chain(
+        &self,
+        attempt: &mut Attempt,
+        target: u64,
+        event: &EventType,
+        row: &[u8],
+    ) -> Result<Reply, Error> {
+        let row = event.view.write(None, row)?.into_owned();
+        let mut reply = self.dispatch(attempt, target, event.loaded()?, row)?;
+        if !event.view.is_whole() {
+            reply.event = event.view.read(&reply.event)?.into_owned();
+        }
+        Ok(reply)
+    }
+
+    /// Offers an event, as its owner's row, to each of its handlers.
+    pub(crate) fn dispatch(
+        &self,
+        attempt: &mut Attempt,
+        target: u64,
+        event: usize,
+        row: Vec<u8>,
+    ) -> Result<Reply, Error> {
+        if !self.exists(attempt, target) {
+            return Err(match target & PREFAB_BIT {
+                0 => store::Error::NoEntity(Entity(target)).into(),
+                _ => Error::no_prefab(target),
+            });
+        }
+        let before = attempt.savepoint();
+        let mut reply = Reply { outcome: Outcome::Unhandled as u32, event: row, failed: Vec::new() };
+        attempt.chain.depth += 1;
+        let outcome = self.pass_along(attempt, target, &self.schedule.handlers[event], &mut reply);
+        attempt.chain.depth -= 1;
+
+        // Every sender in an exhausted chain gets the error, so none can swallow it and go on
+        // as if the handlers that never ran had agreed.
+        let chain = &mut attempt.chain;
+        let exhausted = if chain.depth == 0 { chain.exhausted.take() } else { chain.exhausted.clone() };
+        if exhausted.is_some() || outcome == Outcome::Cancelled {
+            attempt.roll_back(before);
+        }
+        exhausted.map_or(Ok(Reply { outcome: outcome as u32, ..reply }), Err)
+    }
+
+    fn pass_along(
+        &self,
+        attempt: &mut Attempt,
+        target: u64,
+        handlers: &[Handler],
+        reply: &mut Reply,
+    ) -> Outcome {
+        let mut outcome = Outcome::Unhandled;
+        for handler in handlers {
+            attempt.chain.fuel += cost::VISIT;
+            let components = self.filter(attempt, target, handler);
+            if matches!(components, Ok(None)) {
+                continue;
+            }
+            if self.is_exhausted(attempt) {
+                break;
+            }
+            match self.handle(attempt, target, handler, components.map(Option::unwrap_or_default), reply) {
+                Some(Flow::Continue) => outcome = Outcome::Handled,
+                Some(Flow::Complete) => return Outcome::Completed,
+                Some(Flow::Cancel) => return Outcome::Cancelled,
+                None => {
+                    reply.failed.push(handler.function.name.clone());
+                    if handler.required {
+                        return Outcome::Cancelled;
+                    }
+                }
+            }
+        }
+        outcome
+    }
+
+    /// The components that go with the event, if the target passes the handler's filter.
+    fn filter(
+        &self,
+        attempt: &mut Attempt,
+        target: u64,
+        handler: &Handler,
+    ) -> Result<Option<Vec<u8>>, Error> {
+        if handler.without.iter().any(|component| self.has(attempt, target, component)) {
+            return Ok(None);
+        }
+        let (mut components, mut row) = (Vec::new(), Vec::new());
+        for component in &handler.with {
+            if !self.get(attempt, target, component, &mut row)? {
+                return Ok(None);
+            }
+            attempt.chain.fuel += cost::bytes(row.len());
+            put_chunk(&mut components, |out| out.extend_from_slice(&row));
+        }
+        Ok(Some(components))
+    }
+
+    fn is_exhausted(&self, attempt: &mut Attempt) -> bool {
+        let (chain, depth, fuel) = (&mut attempt.chain, self.limits.depth, self.limits.fuel_ceiling);
+        if chain.depth > depth {
+            let message = format!("events that are sent now nest deeper than the limit of {depth}");
+            chain.exhausted.get_or_insert(Error::limit(message));
+        } else if chain.fuel > fuel {
+            let message = format!("the handlers of events sent now have burnt the limit of {fuel} fuel");
+            chain.exhausted.get_or_insert(Error::limit(message));
+        }
+        chain.exhausted.is_some()
+    }
+
+    fn handle(
+        &self,
+        attempt: &mut Attempt,
+        target: u64,
+        handler: &Handler,
+        components: Result<Vec<u8>, Error>,
+        reply: &mut Reply,
+    ) -> Option<Flow> {
+        let (function, view) = (&handler.function, &handler.event.view);
+        let _span = tracing::trace_span!("handler", name = function.name).entered();
+        attempt.chain.fuel += cost::DELIVERY;
+        self.run(attempt, function, |call| {
+            // What the host cannot show the handler is not the handler's fault.
+            let (components, event) = match components.and_then(|rows| Ok((rows, view.read(&reply.event)?))) {
+                Ok(shown) => shown,
+                Err(why) => return Ok(Err(why.to_string())),
+            };
+            let delivery = Delivery { target, event: &event, components: &components };
+            let Handled { flow, event } = match function.code.run_handler(call, function.index, delivery)? {
+                Ok(handled) => handled,
+                Err(message) => return Ok(Err(message)),
+            };
+            let flow =
+                Flow::from_code(flow).ok_or_else(|| Trap::breach(format_args!("{flow} is no flow")))?;
+            if let Some(changed) = event {
+                call.charge(cost::bytes(changed.len()))?;
+                reply.event = view.write(Some(&reply.event), &changed).map_err(Trap::breach)?.into_owned();
+            }
+            Ok(Ok(flow))
+        })
+    }
+}

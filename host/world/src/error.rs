@@ -1,0 +1,64 @@
+//! Why the world refused an operation.
+
+use wardian_abi::ErrorCode;
+use wardian_store as store;
+
+use crate::Trap;
+
+/// A refusal. The operation that got it changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The store refused it.
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    /// No loaded module has the prefab.
+    #[error("{0}")]
+    NoPrefab(String),
+    /// The target is a prefab, or the component is the host's.
+    #[error("{0}")]
+    ReadOnly(String),
+    /// The type belongs to an optional dependency that is not loaded.
+    #[error("`{0}` belongs to a module that is not loaded")]
+    NotLoaded(String),
+}
+
+impl Error {
+    pub(crate) fn limit(message: String) -> Self {
+        store::Error::Limit(message).into()
+    }
+
+    pub(crate) fn no_prefab(id: u64) -> Self {
+        Self::NoPrefab(match id & !wardian_abi::PREFAB_BIT {
+            0 => "expected a prefab, found none".into(),
+            _ => format!("no loaded module has the prefab {id:#x}"),
+        })
+    }
+
+    /// The contract's number for it.
+    pub fn code(&self) -> ErrorCode {
+        match self {
+            Self::Store(store::Error::NoEntity(_)) => ErrorCode::NoEntity,
+            Self::Store(store::Error::NoComponent(..)) => ErrorCode::NoComponent,
+            Self::Store(store::Error::AlreadyPresent(..)) => ErrorCode::AlreadyPresent,
+            Self::Store(store::Error::Limit(_)) => ErrorCode::Limit,
+            Self::Store(_) => ErrorCode::Other,
+            Self::NoPrefab(_) => ErrorCode::NoPrefab,
+            Self::ReadOnly(_) => ErrorCode::ReadOnly,
+            Self::NotLoaded(_) => ErrorCode::NotLoaded,
+        }
+    }
+
+    /// What a module gets: an error value, unless its own bytes were at fault.
+    pub(crate) fn for_module(self) -> Result<wardian_abi::Error, Trap> {
+        match self {
+            Self::Store(store::Error::Invalid(why)) => Err(Trap::breach(why)),
+            _ => Ok(wardian_abi::Error { code: self.code() as u32, message: self.to_string() }),
+        }
+    }
+}
+
+impl From<store::Invalid> for Error {
+    fn from(why: store::Invalid) -> Self {
+        Self::Store(why.into())
+    }
+}

@@ -1,0 +1,142 @@
+//! From packages to a world that is ready to run.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use wardian_abi::{Clock, Declaration};
+use wardian_store::Store;
+
+use crate::content::{Modules, Package, Prefabs, Problem, load_order};
+use crate::journal::tame;
+use crate::link::{Linker, Mention, declare_types};
+use crate::module::Module;
+use crate::schedule::Schedule;
+use crate::types::Types;
+use crate::{Code, Limits, Runtime};
+
+/// Turns a module's `.wasm` file into code, or says what is wrong with it.
+pub type Compile<'a> = &'a dyn Fn(&[u8]) -> Result<Arc<dyn Code>, String>;
+
+/// The settings of a load.
+pub struct Loader<'a> {
+    /// What makes code of wasm.
+    pub compile: Compile<'a>,
+    /// The code of the modules that are linked into the game, by their packages' origins.
+    pub native: HashMap<String, Arc<dyn Code>>,
+    /// The modules' budgets.
+    pub limits: Limits,
+    /// Keys every stream of random numbers.
+    pub seed: u64,
+    /// Makes an absent dependency a warning.
+    pub ignore_missing: bool,
+    /// Leaves out each module that has an error, and those that need it.
+    pub keep_going: bool,
+}
+
+type Described = Result<(Arc<dyn Code>, Declaration), String>;
+
+impl Loader<'_> {
+    /// Loads what it can and reports all that is wrong, without running any system.
+    ///
+    /// `problems` must be the list that reading the packages added to. Unless `keep_going`, a
+    /// result that comes with an error is fit only to be looked at.
+    pub fn load(&self, mut packages: Vec<Package>, problems: &mut Vec<Problem>) -> Runtime {
+        let described: HashMap<_, _> =
+            packages.iter_mut().filter_map(|p| Some((p.origin.clone(), self.describe(p)?))).collect();
+        if !self.keep_going {
+            return self.assemble(load_order(packages, self.ignore_missing, problems), &described, problems);
+        }
+        loop {
+            let known = problems.len();
+            let modules = load_order(packages.clone(), self.ignore_missing, problems);
+            let runtime = self.assemble(modules, &described, problems);
+            let blamed = problems[known..].iter().filter(|problem| problem.is_error());
+            let blamed: BTreeSet<_> = blamed.filter_map(|problem| problem.module.clone()).collect();
+            if packages.extract_if(.., |package| blamed.contains(&package.manifest.name)).count() == 0 {
+                return runtime;
+            }
+            // The next round gives the warnings that still hold.
+            problems.extract_if(known.., |problem| !problem.is_error()).for_each(drop);
+        }
+    }
+
+    fn describe(&self, package: &mut Package) -> Option<Described> {
+        let code = match self.native.get(&package.origin) {
+            Some(native) => Ok(native.clone()),
+            None => (self.compile)(&package.code.take()?),
+        };
+        Some(code.and_then(|code| match code.describe() {
+            Ok(declaration) => Ok((code, declaration)),
+            Err(trap) => Err(format!("its code failed to describe itself: {trap}")),
+        }))
+    }
+
+    fn assemble(
+        &self,
+        mut modules: Modules,
+        described: &HashMap<String, Described>,
+        problems: &mut Vec<Problem>,
+    ) -> Runtime {
+        let store = Store::new(self.limits.transaction);
+        let mut types = Types::new(&store);
+        let mut fail = |modules: &mut Modules, index: usize, why: String| {
+            problems.push(modules.blame(index, tame(&why)));
+            modules.mark_broken(index);
+        };
+
+        let mut mentions = Vec::new();
+        for index in 0..modules.packages().len() {
+            let package = &modules.packages()[index];
+            let declared = own_types(package, described.get(&package.origin), &mut types, &store);
+            mentions.push(declared.map_err(|why| fail(&mut modules, index, why)).ok());
+        }
+        let origins = types.seal(&store);
+
+        let (mut loaded, mut entries, mut streams) = (Vec::new(), Vec::new(), HashSet::new());
+        for (index, mentions) in mentions.into_iter().enumerate() {
+            let Package { manifest, origin, .. } = &modules.packages()[index];
+            let (manifest, origin) = (manifest.clone(), origin.clone());
+            let mut module = Module { manifest, origin, types: Vec::new(), usage: Mutex::default() };
+            if let Some((mentions, Ok((code, declared)))) = mentions.zip(described.get(&module.origin)) {
+                let (types, streams) = (&types, &mut streams);
+                let mut linker = Linker { module: index, modules: &modules, types, store: &store, streams };
+                let linked = mentions.into_iter().map(|m| linker.bind(m)).collect::<Result<_, _>>().and_then(
+                    |bound| {
+                        module.types = bound;
+                        linker.entries(code, &module.types, &declared.systems, &declared.handlers)
+                    },
+                );
+                entries.extend(linked.map_err(|why| fail(&mut modules, index, why)).unwrap_or_default());
+            }
+            loaded.push(module);
+        }
+
+        Runtime {
+            schedule: Schedule::new(entries, types.events.len(), &modules, problems),
+            prefabs: Prefabs::resolve(&modules, &types.component_schemas(), self.ignore_missing, problems),
+            store,
+            limits: self.limits.clone(),
+            seed: self.seed,
+            modules: loaded,
+            types,
+            origins,
+            clock: Mutex::new(Clock { tick: 0, dt: 0.0, elapsed: 0.0 }),
+            queue: Mutex::default(),
+            journal: Mutex::default(),
+        }
+    }
+}
+
+/// Declares the types of a module's code and then of its manifest, so that the code's keep their indices.
+fn own_types(
+    package: &Package,
+    described: Option<&Described>,
+    types: &mut Types,
+    store: &Store,
+) -> Result<Vec<Mention>, String> {
+    let of_code = described.map(|described| described.as_ref().map_err(String::clone)).transpose()?;
+    let of_code = of_code.map_or(&[][..], |(_, declared)| &declared.schemas);
+    let schemas = of_code.iter().chain(&package.manifest.components).cloned().collect();
+    declare_types(&package.manifest.name, schemas, types, store)
+}

@@ -1,0 +1,83 @@
+//! A loaded module: its code, its systems and handlers, and what they have used.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use wardian_store::{Binding, IdStream, Query};
+
+use crate::content::Manifest;
+use crate::{Bound, Code, EventType};
+
+pub(crate) struct Module {
+    pub manifest: Manifest,
+    /// Its `.wasm` file or folder.
+    pub origin: String,
+    /// One for each schema of its declaration.
+    pub types: Vec<Bound>,
+    pub usage: Mutex<Usage>,
+}
+
+/// What systems and handlers have in common.
+pub(crate) struct Function {
+    /// `module:name`.
+    pub name: String,
+    /// Its module's place in the load order.
+    pub module: usize,
+    pub code: Arc<dyn Code>,
+    /// Its place among the declaration's systems, or among its handlers.
+    pub index: u32,
+    pub queries: Vec<Query>,
+    /// A hash of its name, which keys its random numbers.
+    pub key: u64,
+    pub ids: IdStream,
+}
+
+pub(crate) struct Handler {
+    pub function: Function,
+    pub event: EventType,
+    pub with: Vec<Binding>,
+    pub without: Vec<Binding>,
+    pub required: bool,
+}
+
+/// What a module has used since it was loaded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The runs of its systems and handlers, with those that lost a conflict and ran again.
+    pub runs: u64,
+    /// The time that they took, without that of the handlers that they sent to.
+    pub time: Duration,
+    /// The fuel that they burnt. A native module burns none.
+    pub fuel: u64,
+    /// The runs that trapped, ran out of a budget or gave an invalid result.
+    pub faults: u64,
+    /// The runs that returned an error.
+    pub errors: u64,
+}
+
+/// A loaded module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ModuleReport {
+    /// Its name.
+    pub name: String,
+    /// Its version.
+    pub version: String,
+    /// The file or folder that it came from.
+    pub origin: String,
+    /// What it has used.
+    pub usage: Usage,
+}
+
+impl Module {
+    pub fn report(&self) -> ModuleReport {
+        ModuleReport {
+            name: self.manifest.name.clone(),
+            version: self.manifest.version.to_string(),
+            origin: self.origin.clone(),
+            usage: *self.usage.lock(),
+        }
+    }
+}
