@@ -1,1 +1,107 @@
-//! .
+//! Write a Wardian module in Rust. The same source builds as sandboxed wasm, with `wardian build`,
+//! and links into a game as a native module.
+//!
+//! ```
+//! use wardian_sdk::prelude::*;
+//!
+//! /// How much light a lamp has left.
+//! #[derive(Component, Clone)]
+//! pub struct Oil {
+//!     #[wardian(default = 60.0)]
+//!     pub seconds: f32,
+//! }
+//!
+//! #[derive(Event)]
+//! pub struct Refill {
+//!     pub seconds: f32,
+//! }
+//!
+//! fn burn(cx: &mut Cx, lamps: Query<&mut Oil>) {
+//!     let dt = cx.dt();
+//!     lamps.for_each(cx, |oil| oil.seconds = (oil.seconds - dt).max(0.0));
+//! }
+//!
+//! fn refill(cx: &mut Cx, event: On<Refill, With<Oil>>) -> Result<()> {
+//!     cx.get_mut::<Oil>(event.target())?.seconds += event.seconds;
+//!     Ok(())
+//! }
+//!
+//! // Without `manifest`, this reads the `module.toml` beside `Cargo.toml`.
+//! wardian_sdk::module!(manifest = "module = { name = 'lamps', version = '1.0.0' }", |m| {
+//!     m.system(Stage::Update, burn);
+//!     m.handler(refill);
+//! });
+//! # fn main() {}
+//! ```
+//!
+//! Each run of a system or handler is one transaction. Keep all state in components: the host may
+//! discard a module's memory between any two runs, and may repeat a run that lost a conflict.
+
+extern crate self as wardian_sdk;
+
+mod built_in;
+mod bundle;
+mod collections;
+mod commands;
+mod cx;
+mod data;
+mod error;
+mod event;
+mod field;
+mod filter;
+mod function;
+mod id;
+mod map;
+mod module;
+mod query;
+mod random;
+mod term;
+#[cfg(target_arch = "wasm32")]
+mod wasm;
+
+pub use built_in::{Name, PersistenceInfo};
+pub use bundle::Bundle;
+pub use collections::Bytes;
+pub use commands::Commands;
+pub use cx::Cx;
+pub use data::{Component, Event};
+pub use error::{Error, ErrorKind, Result};
+pub use event::{On, Reply};
+pub use field::Field;
+pub use filter::{Filter, With, Without};
+pub use function::{HandlerFn, HandlerOptions, SystemFn, SystemOptions};
+pub use id::{Entity, Owned, Prefab, Target};
+/// `sinf`, `expf` and the rest, with the same results in wasm and on every platform. The standard
+/// library's differ; its `sqrt` and basic arithmetic do not.
+pub use libm as math;
+pub use map::Map;
+pub use module::{Module, Stage};
+pub use query::Query;
+pub use random::Rng;
+pub use term::{OrDefault, Terms};
+pub use wardian_abi::{Flow, Level, Outcome};
+pub use wardian_sdk_macros::{Component, Event, Field, module};
+
+/// All that a module usually needs.
+pub mod prelude {
+    pub use crate::{
+        Bytes, Commands, Component, Cx, Entity, Error, ErrorKind, Event, Field, Flow, Level, Map, Module,
+        Name, On, OrDefault, Outcome, Owned, PersistenceInfo, Prefab, Query, Reply, Result, Rng, Stage,
+        Target, With, Without, math,
+    };
+}
+
+/// For the macros and for `wardian`. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use {inventory, wardian_abi as abi};
+
+    pub use crate::bundle::Visitor;
+    pub use crate::data::{
+        Data, Registered, TypeHashing, TypeInfo, TypeMap, declare_field, from_row, put_row,
+    };
+    pub use crate::field::{Definitions, Place, read_field, record_size, write_field};
+    pub use crate::query::{TermList, batch_values, visit_batch};
+    #[cfg(target_arch = "wasm32")]
+    pub use crate::wasm::{Define, Exports};
+}

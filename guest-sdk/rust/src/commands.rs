@@ -1,0 +1,146 @@
+//! Changes that are gathered in the module, and cross to the host together.
+
+use std::any::TypeId;
+use std::ops::Range;
+
+use wardian_abi::{Command, CommandOp, Imports};
+
+use crate::bundle::Visitor;
+use crate::data::{Data, TypeMap, put_row};
+use crate::{Bundle, Component, Entity, Error, Event, Prefab, Result, Target};
+
+/// The bytes after which the next command starts another crossing.
+const CROSSING: usize = 1 << 20;
+/// Blocks of ids double up to this, so that a run wastes few and asks seldom.
+const MOST_IDS: u32 = 4096;
+
+/// Changes that take effect when a query's walk ends. If the host refuses one, such as a second
+/// despawn of one entity, the whole run is undone with that error.
+pub struct Commands<'a> {
+    pub(crate) host: &'a mut dyn Imports,
+    schemas: &'a TypeMap<u32>,
+    bytes: Vec<u8>,
+    /// Where in `bytes` each crossing but the first starts.
+    splits: Vec<usize>,
+    ids: Range<u64>,
+    ids_wanted: u32,
+    /// The first refusal that nobody could be told of.
+    pub(crate) failure: Option<Error>,
+}
+
+impl<'a> Commands<'a> {
+    pub(crate) fn new(host: &'a mut dyn Imports, schemas: &'a TypeMap<u32>) -> Self {
+        Self { host, schemas, bytes: Vec::new(), splits: Vec::new(), ids: 0..0, ids_wanted: 1, failure: None }
+    }
+
+    /// Queues an event. It is delivered at the end of this stage, and only if this run commits.
+    pub fn send<E: Event>(&mut self, target: impl Into<Target>, event: E) {
+        self.put_value(CommandOp::Send, target.into(), &event);
+    }
+
+    /// Adds or replaces a component.
+    pub fn set<T: Component>(&mut self, target: impl Into<Target>, component: T) {
+        self.put_value(CommandOp::Set, target.into(), &component);
+    }
+
+    /// Adds a component that the entity lacks.
+    pub fn add<T: Component>(&mut self, target: impl Into<Target>, component: T) {
+        self.put_value(CommandOp::Add, target.into(), &component);
+    }
+
+    /// Removes a component that the entity has. One that is left with none is despawned.
+    pub fn remove<T: Component>(&mut self, target: impl Into<Target>) {
+        self.put(CommandOp::Remove, target.into(), self.schema::<T>(), |_| ());
+    }
+
+    /// Removes an entity.
+    pub fn despawn(&mut self, target: impl Into<Target>) {
+        self.put(CommandOp::Despawn, target.into(), 0, |_| ());
+    }
+
+    /// Makes an entity of a component, or of a tuple of them.
+    pub fn spawn(&mut self, components: impl Bundle) -> Entity {
+        let entity = self.put_spawn(0);
+        components.each(&mut Adder { commands: self, entity });
+        entity
+    }
+
+    /// Makes an instance of a prefab, and returns its root.
+    pub fn spawn_prefab(&mut self, prefab: Prefab) -> Entity {
+        self.put_spawn(Target::from(prefab).to_bits())
+    }
+
+    fn put_spawn(&mut self, prefab: u64) -> Entity {
+        if self.ids.is_empty() {
+            let reserved = self.host.reserve_ids(self.ids_wanted);
+            let first = reserved.unwrap_or_else(|refusal| panic!("no id is left: {}", refusal.message));
+            self.ids = first..first + u64::from(self.ids_wanted);
+            self.ids_wanted = MOST_IDS.min(2 * self.ids_wanted);
+        }
+        let entity = Entity::from_bits(self.ids.start);
+        self.ids.start += 1;
+        self.put(CommandOp::Spawn, entity.into(), 0, |out| out.extend_from_slice(&prefab.to_le_bytes()));
+        entity
+    }
+
+    /// The index of `T` in the module's declaration.
+    #[inline]
+    pub(crate) fn schema<T: Data>(&self) -> u32 {
+        *self.schemas.get(&TypeId::of::<T>()).unwrap_or_else(|| undeclared(T::NAME))
+    }
+
+    #[inline]
+    pub(crate) fn put_value<T: Data>(&mut self, op: CommandOp, target: Target, value: &T) {
+        self.put(op, target, self.schema::<T>(), |out| put_row(value, out));
+    }
+
+    #[inline]
+    fn put(&mut self, op: CommandOp, target: Target, schema: u32, data: impl FnOnce(&mut Vec<u8>)) {
+        if self.bytes.len() > self.splits.last().unwrap_or(&0) + CROSSING {
+            self.splits.push(self.bytes.len());
+        }
+        Command::put(&mut self.bytes, op, target.to_bits(), schema, data);
+    }
+
+    pub(crate) fn write_batch(&mut self, query: u32, term: u32, data: &[u8]) {
+        if let Err(refusal) = self.host.write_batch(query, term, data) {
+            self.failure.get_or_insert(refusal.into());
+        }
+    }
+
+    /// Hands over what has been gathered.
+    #[inline]
+    pub(crate) fn apply(&mut self) -> Result<()> {
+        if self.bytes.is_empty() {
+            return Ok(());
+        }
+        let mut start = 0;
+        let applied = self
+            .splits
+            .drain(..)
+            .chain([self.bytes.len()])
+            .try_for_each(|end| self.host.apply(&self.bytes[std::mem::replace(&mut start, end)..end]));
+        self.bytes.clear();
+        Ok(applied?)
+    }
+}
+
+#[cold]
+fn undeclared(name: &str) -> ! {
+    panic!(
+        "`{name}` is not among this module's types; add `m.declare::<{name}>()` where the module is defined"
+    )
+}
+
+struct Adder<'a, 'b> {
+    commands: &'a mut Commands<'b>,
+    entity: Entity,
+}
+
+impl Visitor for Adder<'_, '_> {
+    /// These must cross together with their spawn, so they never start a crossing.
+    fn visit<T: Component>(&mut self, component: &T) {
+        let (schema, entity) = (self.commands.schema::<T>(), self.entity.to_bits());
+        Command::put(&mut self.commands.bytes, CommandOp::Add, entity, schema, |out| put_row(component, out));
+    }
+}

@@ -1,0 +1,213 @@
+//! The world, as one run of a system or handler sees it.
+
+use std::any::Any;
+use std::fmt::Display;
+
+use wardian_abi::{Clock, CommandOp, Imports, take_chunk};
+
+use crate::data::{TypeMap, from_row, put_row};
+use crate::{
+    Bundle, Commands, Component, Entity, Error, ErrorKind, Event, Level, Prefab, Reply, Result, Rng, Target,
+};
+
+/// The transaction of one run. It reads one consistent state of the world, plus its own writes.
+///
+/// Most methods cross to the host, which takes some hundreds of nanoseconds. To touch many
+/// entities, walk a [`Query`](crate::Query).
+pub struct Cx<'a> {
+    commands: Commands<'a>,
+    clock: Clock,
+    working: Option<WorkingCopy>,
+    delivered: Option<Delivered<'a>>,
+}
+
+/// What `get_mut` lent. The loan ends before the next use of the `Cx`, so there is only ever one.
+struct WorkingCopy {
+    target: Target,
+    value: Box<dyn Any>,
+    put_back: fn(&mut Commands, Target, &dyn Any),
+}
+
+/// The components that came with an event. They are good until anything is written.
+#[derive(Clone, Copy)]
+pub(crate) struct Delivered<'a> {
+    pub target: Target,
+    pub schemas: &'a [u32],
+    pub chunks: &'a [u8],
+}
+
+impl<'a> Cx<'a> {
+    pub(crate) fn run<T>(
+        host: &'a mut dyn Imports,
+        schemas: &'a TypeMap<u32>,
+        clock: Clock,
+        delivered: Option<Delivered<'a>>,
+        body: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T, String> {
+        let mut cx = Self { commands: Commands::new(host, schemas), clock, working: None, delivered };
+        let returned = body(&mut cx);
+        if returned.is_ok() {
+            cx.settle();
+        }
+        cx.commands.failure.map_or(returned, Err).map_err(|error| error.to_string())
+    }
+
+    /// The seconds that this tick covers.
+    pub fn dt(&self) -> f32 {
+        self.clock.dt
+    }
+
+    /// The number of this tick, from 1. The `init` stage runs in tick 0.
+    pub fn tick(&self) -> u64 {
+        self.clock.tick
+    }
+
+    /// The seconds that the earlier ticks covered.
+    pub fn elapsed(&self) -> f64 {
+        self.clock.elapsed
+    }
+
+    /// Random numbers, drawn from this function's own stream under the world's seed.
+    pub fn rng(&mut self) -> Rng {
+        Rng::new(self.commands.host.random())
+    }
+
+    /// Adds a line to the module's log.
+    pub fn log(&mut self, level: Level, message: impl Display) {
+        self.commands.host.log(level as u32, &message.to_string());
+    }
+
+    /// The prefab called `module:name`. A bare name is looked for in this module, and then in its
+    /// dependencies.
+    pub fn prefab(&mut self, name: &str) -> Result<Prefab> {
+        let missing = || Error::of_kind(ErrorKind::NoPrefab, format!("no one prefab is called `{name}`"));
+        self.commands.host.find_prefab(name).map(Prefab::from_bits).ok_or_else(missing)
+    }
+
+    /// The prefabs whose root has the component `T`, ordered by name.
+    pub fn prefabs_with<T: Component>(&mut self) -> Vec<Prefab> {
+        let schema = self.commands.schema::<T>();
+        self.commands.host.prefabs_with(schema).into_iter().map(Prefab::from_bits).collect()
+    }
+
+    /// Whether an entity lives, or a prefab is loaded.
+    pub fn exists(&mut self, target: impl Into<Target>) -> bool {
+        self.settle().host.exists(target.into().to_bits())
+    }
+
+    /// A copy of a component of an entity or a prefab.
+    pub fn get<T: Component>(&mut self, target: impl Into<Target>) -> Option<T> {
+        let (target, schema) = (target.into(), self.commands.schema::<T>());
+        if let Some(row) = self.delivered.and_then(|delivered| delivered.row(target, schema)) {
+            return Some(from_row(row));
+        }
+        self.settle().host.get(target.to_bits(), schema).map(|row| from_row(&row))
+    }
+
+    /// Whether an entity or a prefab has a component.
+    pub fn has<T: Component>(&mut self, target: impl Into<Target>) -> bool {
+        self.get::<T>(target).is_some()
+    }
+
+    /// A component of an entity, to be changed.
+    pub fn get_mut<T: Component>(&mut self, target: impl Into<Target>) -> Result<&mut T> {
+        let target = target.into();
+        if target.prefab().is_some() {
+            return Err(Error::of_kind(
+                ErrorKind::ReadOnly,
+                "the target is a prefab, and prefabs never change",
+            ));
+        }
+        let value = Box::new(self.get::<T>(target).ok_or_else(|| self.absence(target, T::NAME))?);
+        self.delivered = None;
+        let put_back = |commands: &mut Commands, target, value: &dyn Any| {
+            commands.put_value(
+                CommandOp::Set,
+                target,
+                value.downcast_ref::<T>().expect("it was made as a `T`"),
+            );
+        };
+        let working = self.working.insert(WorkingCopy { target, value, put_back });
+        Ok(working.value.downcast_mut().expect("it was made as a `T`"))
+    }
+
+    fn absence(&mut self, target: Target, component: &str) -> Error {
+        match (self.exists(target), target.to_bits()) {
+            (true, id) => Error::of_kind(ErrorKind::NoComponent, format!("entity {id} has no `{component}`")),
+            (false, id) => Error::of_kind(ErrorKind::NoEntity, wardian_abi::no_entity(id)),
+        }
+    }
+
+    /// Adds or replaces a component.
+    pub fn set<T: Component>(&mut self, target: impl Into<Target>, component: T) -> Result<()> {
+        self.at_once(|commands| commands.set(target, component))
+    }
+
+    /// Adds a component that the entity lacks.
+    pub fn add<T: Component>(&mut self, target: impl Into<Target>, component: T) -> Result<()> {
+        self.at_once(|commands| commands.add(target, component))
+    }
+
+    /// Removes a component that the entity has. One that ends the run with none is despawned.
+    pub fn remove<T: Component>(&mut self, target: impl Into<Target>) -> Result<()> {
+        self.at_once(|commands| commands.remove::<T>(target))
+    }
+
+    /// Removes an entity.
+    pub fn despawn(&mut self, target: impl Into<Target>) -> Result<()> {
+        self.at_once(|commands| commands.despawn(target))
+    }
+
+    /// Makes an entity of a component, or of a tuple of them.
+    pub fn spawn(&mut self, components: impl Bundle) -> Result<Entity> {
+        self.at_once(|commands| commands.spawn(components))
+    }
+
+    /// Makes an instance of a prefab, and returns its root.
+    pub fn spawn_prefab(&mut self, prefab: Prefab) -> Result<Entity> {
+        self.at_once(|commands| commands.spawn_prefab(prefab))
+    }
+
+    /// Queues an event. It is delivered at the end of this stage, in a transaction of its own, and
+    /// only if this run commits.
+    pub fn send<E: Event>(&mut self, target: impl Into<Target>, event: E) {
+        self.commands.send(target, event);
+    }
+
+    /// Runs an event's handlers inside this transaction, and returns the event as they left it.
+    pub fn send_now<E: Event>(&mut self, target: impl Into<Target>, event: E) -> Result<Reply<E>> {
+        let (schema, mut row) = (self.commands.schema::<E>(), Vec::new());
+        put_row(&event, &mut row);
+        Ok(self.before_writing().host.send_now(target.into().to_bits(), schema, &row)?.into())
+    }
+
+    fn at_once<T>(&mut self, command: impl FnOnce(&mut Commands) -> T) -> Result<T> {
+        let commands = self.before_writing();
+        let value = command(commands);
+        commands.apply().map(|()| value)
+    }
+
+    pub(crate) fn before_writing(&mut self) -> &mut Commands<'a> {
+        self.delivered = None;
+        self.settle()
+    }
+
+    /// Brings the host up to date with all that was put off.
+    fn settle(&mut self) -> &mut Commands<'a> {
+        if let Some(WorkingCopy { target, value, put_back }) = self.working.take() {
+            put_back(&mut self.commands, target, &*value);
+        }
+        if let Err(refusal) = self.commands.apply() {
+            self.commands.failure.get_or_insert(refusal);
+        }
+        &mut self.commands
+    }
+}
+
+impl<'a> Delivered<'a> {
+    fn row(mut self, target: Target, schema: u32) -> Option<&'a [u8]> {
+        let index =
+            self.schemas.iter().position(|other| *other == schema).filter(|_| target == self.target)?;
+        std::iter::from_fn(|| take_chunk(&mut self.chunks)).nth(index)
+    }
+}

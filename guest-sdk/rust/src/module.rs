@@ -1,0 +1,199 @@
+//! A module's types, systems and handlers.
+
+use std::any::TypeId;
+
+use wardian_abi::{self as abi, Clock, Declaration, Handled, Imports, TermOp};
+
+use crate::cx::Delivered;
+use crate::data::{Data, Registered, TypeInfo, TypeMap, from_row, put_row};
+use crate::query::TermList;
+use crate::{
+    Cx, Event, Filter, HandlerFn, HandlerOptions, Name, On, PersistenceInfo, Result, SystemFn, SystemOptions,
+    Target,
+};
+
+/// When a system runs. Events that it queues are delivered at the end of its stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Once, before the first tick.
+    Init,
+    /// First in each tick.
+    Early,
+    /// After `Early`.
+    Update,
+    /// Last in each tick.
+    Late,
+}
+
+type System = Box<dyn Fn(&mut Cx) -> Result<()> + Send + Sync>;
+type Handle = Box<dyn Fn(&mut Cx, Target, &[u8]) -> Result<Handled> + Send + Sync>;
+
+struct Handler {
+    handle: Handle,
+    /// The schemas of the components that come with its event.
+    with: Vec<u32>,
+}
+
+/// What a module is made of. [`module!`](crate::module!) makes one, and a game can load it as it
+/// is, as a native module.
+pub struct Module {
+    files: Vec<(String, Vec<u8>)>,
+    declaration: Declaration,
+    schemas: TypeMap<u32>,
+    systems: Vec<System>,
+    handlers: Vec<Handler>,
+}
+
+impl Module {
+    /// A native module, with the text of its `module.toml`. Unlike [`module!`](crate::module!) it
+    /// finds no types by itself: [`declare`](Self::declare) those that no signature mentions.
+    pub fn new(manifest: &str, define: impl FnOnce(&mut Self)) -> Self {
+        Self::assemble(None, &[("module.toml", manifest.as_bytes())], define)
+    }
+
+    /// `path` is that of the Rust module whose types, and whose children's, belong to this one.
+    #[doc(hidden)]
+    pub fn assemble(path: Option<&str>, files: &[(&str, &[u8])], define: impl FnOnce(&mut Self)) -> Self {
+        let mut module = Self {
+            files: files.iter().map(|(path, bytes)| (path.to_string(), bytes.to_vec())).collect(),
+            declaration: Declaration { schemas: Vec::new(), systems: Vec::new(), handlers: Vec::new() },
+            schemas: TypeMap::default(),
+            systems: Vec::new(),
+            handlers: Vec::new(),
+        };
+        module.declare::<Name>().declare::<PersistenceInfo>();
+        let is_inside = |ty: &&Registered| {
+            path.and_then(|path| ty.path.strip_prefix(path))
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+        };
+        let mut found: Vec<_> = inventory::iter::<Registered>().filter(is_inside).collect();
+        // The linker's order differs between the wasm and the native build.
+        found.sort_by_key(|ty| (ty.name, ty.path));
+        found.into_iter().for_each(|ty| _ = module.index_of(ty.info));
+        define(&mut module);
+        module
+    }
+
+    /// Adds a component or event type.
+    pub fn declare<T: Data>(&mut self) -> &mut Self {
+        self.index_of(TypeInfo::of::<T>());
+        self
+    }
+
+    /// Adds a file, such as `prefabs/cat.prefab`, to a native module. `wardian build` takes a wasm
+    /// module's files from its folder.
+    pub fn file(&mut self, path: &str, contents: impl Into<Vec<u8>>) -> &mut Self {
+        self.files.push((path.into(), contents.into()));
+        self
+    }
+
+    /// Adds a system, named after its function.
+    pub fn system<S: SystemFn<Signature>, Signature>(
+        &mut self,
+        stage: Stage,
+        system: S,
+    ) -> SystemOptions<'_> {
+        let function = self.function::<S>(S::queries());
+        let stage = match stage {
+            Stage::Init => "init",
+            Stage::Early => "early",
+            Stage::Update => "update",
+            Stage::Late => "late",
+        };
+        self.systems.push(Box::new(move |cx| system.call(cx)));
+        SystemOptions(
+            &mut self.declaration.systems.push_mut(abi::System { function, stage: stage.into() }).function,
+        )
+    }
+
+    /// Adds a handler, named after its function.
+    pub fn handler<H, E, F, Signature>(&mut self, handler: H) -> HandlerOptions<'_>
+    where
+        H: HandlerFn<E, F, Signature>,
+        E: Event,
+        F: Filter,
+    {
+        let mut filter = TermList::new();
+        F::list(&mut filter);
+        let (function, filter) = (self.function::<H>(H::queries()), self.terms(filter));
+        let with =
+            filter.iter().filter(|term| term.op == TermOp::With as u32).map(|term| term.schema).collect();
+        let handle: Handle = Box::new(move |cx, target, row| {
+            let (mut event, mut changed, mut row) = (from_row::<E>(row), false, None);
+            let flow = handler.call(cx, On::new(&mut event, &mut changed, target))?;
+            if changed {
+                put_row(&event, row.insert(Vec::new()));
+            }
+            Ok(Handled { flow: flow as u32, event: row })
+        });
+        self.handlers.push(Handler { handle, with });
+        let event = self.index_of(TypeInfo::of::<E>());
+        HandlerOptions(
+            &mut self.declaration.handlers.push_mut(abi::Handler { function, event, filter }).function,
+        )
+    }
+
+    fn function<F>(&mut self, queries: Vec<TermList>) -> abi::Function {
+        let path = std::any::type_name::<F>();
+        let name = match path.split('<').next().and_then(|path| path.rsplit("::").next()) {
+            Some(name) if !path.ends_with("{{closure}}") && !name.is_empty() => name.into(),
+            _ => format!("unnamed_{}", self.systems.len() + self.handlers.len()),
+        };
+        let queries = queries.into_iter().map(|terms| self.terms(terms)).collect();
+        abi::Function { name, queries, options: Vec::new() }
+    }
+
+    fn terms(&mut self, terms: TermList) -> Vec<abi::Term> {
+        let term = |(op, ty): (TermOp, Option<_>)| abi::Term {
+            op: op as u32,
+            schema: ty.map_or(0, |ty| self.index_of(ty)),
+        };
+        terms.into_iter().map(term).collect()
+    }
+
+    fn index_of(&mut self, ty: TypeInfo) -> u32 {
+        *self.schemas.entry(ty.id).or_insert_with(|| {
+            self.declaration.schemas.push((ty.schema)());
+            self.declaration.schemas.len() as u32 - 1
+        })
+    }
+}
+
+/// The `guest` interface of `wardian.wit`, for the wasm exports and for a game that links the module.
+#[doc(hidden)]
+impl Module {
+    pub fn declaration(&self) -> &Declaration {
+        &self.declaration
+    }
+
+    pub fn take_files(&mut self) -> Vec<(String, Vec<u8>)> {
+        std::mem::take(&mut self.files)
+    }
+
+    /// The Rust types that name no other module as their owner, with their names.
+    pub fn own_types(&self) -> impl Iterator<Item = (TypeId, &str)> {
+        let named =
+            self.schemas.iter().map(|(id, index)| (*id, &*self.declaration.schemas[*index as usize].name));
+        named.filter(|(_, name)| !name.contains(':'))
+    }
+
+    pub fn run_system(&self, host: &mut dyn Imports, system: u32, clock: Clock) -> Result<(), String> {
+        Cx::run(host, &self.schemas, clock, None, |cx| self.systems[system as usize](cx))
+    }
+
+    pub fn run_handler(
+        &self,
+        host: &mut dyn Imports,
+        handler: u32,
+        clock: Clock,
+        target: u64,
+        event: &[u8],
+        components: &[u8],
+    ) -> Result<Handled, String> {
+        let (Handler { handle, with }, target) =
+            (&self.handlers[handler as usize], Target::from_bits(target));
+        let delivered = Delivered { target, schemas: with, chunks: components };
+        Cx::run(host, &self.schemas, clock, Some(delivered), |cx| handle(cx, target, event))
+    }
+}
