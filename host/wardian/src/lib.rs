@@ -1,1 +1,69 @@
-//! .
+//! Runs strangers' WebAssembly modules over one transactional entity store.
+//!
+//! ```
+//! use wardian::Host;
+//! use wardian_sdk::prelude::*;
+//!
+//! #[derive(Component)]
+//! struct Purse {
+//!     coins: u32,
+//! }
+//!
+//! fn interest(cx: &mut Cx, purses: Query<&mut Purse>) {
+//!     purses.for_each(cx, |purse| purse.coins += purse.coins / 10);
+//! }
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let bank = Module::new("module = { name = 'bank', version = '1.0.0' }", |m| {
+//!     m.system(Stage::Update, interest);
+//! });
+//! // Add `.load("mods/")` for the players' modules.
+//! let mut game = Host::builder().native(bank).build()?;
+//!
+//! let world = game.world().clone();
+//! let (buyer, seller) = (world.spawn(Purse { coins: 110 })?, world.spawn(Purse { coins: 0 })?);
+//! world.transact(|tx| {
+//!     tx.get_mut::<Purse>(buyer)?.coins -= 10;
+//!     tx.get_mut::<Purse>(seller)?.coins += 10;
+//!     Ok(())
+//! })?;
+//!
+//! let report = game.tick(1.0 / 60.0);
+//! assert!(report.faults.is_empty());
+//!
+//! let mut total = 0;
+//! world.snapshot().query::<&Purse>().for_each(|purse| total += purse.coins)?;
+//! assert_eq!(total, 121);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The game's own types, systems and handlers are a module like any other, written with
+//! `wardian-sdk`. Handlers and transactions may run twice, so they must have no effect outside
+//! the world.
+
+mod builder;
+mod check;
+mod error;
+mod host;
+mod native;
+mod open;
+mod query;
+mod snapshot;
+mod transaction;
+mod types;
+mod world;
+
+pub use builder::Builder;
+pub use check::Check;
+pub use error::LoadError;
+pub use host::Host;
+pub use query::Rows;
+pub use snapshot::Snapshot;
+pub use transaction::{Mut, Transaction};
+pub use wardian_sdk::{
+    Entity, Error, ErrorKind, Level, Module, Name, Outcome, PersistenceInfo, Prefab, Reply, Result, Target,
+};
+pub use wardian_world::content::{Excerpt, Problem, Severity};
+pub use wardian_world::{Fault, Limits, LogLine, ModuleReport, TickReport, Usage};
+pub use world::World;

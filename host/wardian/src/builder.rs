@@ -1,0 +1,109 @@
+//! Choosing the modules and settings of a host.
+
+use std::cell::LazyCell;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use wardian_sandbox::Sandbox;
+use wardian_world::content::{Package, discover};
+use wardian_world::{Code, Loader};
+
+use crate::native::Native;
+use crate::types::Types;
+use crate::{Check, Host, Limits, LoadError, Module, Problem, World};
+
+/// Made by [`Host::builder`]. The order in which modules are given does not matter.
+#[derive(Default)]
+#[must_use]
+pub struct Builder {
+    native: Vec<Module>,
+    paths: Vec<PathBuf>,
+    files: Vec<(String, Vec<u8>)>,
+    limits: Limits,
+    seed: u64,
+    ignore_missing: bool,
+    keep_going: bool,
+}
+
+impl Builder {
+    /// Links in a module. It is trusted: it runs outside the sandbox, and has no budget.
+    pub fn native(mut self, module: Module) -> Self {
+        self.native.push(module);
+        self
+    }
+
+    /// Loads a `.wasm` file, a module's folder, or a folder of those.
+    pub fn load(mut self, path: impl Into<PathBuf>) -> Self {
+        self.paths.push(path.into());
+        self
+    }
+
+    /// Loads the bytes of a `.wasm` file. `origin` is what messages call it.
+    pub fn load_bytes(mut self, origin: impl Into<String>, wasm: impl Into<Vec<u8>>) -> Self {
+        self.files.push((origin.into(), wasm.into()));
+        self
+    }
+
+    /// Keys the modules' random numbers. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the budgets of the sandboxed modules.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Makes an absent dependency a warning, and leaves out the prefabs that need it.
+    pub fn ignore_missing(self, ignore_missing: bool) -> Self {
+        Self { ignore_missing, ..self }
+    }
+
+    /// Starts without the modules that fail to load, and those that need them. Their errors are
+    /// in [`Host::problems`].
+    pub fn keep_going(self, keep_going: bool) -> Self {
+        Self { keep_going, ..self }
+    }
+
+    /// Loads the modules, and runs their `init` systems.
+    pub fn build(self) -> Result<Host, LoadError> {
+        let keep_going = self.keep_going;
+        let Check { world, problems } = self.check();
+        if !keep_going && problems.iter().any(Problem::is_error) {
+            return Err(LoadError(problems));
+        }
+        world.runtime().init();
+        Ok(Host { world, problems })
+    }
+
+    /// Loads the modules only to say what they hold and what is wrong with them. No system runs.
+    pub fn check(self) -> Check {
+        let Self { native: linked, paths, files, limits, seed, ignore_missing, keep_going } = self;
+        let mut problems = Vec::new();
+        let mut packages = discover(&paths, &mut problems);
+        packages.extend(
+            files.iter().filter_map(|(origin, wasm)| Package::from_wasm(origin, wasm, &mut problems)),
+        );
+
+        let (mut native, mut types) = (HashMap::new(), Types::default());
+        for (number, mut module) in (1..).zip(linked) {
+            let origin = format!("<native module {number}>");
+            let Some(package) = Package::from_files(&origin, module.take_files(), &mut problems) else {
+                continue;
+            };
+            let name = &package.manifest.name;
+            if let Err(why) = types.claim(name, &module) {
+                problems.push(Problem::error(&origin, why).in_module(name));
+                continue;
+            }
+            native.insert(origin, Arc::new(Native(module)) as Arc<dyn Code>);
+            packages.push(package);
+        }
+
+        let sandbox = LazyCell::new(|| Sandbox::new(limits.clone()));
+        let compile = &|wasm: &[u8]| Ok(Arc::new(sandbox.as_ref()?.compile(wasm)?) as Arc<dyn Code>);
+        let loader = Loader { compile, native, limits: limits.clone(), seed, ignore_missing, keep_going };
+        Check { world: World::new(loader.load(packages, &mut problems), types), problems }
+    }
+}

@@ -1,0 +1,88 @@
+//! The native back end: a linked module calls the world directly.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use wardian_abi::{self as abi, Declaration, Handled, Imports};
+use wardian_world::{Call, Code, Delivery, Returned, Trap};
+
+use crate::Module;
+
+thread_local! {
+    static RUNNING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread is inside a native system or handler.
+pub(crate) fn is_running() -> bool {
+    RUNNING.get()
+}
+
+pub(crate) struct Native(pub Module);
+
+impl Code for Native {
+    fn describe(&self) -> Result<Declaration, Trap> {
+        Ok(self.0.declaration().clone())
+    }
+
+    fn run_system(&self, call: &mut Call, system: u32) -> Returned<()> {
+        let clock = call.clock();
+        contain(|| self.0.run_system(&mut Direct(call), system, clock))
+    }
+
+    fn run_handler(&self, call: &mut Call, handler: u32, delivery: Delivery) -> Returned<Handled> {
+        let (clock, Delivery { target, event, components }) = (call.clock(), delivery);
+        contain(|| self.0.run_handler(&mut Direct(call), handler, clock, target, event, components))
+    }
+
+    fn is_trusted(&self) -> bool {
+        true
+    }
+}
+
+/// Makes a panic a fault, as it is in wasm. The run is rolled back, so nothing half-done is seen.
+fn contain<T>(run: impl FnOnce() -> T) -> Result<T, Trap> {
+    let outer = RUNNING.replace(true);
+    let result = catch_unwind(AssertUnwindSafe(run));
+    RUNNING.set(outer);
+    result
+        .map_err(|payload| payload.downcast().map_or_else(|other| Trap::new(message(&*other)), |trap| *trap))
+}
+
+fn message(payload: &dyn Any) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked")
+}
+
+struct Direct<'a, 'b>(&'a mut Call<'b>);
+
+fn or_unwind<T>(result: Result<T, Trap>) -> T {
+    result.unwrap_or_else(|trap| resume_unwind(Box::new(trap)))
+}
+
+macro_rules! forward {
+    ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty;)*) => {$(
+        fn $name(&mut self, $($argument: $ty),*) -> $result {
+            or_unwind(self.0.$name($($argument),*))
+        }
+    )*};
+}
+
+impl Imports for Direct<'_, '_> {
+    forward! {
+        get(target: u64, schema: u32) -> Option<Vec<u8>>;
+        exists(target: u64) -> bool;
+        apply(commands: &[u8]) -> Result<(), abi::Error>;
+        reserve_ids(count: u32) -> Result<u64, abi::Error>;
+        send_now(target: u64, schema: u32, event: &[u8]) -> Result<abi::Reply, abi::Error>;
+        write_batch(query: u32, term: u32, data: &[u8]) -> Result<(), abi::Error>;
+        find_prefab(name: &str) -> Option<u64>;
+        prefabs_with(schema: u32) -> Vec<u64>;
+        random() -> u64;
+        log(level: u32, message: &str) -> ();
+    }
+
+    fn next_batch(&mut self, query: u32, position: u64, batch: &mut Vec<u8>) {
+        or_unwind(self.0.next_batch(query, position)).write_to_vec(batch);
+    }
+}
