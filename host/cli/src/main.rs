@@ -3,6 +3,7 @@
 mod build;
 mod console;
 mod diagnostic;
+mod info;
 mod table;
 
 use std::process::ExitCode;
@@ -24,6 +25,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Say what a module is and asks for, without running it
+    Info(info::Arguments),
     /// Turn a module's folder into one .wasm file
     Build(build::Arguments),
 }
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let mut console = Console::new(json);
     let result = match command {
+        Command::Info(arguments) => info::run(&arguments, &mut console),
         Command::Build(arguments) => build::run(&arguments, &mut console),
     };
     console.finish(result)

@@ -1,4 +1,6 @@
 //! The `wardian` binary, run as a user runs it.
 
 mod build;
+mod info;
 mod project;
+mod usage;

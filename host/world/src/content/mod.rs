@@ -18,7 +18,7 @@ mod text;
 
 pub use manifest::{Access, Dependency, Grant, MODULE_NAME_RULE, Manifest, is_valid_module_name};
 pub use order::{Modules, load_order};
-pub use package::{MAX_MODULE_SIZE, Package, discover};
+pub use package::{MAX_MODULE_SIZE, Package, Role, discover};
 pub use prefab::{Link, Links, Prefab, PrefabComponent, PrefabEntity, Prefabs, row_to_json};
 pub(crate) use problem::chain;
 pub use problem::{Excerpt, Problem, Severity, printable};

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use discovery::discover;
-pub(super) use path::Role;
+pub use path::Role;
 
 use super::manifest::MANIFEST_FILES;
 use super::problem::{printable, quoted};

@@ -16,28 +16,26 @@ pub(super) const FOLDERS: [&str; 4] = ["prefabs", "assets", "deltas", "overrides
 
 /// What a file is, which its path alone decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each case says what its fields are")]
 pub enum Role<'a> {
+    /// What the module says about itself.
     Manifest,
-    Prefab {
-        name: &'a str,
-    },
-    Redirect {
-        name: &'a str,
-    },
-    Delta {
-        module: &'a str,
-        name: &'a str,
-    },
-    Override {
-        module: &'a str,
-        name: &'a str,
-    },
+    /// One of its own prefabs.
+    Prefab { name: &'a str },
+    /// Another name for a prefab.
+    Redirect { name: &'a str },
+    /// A patch to `module:name`.
+    Delta { module: &'a str, name: &'a str },
+    /// A replacement for `module:name`.
+    Override { module: &'a str, name: &'a str },
     /// Meant as a prefab, it seems, but not named or placed like one.
     Stray,
+    /// Anything else, which is for the game.
     Asset,
 }
 
 impl<'a> Role<'a> {
+    /// The role of the file at this relative path.
     pub fn of(path: &'a str) -> Self {
         let is = str::eq_ignore_ascii_case;
         let mut folders: Vec<_> = path.split('/').collect();
