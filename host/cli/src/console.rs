@@ -42,7 +42,7 @@ impl Console {
     /// Writes lines of the result to standard output.
     pub fn print(&mut self, text: &str) {
         self.has_result = true;
-        if !self.is_closed() {
+        if self.write_error.is_none() {
             self.write_error = writeln!(io::stdout().lock(), "{text}").err();
         }
     }
@@ -50,12 +50,7 @@ impl Console {
     /// Writes the whole result, with the problems so far.
     pub fn print_json(&mut self, mut object: Json) {
         object["problems"] = std::mem::take(&mut self.problems).into();
-        self.print(&diagnostic::json_text(&object));
-    }
-
-    /// Whether nobody reads the result any more.
-    pub fn is_closed(&self) -> bool {
-        self.write_error.is_some()
+        self.print(&diagnostic::harmless_json(&format!("{object:#}")));
     }
 
     /// Writes progress to standard error.
@@ -69,11 +64,15 @@ impl Console {
         self.problems.push(diagnostic::to_json(problem));
     }
 
+    pub fn report_all(&mut self, problems: &[Problem]) {
+        problems.iter().for_each(|problem| self.report(problem));
+    }
+
     /// Reports what `step` finds, and fails if it gives nothing.
     pub fn reporting<T>(&mut self, step: impl FnOnce(&mut Vec<Problem>) -> Option<T>) -> Result<T, Failure> {
         let mut problems = Vec::new();
         let made = step(&mut problems);
-        problems.iter().for_each(|problem| self.report(problem));
+        self.report_all(&problems);
         made.ok_or(Failure::Reported)
     }
 

@@ -62,9 +62,8 @@ pub fn to_json(problem: &Problem) -> Json {
     })
 }
 
-/// Indented JSON that is safe to show. JSON's own escapes let some of a terminal's controls through.
-pub fn json_text(value: &Json) -> String {
-    let text = format!("{value:#}");
+/// The same JSON, safe to show: the escapes that JSON requires let some of a terminal's controls through.
+pub fn harmless_json(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
         if c <= '~' || printable(c.encode_utf8(&mut [0; 4])).starts_with(c) {

@@ -1,9 +1,14 @@
 //! The `wardian` command. `docs/cli.md` is its reference.
 
 mod build;
+mod check;
 mod console;
 mod diagnostic;
 mod info;
+mod load;
+mod prefab;
+mod run;
+mod spans;
 mod table;
 
 use std::process::ExitCode;
@@ -25,6 +30,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Load modules and run their world
+    Run(run::Arguments),
+    /// Report all that is wrong with some modules, without running their systems
+    Check(check::Arguments),
+    /// Print a prefab with its parents, deltas and override applied
+    Prefab(prefab::Arguments),
     /// Say what a module is and asks for, without running it
     Info(info::Arguments),
     /// Turn a module's folder into one .wasm file
@@ -34,7 +45,11 @@ enum Command {
 fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let mut console = Console::new(json);
+    spans::show_if_asked(&mut console);
     let result = match command {
+        Command::Run(arguments) => run::run(&arguments, &mut console),
+        Command::Check(arguments) => check::run(&arguments, &mut console),
+        Command::Prefab(arguments) => prefab::run(&arguments, &mut console),
         Command::Info(arguments) => info::run(&arguments, &mut console),
         Command::Build(arguments) => build::run(&arguments, &mut console),
     };

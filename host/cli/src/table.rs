@@ -1,9 +1,14 @@
 //! Text in columns, and numbers as people read them.
 
+use std::ops::Range;
+use std::time::Duration;
+
 use unicode_width::UnicodeWidthStr;
 
+const MAX_NAME: usize = 32;
+
 /// Lines of aligned cells. The columns in `numeric` are set to the right.
-pub fn columns(rows: &[Vec<String>], numeric: std::ops::Range<usize>) -> String {
+pub fn columns(rows: &[Vec<String>], numeric: Range<usize>) -> String {
     let count = rows.iter().map(Vec::len).max().unwrap_or(0);
     let widest =
         |column| rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.width()).max();
@@ -29,4 +34,20 @@ pub fn size(bytes: usize) -> String {
 /// "1 prefab", "2 prefabs".
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A name cut to a width that suits a column.
+pub fn shortened(name: &str) -> String {
+    match name.char_indices().nth(MAX_NAME) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.into(),
+    }
+}
+
+pub fn duration(time: Duration) -> String {
+    match time.as_secs_f64() {
+        seconds @ ..1e-3 => format!("{:.1} µs", seconds * 1e6),
+        seconds @ ..1.0 => format!("{:.2} ms", seconds * 1e3),
+        seconds => format!("{seconds:.2} s"),
+    }
 }

@@ -4,8 +4,10 @@ use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use wardian_sandbox::Sandbox;
 use wardian_store::Schema;
 use wardian_world::content::{Dependency, Manifest, Package, Problem, discover};
+use wardian_world::{Code, Limits};
 
 use super::bindings::{self, Bindings};
 use super::{Arguments, error, replace_file};
@@ -104,11 +106,14 @@ impl Place {
 fn own_schemas(package: &Package) -> Result<Vec<Schema>, Failure> {
     let name = &package.manifest.name;
     let fail = |why: String| Problem::error(&package.origin, why).in_module(name);
-    let declared = package.manifest.components.clone();
-    let mut schemas = Vec::new();
-    for declared in declared {
-        schemas.push(Schema::new(name, declared).map_err(|why| fail(why.to_string()))?);
-    }
-    schemas.retain(|schema| schema.module() == name);
-    Ok(schemas)
+    let mut declared = package.code.as_deref().map_or(Ok(Vec::new()), describe).map_err(fail)?;
+    declared.extend(package.manifest.components.iter().cloned());
+    declared.retain(|schema| !schema.name.contains(':'));
+    let checked = declared.into_iter().map(|schema| Schema::new(name, schema));
+    Ok(checked.collect::<Result<_, _>>().map_err(|why| fail(why.to_string()))?)
+}
+
+fn describe(wasm: &[u8]) -> Result<Vec<wardian_abi::Schema>, String> {
+    let declaration = Sandbox::new(Limits::default())?.compile(wasm)?.describe();
+    Ok(declaration.map_err(|trap| format!("its code failed to describe itself: {trap}"))?.schemas)
 }

@@ -1,6 +1,11 @@
 //! The `wardian` binary, run as a user runs it.
 
+mod bad_input;
 mod build;
+mod check;
 mod info;
+mod prefab;
 mod project;
+mod run;
+mod rust_modules;
 mod usage;

@@ -1,0 +1,63 @@
+//! What a run keeps of its ticks. It stays small, however long the run.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use wardian::{Host, PersistenceInfo, TickReport};
+
+use super::census::Census;
+use super::faults::Faults;
+
+const NO_PREFAB: &str = "(no prefab)";
+
+pub struct Record {
+    pub ticks: u64,
+    /// Of the ticks alone, without sleeping or counting.
+    pub time: Duration,
+    pub slowest: Duration,
+    pub events: u64,
+    pub census: Census,
+    pub faults: Faults,
+}
+
+impl Record {
+    pub fn start(host: &Host, length: Option<u64>) -> Self {
+        let (time, census, faults) = (Duration::ZERO, Census::new(length), Faults::default());
+        let mut record = Self { ticks: 0, time, slowest: time, events: 0, census, faults };
+        record.count(host);
+        record
+    }
+
+    pub fn tick(&mut self, host: &Host, report: &TickReport) {
+        self.ticks = report.tick;
+        self.time += report.time;
+        self.slowest = self.slowest.max(report.time);
+        self.events += report.delivered as u64;
+        if self.census.is_due(self.ticks) {
+            self.count(host);
+        }
+    }
+
+    /// Takes a census now.
+    pub fn count(&mut self, host: &Host) {
+        self.census.record(self.ticks, population(host));
+    }
+
+    pub fn per_tick(&self, time: Duration) -> Duration {
+        time.div_f64(self.ticks.max(1) as f64)
+    }
+}
+
+/// The living entities, by the prefab that each came from.
+pub fn population(host: &Host) -> BTreeMap<String, u64> {
+    let (world, mut by_id) = (host.world(), BTreeMap::new());
+    let count = |origin: &PersistenceInfo| *by_id.entry(origin.prefab.to_bits()).or_insert(0) += 1;
+    world.snapshot().query::<&PersistenceInfo>().for_each(count).expect("a built-in type always binds");
+
+    let name = |id| world.prefab_name(wardian::Prefab::from_bits(id));
+    let named = by_id.into_iter().filter_map(|(id, count)| Some((name(id)?.to_owned(), count)));
+    let mut counts: BTreeMap<String, u64> = named.collect();
+    let rest = (world.entity_count() as u64).saturating_sub(counts.values().sum());
+    counts.extend((rest > 0).then(|| (NO_PREFAB.into(), rest)));
+    counts
+}

@@ -1,0 +1,86 @@
+//! What a run prints about itself.
+
+use std::cmp::Reverse;
+
+use serde_json::{Value as Json, json};
+use wardian::{Host, ModuleReport};
+
+use super::Arguments;
+use super::record::{Record, population};
+use crate::diagnostic::harmless_json;
+use crate::table::{columns, counted, duration, shortened};
+
+pub fn progress(host: &Host, record: &Record) -> String {
+    let mut population = Vec::from_iter(population(host));
+    population.sort_by_key(|(_, count)| Reverse(*count));
+    let largest = population.iter().take(4).map(|(prefab, count)| format!(", {count} {}", shortened(prefab)));
+    format!("tick {}: {}{}", record.ticks, entities(host), largest.collect::<String>())
+}
+
+pub fn to_json(host: &Host, record: &Record, arguments: &Arguments) -> Json {
+    let module = |ModuleReport { name, version, usage, .. }| {
+        json!({
+            "name": name, "version": version, "state": "running", "faults": usage.faults,
+            "errors": usage.errors, "runs": usage.runs, "fuel": usage.fuel, "seconds": usage.time.as_secs_f64(),
+        })
+    };
+    let mut object = json!({
+        "ticks": record.ticks,
+        "entities": host.world().entity_count(),
+        "hash": hash(host),
+        "seed": arguments.seed,
+        "seconds": record.time.as_secs_f64(),
+        "events": record.events,
+        "modules": host.modules().into_iter().map(module).collect::<Json>(),
+        "faults": record.faults.to_json(),
+        "census": record.census.to_json(),
+    });
+    if arguments.dump {
+        object["world"] = host.world().dump().into();
+    }
+    object
+}
+
+pub fn to_text(host: &Host, record: &Record, arguments: &Arguments) -> String {
+    let mut parts = Vec::new();
+    if arguments.dump {
+        let line = |entity: Json| format!("\n  {}", harmless_json(&entity.to_string()));
+        parts.push(format!("World{}", host.world().dump().into_iter().map(line).collect::<String>()));
+    }
+    parts.push(format!("Population\n{}", record.census.to_text()));
+    parts.push(format!("Cost\n{}", costs(host, record)));
+    parts.extend(record.faults.to_text().map(|faults| format!("Faults\n{faults}")));
+    parts.push(format!(
+        "{} of {} on average and {} at most; {} delivered\n{}, seed {}, hash {}",
+        counted(record.ticks, "tick"),
+        duration(record.per_tick(record.time)),
+        duration(record.slowest),
+        counted(record.events, "queued event"),
+        entities(host),
+        arguments.seed,
+        hash(host),
+    ));
+    parts.join("\n\n")
+}
+
+fn costs(host: &Host, record: &Record) -> String {
+    let heading = ["module", "version", "time/tick", "fuel/tick", "runs", "errors", "faults"];
+    let mut rows = vec![heading.map(String::from).into()];
+    for ModuleReport { name, version, usage, .. } in host.modules() {
+        let counts = [usage.fuel / record.ticks.max(1), usage.runs, usage.errors, usage.faults];
+        let row = [shortened(&name), shortened(&version), duration(record.per_tick(usage.time))];
+        rows.push(row.into_iter().chain(counts.map(|count| count.to_string())).collect());
+    }
+    columns(&rows, 2..heading.len())
+}
+
+fn entities(host: &Host) -> String {
+    match host.world().entity_count() {
+        1 => "1 entity".into(),
+        count => format!("{count} entities"),
+    }
+}
+
+fn hash(host: &Host) -> String {
+    format!("{:032x}", host.world().hash())
+}
