@@ -55,7 +55,10 @@ pub fn compile(toolchain: &Toolchain, dir: &Path) -> Result<Vec<u8>, Failure> {
 
 fn compiler_flags() -> Vec<String> {
     // Panic messages hold the paths of source files, and would tell players the author's user name.
-    let hidden = [(env::home_dir(), "~"), (absolute_variable("CARGO_HOME"), "~/.cargo")];
+    let home = env::home_dir();
+    // rustup sets this to its default for what cargo starts, and other flags would mean a full rebuild.
+    let cargo_home = absolute_variable("CARGO_HOME").or_else(|| Some(home.as_ref()?.join(".cargo")));
+    let hidden = [(home, "~"), (cargo_home, "~/.cargo")];
     let remapped = hidden.into_iter().filter_map(|(folder, shown)| {
         let folder = folder.filter(|folder| folder.parent().is_some())?;
         Some(format!("--remap-path-prefix={}={shown}", folder.to_str()?))
