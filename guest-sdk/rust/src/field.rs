@@ -59,8 +59,8 @@ impl Place {
         Self { rows, row, offset: 0 }
     }
 
-    // Only the last index depends on the row, and the loop over the rows bounds it. So the compiler
-    // lifts every check out of that loop, and can then vectorise it.
+    // Only the last index depends on the row, and the loop over the rows bounds it. So once one row
+    // has been read before that loop, the compiler drops every check in it, and can vectorise it.
 
     #[inline(always)]
     fn load<const WIDTH: usize>(&mut self, columns: &[u8]) -> [u8; WIDTH] {

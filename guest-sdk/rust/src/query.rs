@@ -112,6 +112,12 @@ pub fn visit_batch<T: Terms>(
     mut body: impl FnMut(&mut T::Value),
 ) -> (T::Columns<'_>, usize) {
     let (mut columns, rows) = open::<T>(batch);
+    if rows == 0 {
+        return (columns, rows);
+    }
+    // The compiler does not lift bounds checks out of a loop, and will not vectorise one that has
+    // them. It does drop those that have passed already.
+    T::check(&columns, rows);
     for row in 0..rows {
         let at = Row { row, rows };
         let mut value = T::load(&mut columns, at);

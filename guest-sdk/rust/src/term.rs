@@ -28,6 +28,9 @@ pub trait Terms {
     fn list(terms: &mut TermList);
     #[doc(hidden)]
     fn columns<'a>(batch: &mut Chunks<'a>) -> Self::Columns<'a>;
+    /// Makes the bounds checks of [`Terms::load`] that are the same for each of one or more rows.
+    #[doc(hidden)]
+    fn check(columns: &Self::Columns<'_>, rows: usize);
     /// Rows are loaded in order, and each is stored before the next.
     #[doc(hidden)]
     fn load(columns: &mut Self::Columns<'_>, at: Row) -> Self::Value;
@@ -84,6 +87,14 @@ impl<'a, const OPTIONAL: bool> Column<'a, OPTIONAL> {
     }
 
     #[inline(always)]
+    fn check<T: Component>(&self, rows: usize) {
+        // Decoding would be wasted, since a loop that does it is never vectorised.
+        if !T::HAS_CHUNKS {
+            T::read(&self.bytes[Self::start(rows)..], Place::of_row(0, rows), &mut &[][..]);
+        }
+    }
+
+    #[inline(always)]
     fn load<T: Component>(&mut self, Row { row, rows }: Row) -> T {
         let columns = &self.bytes[Self::start(rows)..];
         let mut chunks = if T::HAS_CHUNKS { &columns[rows * T::FIXED_SIZE + self.read..] } else { &[] };
@@ -130,6 +141,11 @@ macro_rules! component_term {
         #[inline(always)]
         fn columns<'a>(batch: &mut Chunks<'a>) -> Self::Columns<'a> {
             Column::take(batch)
+        }
+
+        #[inline(always)]
+        fn check(column: &Self::Columns<'_>, rows: usize) {
+            column.check::<T>(rows);
         }
 
         #[inline(always)]
@@ -204,6 +220,11 @@ impl Terms for Entity {
     }
 
     #[inline(always)]
+    fn check(column: &Self::Columns<'_>, rows: usize) {
+        <Self as Field>::load(column.bytes, &mut Place::of_row(0, rows));
+    }
+
+    #[inline(always)]
     fn load(column: &mut Self::Columns<'_>, Row { row, rows }: Row) -> Self {
         Field::load(column.bytes, &mut Place::of_row(row, rows))
     }
@@ -228,6 +249,11 @@ macro_rules! terms {
             #[inline(always)]
             fn columns<'a>(batch: &mut Chunks<'a>) -> Self::Columns<'a> {
                 ($($name::columns(batch),)*)
+            }
+
+            #[inline(always)]
+            fn check(columns: &Self::Columns<'_>, rows: usize) {
+                $($name::check(&columns.$index, rows);)*
             }
 
             #[inline(always)]
