@@ -1,5 +1,7 @@
 //! Turns wasmtime's errors into traps that a modder can act on.
 
+use std::fmt::{self, Write};
+
 use wardian_world::Trap;
 use wasmtime::{FrameInfo, WasmBacktrace};
 
@@ -22,8 +24,19 @@ pub(crate) fn explain(error: wasmtime::Error, panic: Option<String>, out_of_fuel
 }
 
 fn name(frame: &FrameInfo) -> String {
-    let Some(name) = frame.func_name() else { return format!("function {}", frame.func_index()) };
-    let is_hash = |hash: &str| hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let name = name.rsplit_once("::h").filter(|(_, hash)| is_hash(hash)).map_or(name, |(name, _)| name);
-    name.chars().take(200).collect()
+    let Some(symbol) = frame.func_name() else { return format!("function {}", frame.func_index()) };
+    let mut name = ShortName(String::new());
+    // The error says only that the name was cut.
+    let _ = write!(name, "{:#}", rustc_demangle::demangle(&symbol[..symbol.floor_char_boundary(1024)]));
+    name.0
+}
+
+/// A short symbol can stand for an enormous name, so stop the demangler once there is enough.
+struct ShortName(String);
+
+impl Write for ShortName {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0 += text;
+        if self.0.len() < 200 { Ok(()) } else { Err(fmt::Error) }
+    }
 }

@@ -1,0 +1,212 @@
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use test_stage::{Hit, Score, Shielded};
+use wardian::World;
+use wardian_sdk::prelude::*;
+
+use crate::cast::{Play, cast, hit, limits};
+use crate::{assert_has, manifest};
+
+#[test]
+fn an_event_sent_before_a_conflict_is_delivered_once() {
+    // On the system's first try, this commits a rival write to the score that the system has read.
+    let (world, tries) = (Arc::new(OnceLock::<World>::new()), Arc::new(AtomicU32::new(0)));
+    let (shared, counted) = (world.clone(), tries.clone());
+    let rival = Module::new(&manifest("rival", &["stage"]), |m| {
+        m.declare::<Score>().handler(move |_: &mut Cx, hit: On<Hit>| {
+            let (world, target) = (shared.get().unwrap().clone(), hit.target());
+            if hit.amount == 0.0 && counted.fetch_add(1, Ordering::SeqCst) == 0 {
+                std::thread::spawn(move || world.set(target, Score { value: 5 }).unwrap()).join().unwrap();
+            }
+        });
+    });
+    let roles = [("stage:update", "TraceScore, {Queue: 7}, SendNow"), ("stage:on_hit", "ScoreDigit")];
+    let mut play = Play::of(cast(&roles).native(rival));
+    world.get_or_init(|| play.host.world().clone());
+
+    assert_eq!(play.tick().delivered, 1);
+    assert_eq!(tries.load(Ordering::SeqCst), 2);
+    // The rival's 5, the 0 that was sent now, and the queued 7.
+    assert_eq!(play.score(), 507);
+}
+
+#[test]
+fn an_event_sent_before_a_trap_is_never_delivered() {
+    let mut play = Play::with(&[("stage:update", "{Queue: 7}, {Panic: no}"), ("stage:on_hit", "ScoreDigit")]);
+    let report = play.tick();
+    assert_eq!((report.faults.len(), report.delivered, report.waiting, play.score()), (1, 0, 0, 0));
+}
+
+#[test]
+fn a_handler_that_traps_is_undone_alone() {
+    let mut play = Play::with(&[
+        ("a:on_hit", "{Score: 1}, {Add: 1}"),
+        ("b:on_hit", "{Score: 20}, {Add: 20}, {Queue: 1}, {Panic: oops}"),
+        ("c:on_hit", "{Score: 300}, {Add: 300}"),
+    ]);
+    let reply = play.hit(play.hero);
+    assert_eq!((reply.outcome, reply.amount, play.score()), (Outcome::Handled, 311.0, 301));
+    assert_eq!(reply.failed, ["b:on_hit"]);
+    assert_eq!(play.faults(), [("b".into(), 1)]);
+
+    play.host.world().send(play.hero, hit(10.0)).unwrap();
+    assert_eq!(play.tick().delivered, 1);
+    assert_eq!((play.score(), play.faults()), (602, vec![("b".into(), 2)]));
+}
+
+#[test]
+fn modifiers_give_one_result_in_any_load_order_and_on_every_path() {
+    for (adder, subtracter) in [("a:first", "z:after_multipliers"), ("z:first", "a:after_multipliers")] {
+        let mut play = Play::with(&[
+            (adder, "{Add: 5}"),
+            ("doubler:on_hit", "{Multiply: 2}"),
+            (subtracter, "{Add: -4}"),
+            ("stage:guard", ""),
+            ("stage:prefabs/rock.prefab", "{}"),
+        ]);
+        assert_eq!(play.hit(play.hero).amount, 26.0);
+        assert_eq!(play.hit(play.host.world().prefab("rock").unwrap()).amount, 26.0);
+        assert_eq!(play.hit(Target::WORLD).amount, 26.0);
+        assert!(play.tick().faults.is_empty());
+    }
+    let mut play = Play::with(&[
+        ("z:first", "{Add: 5}"),
+        ("doubler:on_hit", "{Multiply: 2}"),
+        ("a:after_multipliers", "{Add: -4}"),
+        ("a:guard", "ScoreDigit"),
+    ]);
+    play.host.world().send(play.hero, hit(10.0)).unwrap();
+    play.tick();
+    assert_eq!(play.score(), 26);
+}
+
+#[test]
+fn cancelling_undoes_the_earlier_handlers_and_skips_the_later() {
+    let mut play = Play::with(&[
+        ("a:first", "{Score: 1}, {Queue: 1}, {Trace: a}"),
+        ("a:on_hit", "{Score: 20}, Cancel"),
+        ("a:guard", "{Trace: c}"),
+    ]);
+    let reply = play.hit(play.hero);
+    assert_eq!((reply.outcome, reply.trace.as_str(), play.score()), (Outcome::Cancelled, "a", 0));
+    assert_eq!(play.tick().delivered, 0);
+}
+
+#[test]
+fn completing_keeps_what_was_done_and_skips_the_rest() {
+    let play = Play::with(&[("stage:first", "{Score: 1}, Complete"), ("stage:on_hit", "{Score: 20}")]);
+    assert_eq!((play.hit(play.hero).outcome, play.score()), (Outcome::Completed, 1));
+}
+
+#[test]
+fn a_required_handler_fails_closed() {
+    for (failure, faults) in [("{Panic: no}", 1), ("Spin", 1), ("Fail", 0)] {
+        let play = Play::with(&[("stage:on_hit", "{Score: 1}"), ("stage:guard", failure)]);
+        let reply = play.hit(play.hero);
+        assert_eq!((reply.outcome, play.score(), play.faults().len()), (Outcome::Cancelled, 0, faults));
+        assert_eq!(reply.failed, ["stage:guard"]);
+    }
+}
+
+#[test]
+fn a_module_can_be_entered_again_through_another() {
+    let play = Play::with(&[
+        ("a:on_hit0", "{Score: 1}, SendNow, TraceScore"),
+        ("b:on_hit1", "{Score: 20}, SendNow"),
+        ("a:on_hit2", "{Score: 300}"),
+    ]);
+    assert_eq!((play.hit(play.hero).trace.as_str(), play.score()), ("321", 321));
+}
+
+#[test]
+fn sending_now_works_up_to_the_depth_limit_even_on_a_small_stack() {
+    let send = |last: &str| {
+        let play = Play::with(&[("stage:on_hit", "{Score: 1}, SendNow"), (last, "{Score: 1}, Recurse")]);
+        let (world, hero) = (play.host.world().clone(), play.hero);
+        let thread = std::thread::Builder::new().stack_size(128 << 10);
+        (thread.spawn(move || world.send_now(hero, hit(0.0))).unwrap().join().unwrap(), play.score())
+    };
+    let (reply, score) = send("stage:on_hit15");
+    assert_eq!((reply.unwrap().outcome, score), (Outcome::Handled, 15));
+    let (reply, score) = send("stage:on_hit16");
+    assert_eq!((reply.clone().unwrap_err().kind(), score), (ErrorKind::Limit, 0));
+    assert_has(reply.unwrap_err(), "deeper than the limit of 16");
+}
+
+#[test]
+fn a_chain_that_is_too_deep_fails_as_a_whole_even_if_its_handlers_ignore_that() {
+    let play = Play::with(&[("stage:on_hit", "{Score: 1}, TrySendNow, TrySendNow")]);
+    assert_eq!(play.host.world().send_now(play.hero, hit(0.0)).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!((play.score(), play.faults()), (0, vec![]));
+}
+
+#[test]
+fn a_chain_has_a_budget_of_fuel() {
+    let roles = [("stage:update", "SendNow, SendNow, SendNow, {Score: 1}"), ("stage:first", "Spin")];
+    let mut play =
+        Play::of(cast(&roles).limits(limits(|l| (l.fuel, l.fuel_ceiling) = (5_000_000, 10_000_000))));
+    let report = play.tick();
+    assert_has(&report.logs[0].message, "have burnt the limit of 10000000 fuel");
+    assert_eq!((report.faults.len(), play.score()), (2, 0));
+}
+
+#[test]
+fn queued_events_keep_their_order_and_wait_for_the_next_tick_past_the_budget() {
+    let roles = [("stage:on_hit", "ScoreDigit")];
+    let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.deliveries = 3)));
+    (1..=5).for_each(|digit| play.host.world().send(play.hero, hit(digit as f32)).unwrap());
+    assert_eq!((play.tick().waiting, play.score()), (2, 123));
+    assert_eq!((play.tick().waiting, play.score()), (0, 12345));
+}
+
+#[test]
+fn events_that_answer_each_other_for_ever_do_not_stall_a_tick() {
+    let roles = [("stage:on_hit", "{Score: 1}, {Queue: 1}, {Queue: 1}")];
+    let mut play = Play::of(cast(&roles).limits(limits(|l| (l.deliveries, l.queued_events) = (100, 50))));
+    play.host.world().send(play.hero, hit(0.0)).unwrap();
+    let report = play.tick();
+    assert_eq!((report.delivered, report.faults.len()), (100, 0));
+    assert!((49..=50).contains(&report.waiting));
+    assert_has(&report.logs[0].message, "the limit of 50 queued events");
+}
+
+#[test]
+fn an_event_whose_target_is_gone_is_dropped_and_counted() {
+    let mut play = Play::with(&[("stage:update", "{Queue: 1}, Despawn"), ("stage:on_hit", "{Panic: ran}")]);
+    play.host.world().send(Entity::NONE, hit(0.0)).unwrap();
+    play.host.world().send(Prefab::NONE, hit(0.0)).unwrap();
+    let report = play.tick();
+    assert_eq!((report.dropped, report.delivered, report.faults.len()), (3, 0, 0));
+    assert_eq!(play.host.world().send_now(play.hero, hit(0.0)).unwrap_err().kind(), ErrorKind::NoEntity);
+}
+
+#[test]
+fn handlers_filter_on_the_components_of_entities_and_prefabs() {
+    let play = Play::with(&[
+        ("stage:exposed", "TraceScore"),
+        ("stage:prefabs/open.prefab", "{ Score: { value: 7 } }"),
+        ("stage:prefabs/covered.prefab", "{ parent: open, Shielded: {} }"),
+    ]);
+    let world = play.host.world();
+    let shielded = world.spawn((Score { value: 1 }, Shielded)).unwrap();
+    let targets: [Target; 5] = [
+        play.hero.into(),
+        shielded.into(),
+        world.prefab("open").unwrap().into(),
+        world.prefab("covered").unwrap().into(),
+        Target::WORLD,
+    ];
+    assert_eq!(targets.map(|target| play.hit(target).event.trace), ["0", "", "7", "", ""]);
+}
+
+#[test]
+fn a_handler_cannot_change_a_prefab() {
+    let roles = [("stage:on_hit", "{Score: 1}"), ("stage:prefabs/rock.prefab", "{ Score: { value: 7 } }")];
+    let mut play = Play::with(&roles);
+    let rock = play.host.world().prefab("rock").unwrap();
+    assert_eq!(play.hit(rock).failed, ["stage:on_hit"]);
+    assert_has(&play.tick().logs[0].message, "prefabs never change");
+    assert_eq!(play.host.world().get(rock), Ok(Some(Score { value: 7 })));
+    assert_eq!(play.host.world().set(rock, Score { value: 1 }).unwrap_err().kind(), ErrorKind::ReadOnly);
+}

@@ -1,0 +1,39 @@
+//! End-to-end tests, through the public API and with real wasm. `cargo xtask test` builds their modules.
+
+mod cast;
+mod contract;
+mod events;
+mod faults;
+mod linking;
+mod prefabs;
+mod queries;
+mod schedule;
+mod terasology;
+mod transactions;
+
+use std::path::{Path, PathBuf};
+
+const DT: f32 = 1.0 / 60.0;
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The built module from `tests/modules/NAME`.
+fn test_module(name: &str) -> PathBuf {
+    let file = root().join(format!("target/test-modules/{name}.wasm"));
+    assert!(file.exists(), "{} is missing; run the tests with `cargo xtask test`", file.display());
+    file
+}
+
+/// A native module's manifest.
+fn manifest(name: &str, dependencies: &[&str]) -> String {
+    let dependencies: String = dependencies.iter().map(|name| format!("{name} = '1'\n")).collect();
+    format!("[module]\nname = '{name}'\nversion = '1.0.0'\n[dependencies]\n{dependencies}")
+}
+
+#[track_caller]
+fn assert_has(text: impl ToString, words: &str) {
+    let text = text.to_string();
+    assert!(text.contains(words), "expected `{words}` in: {text}");
+}
