@@ -1,0 +1,27 @@
+//! The bodies in Wardian, changed by a sandboxed system.
+
+use wardian::Host;
+
+use super::{Motion, Position, Velocity, numbers, scattered};
+use crate::{Contender, Result, Side, module};
+
+struct Bodies(Host);
+
+pub fn wardian<M: Motion>(count: usize) -> Contender {
+    Contender::new("wardian", move || {
+        let host = module::load(M::MODULE)?;
+        host.world().transact(|tx| scattered(count).try_for_each(|body| tx.spawn(body).map(drop)))?;
+        Ok(Bodies(host))
+    })
+}
+
+impl Side for Bodies {
+    fn step(&mut self) -> Result {
+        module::tick(&mut self.0)
+    }
+
+    fn state(&mut self) -> Result<Vec<f64>> {
+        let bodies = self.0.world().snapshot().query::<(&Position, &Velocity)>().to_vec()?;
+        Ok(bodies.iter().flat_map(|(position, velocity)| numbers(position, velocity)).collect())
+    }
+}
