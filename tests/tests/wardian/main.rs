@@ -9,6 +9,7 @@ mod prefabs;
 mod queries;
 mod schedule;
 mod terasology;
+mod terrarium;
 mod transactions;
 
 use std::path::{Path, PathBuf};
