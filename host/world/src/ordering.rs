@@ -50,16 +50,16 @@ pub(crate) fn order(modules: &[usize], constraints: &[Constraint]) -> (Vec<usize
 /// The modules, each after those that it names. Of two that name each other, the later to load
 /// comes last, and so has to give way.
 fn named_first(groups: &BTreeMap<usize, Group>) -> Vec<usize> {
-    let (mut order, mut seen) = (Vec::new(), BTreeSet::new());
-    let mut stack: Vec<_> = groups.keys().map(|module| (*module, false)).collect();
-    while let Some((module, done)) = stack.pop() {
-        if done {
-            order.push(module);
-        } else if seen.insert(module) {
-            stack.push((module, true));
-            stack.extend(groups[&module].names.iter().map(|named| (*named, false)));
+    // A module reaches more than any that it names one way, and being named changes nothing for it.
+    let reach = |module: &usize| {
+        let (mut seen, mut waiting) = (BTreeSet::from([*module]), vec![*module]);
+        while let Some(next) = waiting.pop() {
+            waiting.extend(groups[&next].names.iter().filter(|named| seen.insert(**named)));
         }
-    }
+        seen.len()
+    };
+    let mut order = Vec::from_iter(groups.keys().copied());
+    order.sort_by_cached_key(reach);
     order
 }
 
@@ -236,7 +236,11 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::with_cases(2000) })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: prop::test_runner::RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..ProptestConfig::with_cases(20_000)
+        })]
 
         #[test]
         fn constraints_are_met_and_a_newcomer_never_reorders_the_others(
