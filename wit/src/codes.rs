@@ -57,6 +57,34 @@ codes! {
         MaybeWrite = 5,
         /// No component: the entity's id.
         Entity = 6,
+        /// Present, and absent when the system last committed.
+        Added = 7,
+        /// Absent or despawned, and present when the system last committed.
+        Removed = 8,
+        /// Present, and added or altered since the system last committed.
+        Changed = 9,
+        /// Present or removed, with a [`RowState`] for each row.
+        State = 10,
+        /// Disabled, whether present or not.
+        Disabled = 11,
+        /// No condition: a byte for each row, 1 where it is enabled.
+        Enabled = 12,
+        /// No condition: the query's other terms count it even where it is disabled.
+        EvenDisabled = 13,
+    }
+}
+
+codes! {
+    /// What has become of a component since a system last committed.
+    RowState {
+        /// It was there, and has its old value.
+        Existed = 0,
+        /// It was there, and some commit has altered it.
+        Changed = 1,
+        /// It is new.
+        Added = 2,
+        /// It is gone, perhaps with its entity.
+        Removed = 3,
     }
 }
 
@@ -153,7 +181,22 @@ impl SchemaKind {
 impl TermOp {
     /// Whether a batch has a chunk for the term.
     pub fn has_data(self) -> bool {
-        !matches!(self, Self::With | Self::Without)
+        self.has_values() || matches!(self, Self::State | Self::Enabled)
+    }
+
+    /// Whether that chunk holds components or ids, and not one byte for each row.
+    pub fn has_values(self) -> bool {
+        matches!(self, Self::Read | Self::Write | Self::MaybeRead | Self::MaybeWrite | Self::Entity)
+    }
+
+    /// Whether the term is relative to when its system last committed.
+    pub fn tracks(self) -> bool {
+        matches!(self, Self::Added | Self::Removed | Self::Changed | Self::State)
+    }
+
+    /// Whether the term keeps its query from treating the component as absent where it is disabled.
+    pub fn shows_disabled(self) -> bool {
+        matches!(self, Self::Disabled | Self::Enabled | Self::EvenDisabled)
     }
 
     /// Whether the module may write the term's chunk back.

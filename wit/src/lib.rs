@@ -21,7 +21,7 @@ pub use bindings::wardian::module::types::{
     Attribute, Clock, Declaration, Definition, Error, Field, Function, Handled, Handler, Reply, Schema,
     System, Term,
 };
-pub use codes::{CommandOp, DefinitionKind, ErrorCode, Flow, Level, Outcome, SchemaKind, TermOp};
+pub use codes::{CommandOp, DefinitionKind, ErrorCode, Flow, Level, Outcome, RowState, SchemaKind, TermOp};
 pub use framing::{BatchHeader, Command, put_chunk, take_chunk};
 pub use imports::Imports;
 
