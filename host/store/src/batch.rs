@@ -5,9 +5,10 @@ use std::sync::Arc;
 use wardian_abi::{BatchHeader, TermOp};
 
 use crate::block::{Block, repeat_start};
+use crate::many::scatter_row;
 use crate::mask::Mask;
 use crate::query::Term;
-use crate::scan::Plan;
+use crate::scan::{Plan, Source};
 use crate::selection::{Piece, Selection};
 use crate::timeline::Moment;
 use crate::{Error, Query};
@@ -15,7 +16,7 @@ use crate::{Error, Query};
 /// Some rows of a query, ready to be copied straight to where a module reads them.
 pub struct Batch {
     rows: BatchRows,
-    blocks: Vec<Option<Arc<Block>>>,
+    sources: Vec<Source>,
     /// For each term with data: its rows, if they are not plain copies of columns.
     encoded: Vec<Option<Vec<u8>>>,
     next: u64,
@@ -34,15 +35,16 @@ pub struct BatchRows {
 
 impl Batch {
     pub(crate) fn new(query: &Query, plan: Plan, read: Moment) -> Result<Self, Error> {
-        let Plan { selection, blocks, next, visited } = plan;
+        let Plan { selection, sources, states, next, visited } = plan;
         let rows =
             BatchRows { query: query.clone(), selection: Arc::new(selection), read, present: Vec::new() };
-        let mut batch = Self { rows, blocks, encoded: Vec::new(), next, visited };
-        let encode = |(index, term): (usize, &Term)| {
-            term.binding.view.columns().is_none().then(|| batch.encode(index, term))
+        let mut batch = Self { rows, sources, encoded: Vec::new(), next, visited };
+        let encode = |((index, term), states): ((usize, &Term), Vec<u8>)| match term.binding.view.columns() {
+            _ if !term.op.has_values() => Ok(Some(states)),
+            Some(_) => Ok(None),
+            None => batch.encode(index, term).map(Some),
         };
-        batch.encoded =
-            query.data_terms().enumerate().map(|term| encode(term).transpose()).collect::<Result<_, _>>()?;
+        batch.encoded = query.data_terms().enumerate().zip(states).map(encode).collect::<Result<_, _>>()?;
         let with_data = query.terms.iter().enumerate().filter(|(_, term)| term.op.has_data());
         for (index, (number, _)) in
             with_data.enumerate().filter(|(_, (_, term))| term.op == TermOp::MaybeWrite)
@@ -83,10 +85,9 @@ impl Batch {
 
     /// The pieces, each with the block of one term and the rows that have that component.
     fn pieces(&self, index: usize) -> impl Iterator<Item = (&Piece, Option<&Block>, Mask)> {
-        let blocks = self.blocks.iter().skip(index).step_by(self.rows.query.data_terms().count());
-        self.rows.selection.pieces.iter().zip(blocks).map(|(piece, block)| {
-            (piece, block.as_deref(), block.as_ref().map_or(Mask::EMPTY, |block| block.present & piece.mask))
-        })
+        let sources = self.sources.iter().skip(index).step_by(self.rows.query.data_terms().count());
+        let pieces = self.rows.selection.pieces.iter().zip(sources);
+        pieces.map(|(piece, source)| (piece, source.block.as_deref(), source.visible & piece.mask))
     }
 
     /// Replaces what `bytes` holds with the batch.
@@ -154,16 +155,14 @@ impl Batch {
         let (view, rows) = (&term.binding.view, self.rows.selection.rows);
         let seen = &view.seen().layout;
         let (mut out, mut stored) = (vec![0; rows * seen.fixed_size], Vec::new());
-        for (piece, block, _) in self.pieces(index) {
+        for (piece, block, present) in self.pieces(index) {
             for (place, row) in piece.rows.clone().zip(piece.mask.rows()) {
                 stored.clear();
-                let found = block.is_some_and(|block| block.read(term.binding.layout(), row, &mut stored));
+                let found = present.has(row)
+                    && block.is_some_and(|b| b.read(term.binding.layout(), row, &mut stored));
                 let value = view.read(if found { &stored } else { view.owner().default_row() })?;
-                for leaf in &seen.leaves {
-                    let start = rows * leaf.offset + place * leaf.width;
-                    out[start..][..leaf.width].copy_from_slice(&value[leaf.offset..][..leaf.width]);
-                }
-                out.extend_from_slice(&value[seen.fixed_size..]);
+                let chunks = scatter_row(seen, &value, place, rows, &mut out);
+                out.extend_from_slice(chunks);
             }
         }
         Ok(out)

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use crate::Error;
 use crate::entity::ComponentId;
-use crate::schema::{Layout, Schema, SchemaError, View};
+use crate::schema::{Layout, Schema, SchemaError, View, excerpt, member_key};
 
 /// A component of one store, as one module sees it. Rows that pass through it are that module's.
 #[derive(Clone, Debug)]
 pub struct Binding {
     pub(crate) store: u32,
     pub(crate) id: ComponentId,
+    pub(crate) number: u32,
     pub(crate) view: Arc<View>,
 }
 
@@ -31,7 +33,14 @@ impl Binding {
 
     /// How many components the store had registered before this one.
     pub fn index(&self) -> usize {
-        self.id.index() - 1
+        self.number as usize
+    }
+
+    /// The place of a field among those that the binding sees.
+    pub fn field(&self, name: &str) -> Result<usize, Error> {
+        let (seen, key) = (self.view.seen(), member_key(name));
+        let found = seen.fields.iter().position(|field| member_key(&field.name) == key);
+        found.ok_or_else(|| Error::invalid(format!("`{}` has no field `{}`", seen.name, excerpt(name))))
     }
 
     pub(crate) fn layout(&self) -> &Layout {

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use wardian_abi::{put_chunk, take_chunk};
 
+use crate::entity::Entity;
 use crate::mask::Mask;
 use crate::schema::{Layout, Leaf};
+use crate::stored::Stored;
 
 /// The bytes of an absent row are whatever was there before, and must never be read out.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +39,7 @@ impl Block {
         (rows & self.present).rows().map(|row| self.row_size(layout, row) - layout.fixed_size).sum()
     }
 
+    #[inline]
     pub fn column(&self, offset: usize, width: usize) -> &[u8] {
         &self.columns[self.capacity * offset..][..self.capacity * width]
     }
@@ -51,8 +54,36 @@ impl Block {
         start + rows.start * leaf.width..start + rows.end * leaf.width
     }
 
-    fn chunks_of(&self, layout: &Layout, row: usize) -> &[Option<Arc<[u8]>>] {
+    pub fn chunks_of(&self, layout: &Layout, row: usize) -> &[Option<Arc<[u8]>>] {
         &self.chunks[row * layout.chunks..][..layout.chunks]
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> Option<Stored<'_>> {
+        self.present.has(row).then_some(Stored::Columns(self, row))
+    }
+
+    /// A present row of a block of ids.
+    #[inline]
+    pub fn entity(&self, row: usize) -> Entity {
+        Entity(u64::from_le_bytes(self.columns.as_chunks().0[row]))
+    }
+
+    /// A block of marks has no columns, and keeps a second mask in their place.
+    pub fn second_mask(&self) -> Mask {
+        let mut mask = Mask::EMPTY;
+        mask.0
+            .iter_mut()
+            .zip(self.columns.as_chunks().0)
+            .for_each(|(word, bytes)| *word = u64::from_le_bytes(*bytes));
+        mask
+    }
+
+    pub fn set_second_mask(&mut self, mask: Mask) {
+        self.columns.clear();
+        if !mask.is_empty() {
+            self.columns.extend_from_slice(mask.0.map(u64::to_le_bytes).as_flattened());
+        }
     }
 
     /// The length of a present row.
@@ -140,25 +171,22 @@ impl Block {
 
     /// Which of `rows` differ from `other`'s, in presence or in any bit.
     pub fn differences(&self, layout: &Layout, other: &Self, rows: Mask) -> Mask {
-        let mut different = (self.present ^ other.present) & rows;
-        for run in (self.present & other.present & rows).runs() {
-            for leaf in &layout.leaves {
-                let ours = &self.columns[self.place(leaf, run.clone())];
-                let theirs = &other.columns[other.place(leaf, run.clone())];
-                if ours != theirs {
-                    let pairs = ours.chunks_exact(leaf.width).zip(theirs.chunks_exact(leaf.width));
-                    run.clone()
-                        .zip(pairs)
-                        .filter(|(_, (a, b))| a != b)
-                        .for_each(|(row, _)| different.set(row, true));
-                }
-            }
-            if layout.chunks > 0 {
-                let changed = run.filter(|row| self.chunks_of(layout, *row) != other.chunks_of(layout, *row));
-                changed.for_each(|row| different.set(row, true));
+        let mut same = self.present & other.present & rows;
+        for leaf in &layout.leaves {
+            let columns = [self, other].map(|block| block.column(leaf.offset, leaf.width));
+            match leaf.width {
+                1 => keep_equal::<1>(columns, &mut same),
+                2 => keep_equal::<2>(columns, &mut same),
+                4 => keep_equal::<4>(columns, &mut same),
+                8 => keep_equal::<8>(columns, &mut same),
+                _ => keep_equal::<16>(columns, &mut same),
             }
         }
-        different
+        if layout.chunks > 0 {
+            same.rows()
+                .for_each(|row| same.set(row, self.chunks_of(layout, row) == other.chunks_of(layout, row)));
+        }
+        ((self.present | other.present) & rows) - same
     }
 
     /// Takes all of `source`, except that the columns hold garbage unless `with_columns`.
@@ -197,9 +225,23 @@ impl Block {
     }
 }
 
+/// Takes the rows in which two columns differ out of `rows`.
+fn keep_equal<const WIDTH: usize>(columns: [&[u8]; 2], rows: &mut Mask) {
+    let [ours, theirs] = columns.map(|column| column.as_chunks::<WIDTH>().0.chunks(64));
+    for (word, (ours, theirs)) in rows.0.iter_mut().zip(ours.zip(theirs)) {
+        if *word != 0 && ours.as_flattened() != theirs.as_flattened() {
+            // Bytes first, since that loop vectorises; the product gathers eight of them into bits.
+            let mut equal = [0; 64];
+            equal.iter_mut().zip(ours.iter().zip(theirs)).for_each(|(flag, (a, b))| *flag = u8::from(a == b));
+            let bits = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            *word &= equal.as_chunks().0.iter().rev().fold(0, |word, flags| word << 8 | bits(flags));
+        }
+    }
+}
+
 /// A copy of a length known only at run time is a call to `memcpy`, which costs more than the copy.
 #[inline]
-fn copy_leaf(to: &mut [u8], from: &[u8]) {
+pub(crate) fn copy_leaf(to: &mut [u8], from: &[u8]) {
     match from.len() {
         4 => to[..4].copy_from_slice(&from[..4]),
         8 => to[..8].copy_from_slice(&from[..8]),

@@ -8,6 +8,7 @@ use crate::block::Block;
 use crate::entity::Revision;
 use crate::mask::Mask;
 use crate::schema::Layout;
+use crate::stored::Stored;
 
 /// The committed values of one component on one page.
 #[derive(Debug, Default)]
@@ -51,6 +52,7 @@ pub(crate) enum Extent {
 impl Cell {
     /// What lies between the snapshot `at` and now: the block to start from, and the undo
     /// records to apply to it, oldest first.
+    #[inline]
     fn since(&self, at: Revision) -> (&Arc<Block>, &[Undo]) {
         if self.revision <= at {
             return (&self.block, &[]);
@@ -60,14 +62,18 @@ impl Cell {
         whole.unwrap_or((&self.block, later))
     }
 
-    /// Appends a row as the open snapshot `at` sees it, if it is present there.
+    /// A row as the open snapshot `at` sees it, if it is present there.
     #[inline]
-    pub fn read(&self, layout: &Layout, at: Revision, row: usize, out: &mut Vec<u8>) -> bool {
+    pub fn row(&self, at: Revision, row: usize) -> Option<Stored<'_>> {
         let (block, undos) = self.since(at);
         match undos.iter().find_map(|undo| undo.rows.get(&(row as u16))) {
-            Some(old) => old.as_ref().map(|value| out.extend_from_slice(value)).is_some(),
-            None => block.read(layout, row, out),
+            Some(old) => old.as_deref().map(Stored::Row),
+            None => block.row(row),
         }
+    }
+
+    pub fn is_unused(&self) -> bool {
+        self.history.is_empty() && self.block.present.is_empty()
     }
 
     pub fn present_at(&self, at: Revision) -> Mask {

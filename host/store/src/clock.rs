@@ -15,6 +15,11 @@ impl Clock {
         self.now
     }
 
+    /// Opens a second snapshot beside one that is open.
+    pub fn reopen(&mut self, at: Revision) {
+        self.open.insert(self.open.partition_point(|open| *open <= at), at);
+    }
+
     /// Returns whether old versions may have been kept for this snapshot alone.
     pub fn close(&mut self, at: Revision) -> bool {
         let index = self.open.partition_point(|open| *open <= at) - 1;

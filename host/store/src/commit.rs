@@ -1,18 +1,18 @@
 //! Validates a transaction and applies it. Once it is valid, nothing can fail.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
 use crate::block::Block;
-use crate::cell::{Extent, Stamp};
-use crate::entity::{ComponentId, Entity, PAGE_SLOTS, PageId, Revision};
+use crate::editor::Editor;
+use crate::entity::{ComponentId, Entity, Revision, Sector};
 use crate::mask::Mask;
 use crate::nursery::Nursery;
-use crate::page::Shape;
+use crate::ownership::{self, Claim};
+use crate::page::Group;
 use crate::state::State;
 use crate::workspace::Workspace;
-use crate::writes::Writes;
+use crate::writes::{RowWrite, Writes};
 use crate::{Error, Snapshot};
 
 pub(crate) fn commit(
@@ -21,169 +21,126 @@ pub(crate) fn commit(
     publish: impl FnOnce(),
 ) -> Result<(), Error> {
     let shared = &*snapshot.shared;
-    let mut state = shared.state.write();
-    while shared.priority.blocks_this_thread() {
-        drop(state);
-        shared.priority.wait_for_release();
-        state = shared.state.write();
+    let mut state = shared.lock_for_commit();
+    if state.revision != snapshot.at {
+        if let Some(component) = first_conflict(&state, workspace, snapshot.at) {
+            let component = state.table(component).subject().unwrap_or(component);
+            let table = &mut state.tables[component.index()];
+            table.conflicts += 1;
+            return Err(Error::Conflict(table.schema.name.clone()));
+        }
+        if let Some(entity) = workspace.nursery.first_clash(&state.directory) {
+            return Err(Error::id_in_use(entity));
+        }
     }
-    if let Some(component) = first_conflict(&state, workspace, snapshot.at) {
-        let table = &mut state.tables[component.index()];
-        table.conflicts += 1;
-        return Err(Error::Conflict(table.schema.name.clone()));
-    }
+    let claims = ownership::check(&state, snapshot, workspace)?;
 
-    if state.revision != snapshot.at
-        && let Some(entity) = workspace.nursery.first_clash(&state.directory)
-    {
-        return Err(Error::id_in_use(entity));
-    }
-
-    // A snapshot that opens from here on includes this commit, and waits for the lock to read it.
-    let mut clock = shared.clock.lock();
-    clock.close(snapshot.at);
     snapshot.closed = true;
-    clock.now += 1;
-    state.revision = clock.now;
-    workspace.open.clone_from(&clock.open);
-    drop(clock);
-
-    let Workspace { writes, nursery, counters, open, .. } = workspace;
-    state.collect(open);
-    state
-        .counters
-        .extend(counters.drawn.iter().filter(|(_, c)| c.value != c.read).map(|(key, c)| (*key, c.value)));
-    let stamp = Stamp { revision: state.revision, newest_open: open.last().copied() };
-    Commit { state: &mut state, stamp, open }.apply(writes, nursery, snapshot.at);
+    let mut open = std::mem::take(&mut workspace.open);
+    shared.edit(&mut state, Some(snapshot.at), &mut open, |editor| {
+        editor.apply(workspace, &claims, snapshot.at)
+    });
+    workspace.open = open;
     publish();
     Ok(())
 }
 
-#[inline]
 fn first_conflict(state: &State, workspace: &Workspace, at: Revision) -> Option<ComponentId> {
-    if state.revision == at {
-        return None;
-    }
-    let moved = |(key, counter): (&u64, &crate::counters::Counter)| {
-        state.counters.get(key).unwrap_or(&0) != &counter.read
-    };
-    if workspace.counters.drawn.iter().any(moved) {
+    let mut drawn = workspace.counters.drawn.iter();
+    if drawn.any(|(key, counter)| *state.counters.get(key).unwrap_or(&0) != counter.read) {
         return Some(ComponentId::IDS);
     }
     workspace.reads.first_conflict(state, at)
 }
 
-struct Commit<'a> {
-    state: &'a mut State,
-    stamp: Stamp,
-    open: &'a [Revision],
-}
-
-impl Commit<'_> {
-    fn apply(&mut self, writes: &mut Writes, nursery: &mut Nursery, at: Revision) {
+impl Editor<'_> {
+    fn apply(&mut self, workspace: &mut Workspace, claims: &[Claim], at: Revision) {
+        let Workspace { writes, nursery, counters, let_go, advanced, .. } = workspace;
+        for (key, counter) in counters.drawn.iter().filter(|(_, counter)| counter.value != counter.read) {
+            self.state.counters.insert(*key, counter.value);
+        }
+        writes.fold_rows_into_blocks(|component| self.state.layout(component));
         let newborn = finish_unborn(self.state, writes, nursery);
         for write in writes.final_blocks().filter(|write| write.key.0.unborn().is_none()) {
-            if self.state.changed_since(write.key, at) {
-                self.merge(write.key.0, write.key.1, &write.block, write.written);
-            } else {
-                // The log gets the old block, and recycles it.
-                std::mem::swap(self.state.edit(write.key, self.stamp, Extent::Block).0, &mut write.block);
+            self.write_block(write.key, &mut write.block, write.written, at);
+        }
+        let (mut moves, mut orphans) = (Vec::new(), Vec::new());
+        for write in writes.final_rows() {
+            match write.component {
+                ComponentId::MOVED => moves.push((write.entity, sector_in(writes, write))),
+                _ if write.slot.page().unborn().is_some() => {}
+                ComponentId::IDS => {}
+                ComponentId::SECTOR => self.label(write.slot.page(), sector_in(writes, write)),
+                component => self.write(write.entity, write.slot, component, writes.value(write)),
             }
         }
-        let on_real_pages = || writes.final_rows().filter(|write| write.slot.page().unborn().is_none());
-        for write in on_real_pages().filter(|write| write.component != ComponentId::IDS) {
-            self.state.write(write.slot, write.component, self.stamp, writes.value(write));
+        // Despawns come first, so that the newborn can take their slots.
+        for write in writes.rows.iter().filter(|write| write.component == ComponentId::IDS) {
+            self.despawn(write.entity, &mut orphans);
         }
-        for write in on_real_pages().filter(|write| write.component == ComponentId::IDS) {
-            self.state.despawn(write.entity, self.stamp, self.open);
-        }
-        for (shape, blocks) in newborn {
-            self.place(&shape, blocks);
+        for (group, blocks) in newborn {
+            self.place(&group, blocks);
         }
         for write in writes.rows.iter().filter(|write| writes.value(write).is_none()) {
-            self.despawn_if_naked(write.entity);
+            if self.state.table(write.component).is_data() && self.is_naked(write.entity) {
+                self.despawn(write.entity, &mut orphans);
+            }
         }
-    }
-
-    /// Another commit wrote to other rows of this cell, so the block cannot just be swapped in.
-    fn merge(&mut self, page: PageId, component: ComponentId, source: &Block, rows: Mask) {
-        let (block, layout) = self.state.edit((page, component), self.stamp, Extent::Rows(rows));
-        let block = Arc::make_mut(block);
-        (rows & source.present)
-            .runs()
-            .for_each(|run| block.copy_rows(layout, source, run.clone(), run.start));
-        (rows - source.present).rows().for_each(|row| block.write(layout, row, None));
+        // Removing a component releases what it owned, unless that left its entity naked.
+        let naked = let_go.iter().filter(|(slot, _)| !writes.despawns(*slot)).map(|(_, claim)| claim);
+        self.cascade(claims.iter().chain(naked), orphans);
+        self.settle(&moves, claims);
+        for watcher in advanced {
+            watcher.tables().for_each(|marks| self.advance(marks));
+        }
     }
 
     /// Moves the living rows of an unborn page to free slots.
-    fn place(&mut self, shape: &Shape, blocks: Blocks) {
+    fn place(&mut self, group: &Group, blocks: Blocks) {
         let ids = &blocks[&ComponentId::IDS];
         let mut living = ids.present;
-        if shape.len() == 1 {
+        if group.shape.len() == 1 {
             // These were made with no component, and live only if they have been given one.
-            let substantial = blocks.iter().filter(|(id, _)| self.state.tables[id.index()].substantial);
+            let substantial = blocks.iter().filter(|(id, _)| self.state.table(**id).is_substantial());
             living = living & substantial.fold(Mask::EMPTY, |any, (_, block)| any | block.present);
         }
         self.state.entities += living.count();
         for mut from in living.runs() {
             while !from.is_empty() {
-                let (page, to) = self.state.pages.take(shape, from.len());
+                let (page, to) = self.take_slots(group, from.len());
                 let moved = from.start..from.start + to.len();
-                let entities = ids.column(0, 8).as_chunks().0[moved.clone()].iter();
-                self.state
-                    .directory
-                    .insert(entities.map(|id| Entity(u64::from_le_bytes(*id))), page.slot(to.start));
+                self.state.directory.insert(moved.clone().map(|row| ids.entity(row)), page.slot(to.start));
                 for (component, source) in &blocks {
-                    self.copy(source, moved.clone(), page, *component, to.start);
+                    self.write_new((page, *component), [ids, source], moved.clone(), to.start);
                 }
                 from.start = moved.end;
             }
         }
     }
 
-    fn copy(
-        &mut self,
-        source: &Arc<Block>,
-        from: Range<usize>,
-        page: PageId,
-        component: ComponentId,
-        to: usize,
-    ) {
-        let present = source.present & Mask::of_range(from.clone());
-        if present.is_empty() {
-            return;
-        }
-        let extent = Extent::Rows(Mask::of_range(to..to + from.len()));
-        let (block, layout) = self.state.edit((page, component), self.stamp, extent);
-        if from.len() == PAGE_SLOTS {
-            *block = source.clone();
-        } else {
-            let block = Arc::make_mut(block);
-            present
-                .runs()
-                .for_each(|run| block.copy_rows(layout, source, run.clone(), run.start - from.start + to));
-        }
-    }
-
-    fn despawn_if_naked(&mut self, entity: Entity) {
+    fn is_naked(&self, entity: Entity) -> bool {
         let state = &*self.state;
-        let is_naked = |slot| !state.components_in(slot).any(|id| state.tables[id.index()].substantial);
-        if state.directory.get(entity).is_some_and(is_naked) {
-            self.state.despawn(entity, self.stamp, self.open);
-        }
+        state.directory.get(entity).is_some_and(|slot| {
+            let mut on_page = state.components_on(slot.page()).iter();
+            !on_page.any(|id| state.table(*id).is_substantial() && state.has(slot, *id))
+        })
     }
+}
+
+fn sector_in(writes: &Writes, write: &RowWrite) -> Sector {
+    Sector(writes.value(write).and_then(<[u8]>::first_chunk).map_or(0, |bytes| u64::from_le_bytes(*bytes)))
 }
 
 type Blocks = BTreeMap<ComponentId, Arc<Block>>;
 
 /// The unborn pages with the transaction's later writes applied.
-fn finish_unborn(state: &State, writes: &mut Writes, nursery: &mut Nursery) -> Vec<(Shape, Blocks)> {
+fn finish_unborn(state: &State, writes: &mut Writes, nursery: &mut Nursery) -> Vec<(Group, Blocks)> {
     if nursery.pages.is_empty() {
         return Vec::new();
     }
     let unborn = std::mem::take(nursery).pages.into_iter();
-    let mut pages: Vec<(Shape, Blocks)> = unborn
-        .map(|page| (page.shape.clone(), page.shape.iter().copied().zip(page.blocks).collect()))
+    let mut pages: Vec<(Group, Blocks)> = unborn
+        .map(|page| (page.group.clone(), page.group.shape.iter().copied().zip(page.blocks).collect()))
         .collect();
     for write in writes.final_blocks() {
         if let Some(index) = write.key.0.unborn() {
@@ -191,9 +148,16 @@ fn finish_unborn(state: &State, writes: &mut Writes, nursery: &mut Nursery) -> V
         }
     }
     for write in writes.final_rows() {
-        if let Some(index) = write.slot.page().unborn() {
-            let block = Arc::make_mut(pages[index].1.entry(write.component).or_default());
-            block.write(state.layout(write.component), write.slot.row(), writes.value(write));
+        let Some((group, blocks)) = write.slot.page().unborn().map(|index| &mut pages[index]) else {
+            continue;
+        };
+        match write.component {
+            ComponentId::MOVED => {}
+            ComponentId::SECTOR => group.sector = sector_in(writes, write),
+            component => {
+                let block = Arc::make_mut(blocks.entry(component).or_default());
+                block.write(state.layout(component), write.slot.row(), writes.value(write));
+            }
         }
     }
     pages

@@ -5,40 +5,55 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::block::Block;
-use crate::entity::{ComponentId, PageId, Revision};
+use crate::entity::{ComponentId, PageId, Revision, Slot};
+use crate::mask::Mask;
+use crate::sight::Sight;
 use crate::state::State;
-use crate::{Entity, Schema, Snapshot, Store, Value};
+use crate::table::Role;
+use crate::{Entity, Schema, Sector, Snapshot, Store, Value};
 
-/// One page as a snapshot has it.
+/// One page as a snapshot has it. Components are ordered by name, which does not depend on the
+/// order of loading.
 struct PageContents {
     ids: Option<Arc<Block>>,
-    /// Ordered by name, which does not depend on the order of loading.
+    sector: Sector,
     components: Vec<(Arc<Schema>, Arc<Block>)>,
+    disabled: Vec<(Arc<Schema>, Arc<Block>)>,
 }
+
+type Rows<'a> = [(&'a Schema, &'a [u8])];
 
 impl PageContents {
     fn read(state: &State, page: PageId, at: Revision) -> Self {
-        let on_page = state.pages.all[page.index()].components.iter().filter(|id| **id != ComponentId::IDS);
-        let read = |id: &ComponentId| {
-            Some((state.tables[id.index()].schema.clone(), state.block_at((page, *id), at)?))
-        };
-        let mut components: Vec<_> = on_page.filter_map(read).collect();
-        components.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
-        Self { ids: state.block_at((page, ComponentId::IDS), at), components }
+        let (mut components, mut disabled) = (Vec::new(), Vec::new());
+        for id in state.components_on(page) {
+            let (list, named) = match state.table(*id).role {
+                Role::Data { .. } => (&mut components, *id),
+                Role::Disabled(of) => (&mut disabled, of),
+                _ => continue,
+            };
+            list.extend(
+                state.block_at((page, *id), at).map(|block| (state.table(named).schema.clone(), block)),
+            );
+        }
+        for list in [&mut components, &mut disabled] {
+            list.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+        }
+        let sector = Sight::committed(state, at).sector_of_page(page);
+        Self { ids: state.block_at((page, ComponentId::IDS), at), sector, components, disabled }
     }
 
-    fn for_each(&self, visit: &mut impl FnMut(Entity, &[(&Schema, &[u8])])) {
-        let Some(ids) = &self.ids else { return };
-        let mut rows = vec![Vec::new(); self.components.len()];
-        for row in ids.present.rows() {
+    fn for_each(&self, rows: Mask, mut visit: impl FnMut(usize, &Rows)) {
+        let mut buffers = vec![Vec::new(); self.components.len()];
+        for row in rows.rows() {
             let mut present = Vec::new();
-            for ((schema, block), bytes) in self.components.iter().zip(&mut rows) {
+            for ((schema, block), bytes) in self.components.iter().zip(&mut buffers) {
                 bytes.clear();
                 if block.read(&schema.layout, row, bytes) {
                     present.push((&**schema, &bytes[..]));
                 }
             }
-            visit(Entity(u64::from_le_bytes(ids.column(0, 8).as_chunks().0[row])), &present);
+            visit(row, &present);
         }
     }
 }
@@ -46,10 +61,25 @@ impl PageContents {
 impl Snapshot {
     /// Visits every entity in row order, with its components ordered by name.
     pub fn for_each_entity(&self, mut visit: impl FnMut(Entity, &[(&Schema, &[u8])])) {
+        self.for_each_row(|_, _, entity, components| visit(entity, components));
+    }
+
+    /// Visits each resource that differs from its default, ordered by name.
+    pub fn for_each_resource(&self, mut visit: impl FnMut(&Schema, &[u8])) {
+        let contents = PageContents::read(&self.shared.state.read(), Slot::WORLD.page(), self.at);
+        contents.for_each(Mask::of_row(Slot::WORLD.row()), |_, resources| {
+            let set = resources.iter().filter(|(schema, row)| schema.default_row() != *row);
+            set.for_each(|(schema, row)| visit(schema, row));
+        });
+    }
+
+    fn for_each_row(&self, mut visit: impl FnMut(&PageContents, usize, Entity, &Rows)) {
         let pages = self.shared.state.read().page_ids();
         for page in pages {
             let contents = PageContents::read(&self.shared.state.read(), page, self.at);
-            contents.for_each(&mut visit);
+            let Some(ids) = &contents.ids else { continue };
+            contents
+                .for_each(ids.present, |row, components| visit(&contents, row, ids.entity(row), components));
         }
     }
 }
@@ -67,10 +97,13 @@ impl Hasher {
     /// Adds a valid row, with its type's name.
     pub fn row(&mut self, schema: &Schema, row: &[u8]) {
         let canonical = schema.may_hold_nan(row).then(|| without_nan_payloads(schema, row)).flatten();
-        for bytes in [schema.name.as_bytes(), canonical.as_deref().unwrap_or(row)] {
-            self.number(bytes.len() as u64);
-            self.0.update(bytes);
-        }
+        self.bytes(schema.name.as_bytes());
+        self.bytes(canonical.as_deref().unwrap_or(row));
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.number(bytes.len() as u64);
+        self.0.update(bytes);
     }
 
     /// The hash of all that was added.
@@ -92,7 +125,7 @@ fn without_nan_payloads(schema: &Schema, row: &[u8]) -> Option<Vec<u8>> {
 }
 
 impl Store {
-    /// Hashes every entity in row order, and how far each module's streams have got.
+    /// Hashes the resources, every entity in row order, and how far each module's streams have got.
     /// `outside` runs at the same moment, to capture what commits publish.
     pub fn hash<T>(&self, outside: impl FnOnce() -> T) -> (Hasher, T) {
         let state = self.shared.state.read();
@@ -104,10 +137,13 @@ impl Store {
         counters.sort_unstable();
         hasher.number(counters.len() as u64);
         counters.into_iter().flatten().for_each(|number| hasher.number(number));
-        snapshot.for_each_entity(|entity, components| {
-            hasher.number(entity.0);
-            hasher.number(components.len() as u64);
+        snapshot.for_each_resource(|schema, row| hasher.row(schema, row));
+        snapshot.for_each_row(|page, row, entity, components| {
+            let disabled = || page.disabled.iter().filter(|(_, tags)| tags.present.has(row));
+            let header = [entity.0, page.sector.0, components.len() as u64, disabled().count() as u64];
+            header.into_iter().for_each(|number| hasher.number(number));
             components.iter().for_each(|(schema, row)| hasher.row(schema, row));
+            disabled().for_each(|(schema, _)| hasher.bytes(schema.name.as_bytes()));
         });
         (hasher, outside)
     }

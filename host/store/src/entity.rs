@@ -13,6 +13,9 @@ pub(crate) type Revision = u64;
 pub struct Entity(pub u64);
 
 impl Entity {
+    /// No entity: the target that stands for the world, and the owner of what resources own.
+    pub const WORLD: Self = Self(wardian_abi::WORLD);
+
     /// The id `count` places later in the same reservation.
     #[must_use]
     pub fn offset(self, count: usize) -> Self {
@@ -25,6 +28,10 @@ impl fmt::Display for Entity {
         self.0.fmt(f)
     }
 }
+
+/// A part of the world that is queried and moved as a unit. Any number names one; the default is 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Sector(pub u64);
 
 /// A source of ids. Each system and handler has its own, so that the ids which it gets do not
 /// depend on what else runs.
@@ -43,6 +50,11 @@ impl IdStream {
         Self((key % (Self::STREAMS - 1) + 1) as u32)
     }
 
+    /// The number of an id's stream, and how many ids that had handed out with this one.
+    pub(crate) fn split(entity: Entity) -> (u64, u64) {
+        (entity.0 >> Self::COUNT_BITS, entity.0 % (1 << Self::COUNT_BITS))
+    }
+
     pub(crate) fn number(self) -> u64 {
         u64::from(self.0)
     }
@@ -56,6 +68,17 @@ impl ComponentId {
     /// Ids are kept as a component that every live entity has. Being alive is then versioned,
     /// written and validated just as any value is.
     pub const IDS: Self = Self(0);
+    /// The first row of a page holds the whole page's sector, unless that has always been the default.
+    pub const SECTOR: Self = Self(1);
+    /// The sector that an entity will be moved to. Only transactions hold it.
+    pub const MOVED: Self = Self(2);
+    /// Holds nothing but the schema that hidden tags share.
+    pub const TAG: Self = Self(3);
+
+    /// The hidden tag that is registered right after each component.
+    pub fn disabled(self) -> Self {
+        Self(self.0 + 1)
+    }
 
     pub fn index(self) -> usize {
         self.0 as usize
@@ -88,6 +111,9 @@ impl PageId {
 pub(crate) struct Slot(pub u32);
 
 impl Slot {
+    /// Where the resources are.
+    pub const WORLD: Self = Self(0);
+
     pub fn page(self) -> PageId {
         PageId(self.0 / PAGE_SLOTS as u32)
     }

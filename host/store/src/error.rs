@@ -14,6 +14,15 @@ pub enum Error {
     /// The entity has the component already.
     #[error("entity {0} has a `{1}` already; use `set` to replace it")]
     AlreadyPresent(Entity, String),
+    /// The commit would give the first entity both of the others as owners.
+    #[error("entity {0} would be owned by both {1} and {2}; clear one of their fields")]
+    TwoOwners(Entity, Entity, Entity),
+    /// The commit would close a cycle of owners.
+    #[error("entity {0} would own itself, directly or through what it owns")]
+    OwnsItself(Entity),
+    /// The first entity is part of the second, and goes only where that goes.
+    #[error("entity {0} is owned by {1}; move its owner, or release it first")]
+    Owned(Entity, Entity),
     /// The bytes are no value of their type.
     #[error(transparent)]
     Invalid(#[from] Invalid),

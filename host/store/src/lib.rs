@@ -9,28 +9,46 @@ mod block;
 mod cell;
 mod clock;
 mod commit;
+mod compaction;
 mod counters;
+mod despawns;
 mod directory;
 mod dump;
+mod editor;
 mod entity;
+mod entries;
 mod error;
+mod index;
+mod many;
+mod marks;
 mod mask;
 mod nursery;
+mod own_entries;
+mod ownership;
 mod page;
 mod pool;
 mod priority;
 mod query;
+mod ranged;
 mod reads;
+mod reflection;
+mod resource;
 mod scan;
 mod schema;
+mod sector;
 mod selection;
+mod sight;
 mod snapshot;
 mod state;
 mod store;
+mod stored;
+mod table;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod token;
 mod transaction;
+mod watcher;
 mod workspace;
 mod write_back;
 mod writes;
@@ -38,14 +56,16 @@ mod writes;
 pub use batch::{Batch, BatchRows};
 pub use binding::Binding;
 pub use dump::Hasher;
-pub use entity::{Entity, IdStream};
+pub use entity::{Entity, IdStream, Sector};
 pub use error::Error;
+pub use index::Index;
 pub use priority::{Retry, TickGuard};
 pub use query::{Query, Term};
 pub use schema::{
-    Case, Definition, DefinitionKind, Field, Invalid, MAX_DEPTH, MAX_FIELDS, MAX_VALUE_SIZE, NAME_RULE,
-    Schema, SchemaError, Type, Value, View, excerpt, is_valid_name, member_key,
+    Case, Definition, DefinitionKind, Field, Invalid, MAX_DEPTH, MAX_FIELDS, MAX_KEY_SIZE, MAX_VALUE_SIZE,
+    NAME_RULE, Schema, SchemaError, Type, Value, View, excerpt, is_valid_name, member_key,
 };
 pub use snapshot::Snapshot;
 pub use store::Store;
 pub use transaction::{Savepoint, Transaction};
+pub use watcher::Watcher;

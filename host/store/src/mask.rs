@@ -7,7 +7,7 @@ use crate::entity::PAGE_SLOTS;
 const WORDS: usize = PAGE_SLOTS / 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Mask([u64; WORDS]);
+pub(crate) struct Mask(pub [u64; WORDS]);
 
 impl Mask {
     pub const EMPTY: Self = Self([0; WORDS]);
@@ -21,6 +21,13 @@ impl Mask {
         Self(std::array::from_fn(|word| below(rows.end, word) & !below(rows.start, word)))
     }
 
+    pub fn of_row(row: usize) -> Self {
+        let mut mask = Self::EMPTY;
+        mask.set(row, true);
+        mask
+    }
+
+    #[inline]
     pub fn has(&self, row: usize) -> bool {
         self.0[row / 64] >> (row % 64) & 1 == 1
     }

@@ -6,14 +6,14 @@ use rustc_hash::FxHashMap;
 
 use crate::block::Block;
 use crate::directory::Directory;
-use crate::entity::{CellKey, ComponentId, Entity, PAGE_SLOTS, PageId, Slot};
+use crate::entity::{CellKey, ComponentId, Entity, PAGE_SLOTS, PageId, Sector, Slot};
 use crate::mask::Mask;
-use crate::page::Shape;
+use crate::page::Group;
 use crate::schema::Layout;
 
 /// A page that only its transaction sees. Later writes go to the logs, as for any page.
 pub(crate) struct UnbornPage {
-    pub shape: Shape,
+    pub group: Group,
     len: usize,
     /// The spawns that put entities here, in order.
     spawns: Vec<usize>,
@@ -39,8 +39,8 @@ struct Spawn {
 #[derive(Default)]
 pub(crate) struct Nursery {
     pub pages: Vec<UnbornPage>,
-    /// The page that takes the next entity of each shape.
-    filling: FxHashMap<Shape, usize>,
+    /// The page that takes the next entity of each group.
+    filling: FxHashMap<Group, usize>,
     directory: Directory,
     spawns: Vec<Spawn>,
     size: usize,
@@ -78,6 +78,17 @@ impl Nursery {
         later.map_or(page.len, |spawn| self.spawns[*spawn].first_row)
     }
 
+    /// The entities that were spawned with a component after `mark`.
+    pub fn spawned_since(&self, mark: usize, component: ComponentId) -> impl Iterator<Item = (Entity, Slot)> {
+        let spawns = self.spawns[mark..].iter();
+        spawns.filter(move |spawn| self.pages[spawn.page].group.shape.contains(&component)).flat_map(
+            |spawn| {
+                (0..spawn.count)
+                    .map(|i| (spawn.first.offset(i), Self::page_id(spawn.page).slot(spawn.first_row + i)))
+            },
+        )
+    }
+
     pub fn page_id(index: usize) -> PageId {
         PageId(PageId::FIRST_UNBORN.0 + index as u32)
     }
@@ -85,21 +96,23 @@ impl Nursery {
     /// A cell of an unborn page, as it was spawned.
     pub fn block(&self, (page, component): CellKey) -> Option<&Arc<Block>> {
         let page = &self.pages[page.unborn()?];
-        page.shape.binary_search(&component).ok().map(|index| &page.blocks[index])
+        page.group.shape.binary_search(&component).ok().map(|index| &page.blocks[index])
     }
 
     /// The memory that spawning `count` entities takes.
     pub fn cost(seeds: &[Seed], count: usize) -> usize {
-        let each: usize = seeds.iter().map(|seed| seed.layout.fixed_size + 16 * seed.layout.chunks).sum();
+        // Chunks are shared, but those that may own entities are decoded for each one.
+        let decoded = |seed: &Seed| if seed.layout.owning_chunks.is_empty() { 0 } else { seed.row.len() };
+        let each: usize = seeds.iter().map(|s| s.layout.fixed_size + 16 * s.layout.chunks + decoded(s)).sum();
         let shared: usize = seeds.iter().map(|seed| seed.row.len()).sum();
         count.saturating_mul(each + 4).saturating_add((count / PAGE_SLOTS + 1).saturating_mul(shared + 48))
     }
 
     /// `seeds` are in rising order, and start with a stand-in for the id.
-    pub fn spawn(&mut self, mut first: Entity, mut left: usize, seeds: &[Seed]) {
-        let shape: Vec<_> = seeds.iter().map(|seed| seed.component).collect();
+    pub fn spawn(&mut self, sector: Sector, mut first: Entity, mut left: usize, seeds: &[Seed]) {
+        let group = Group { sector, shape: seeds.iter().map(|seed| seed.component).collect() };
         while left > 0 {
-            let index = self.page_with_room(&shape);
+            let index = self.page_with_room(&group);
             let page = &mut self.pages[index];
             let count = left.min(PAGE_SLOTS - page.len);
             let rows = page.len..page.len + count;
@@ -120,21 +133,22 @@ impl Nursery {
         }
     }
 
-    fn page_with_room(&mut self, shape: &[ComponentId]) -> usize {
-        if let Some(&index) = self.filling.get(shape).filter(|index| self.pages[**index].len < PAGE_SLOTS) {
+    fn page_with_room(&mut self, group: &Group) -> usize {
+        if let Some(&index) = self.filling.get(group).filter(|index| self.pages[**index].len < PAGE_SLOTS) {
             return index;
         }
-        let (shape, blocks) = (Shape::from(shape), shape.iter().map(|_| Arc::default()).collect());
-        self.filling.insert(shape.clone(), self.pages.len());
-        self.pages.push(UnbornPage { shape, len: 0, spawns: Vec::new(), blocks });
+        let blocks = group.shape.iter().map(|_| Arc::default()).collect();
+        self.filling.insert(group.clone(), self.pages.len());
+        self.pages.push(UnbornPage { group: group.clone(), len: 0, spawns: Vec::new(), blocks });
         self.pages.len() - 1
     }
 
-    /// Adds no more to a page. A bulk write's copy of it would hide the newcomers.
+    /// Adds no more to a page. A bulk write's copy of it would hide the newcomers, and a merge
+    /// would take them along.
     pub fn seal(&mut self, index: usize) {
-        let shape = &self.pages[index].shape;
-        if self.filling.get(shape) == Some(&index) {
-            self.filling.remove(shape);
+        let group = &self.pages[index].group;
+        if self.filling.get(group) == Some(&index) {
+            self.filling.remove(group);
         }
     }
 

@@ -3,13 +3,20 @@
 //! Values are compared, not versions. A transaction takes effect at its commit, so it is
 //! serializable if everything that it read has the same value then, whatever happened between.
 
+use std::ops::Bound;
+
 use rustc_hash::FxHashMap;
 
-use crate::block::Block;
 use crate::entity::{CellKey, ComponentId, Entity, PageId, Revision, Slot};
+use crate::entries::KeyRange;
 use crate::mask::Mask;
+use crate::own_entries::IndexId;
 use crate::query::Query;
+use crate::sight::Sight;
 use crate::state::State;
+
+/// How far back a new read is compared, to leave out a repeat.
+const RECENT: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct PointRead {
@@ -17,6 +24,19 @@ pub(crate) struct PointRead {
     /// Where the entity was, or none if it was found absent.
     pub slot: Option<Slot>,
     pub component: ComponentId,
+}
+
+/// The rarer kinds of read.
+#[derive(PartialEq)]
+pub(crate) enum Read {
+    /// A row that is no entity's: a resource, or a page's sector.
+    Row(Slot, ComponentId),
+    /// Which components an entity has, and which it has disabled.
+    Listing(Slot),
+    Range(IndexId, Box<KeyRange>),
+    Owner(Entity),
+    /// All of a component's values, through a token that stands for them.
+    Table(ComponentId),
 }
 
 struct QueryRead {
@@ -30,15 +50,17 @@ struct QueryRead {
 pub(crate) struct Reads {
     points: Vec<PointRead>,
     queries: Vec<QueryRead>,
-    /// The memory that `queries` take.
-    query_bytes: usize,
+    others: Vec<Read>,
+    /// The memory that `queries` and `others` take.
+    bytes: usize,
     /// The size at which repeats are next weeded out of `points`.
     tidy_at: usize,
 }
 
 impl Reads {
+    #[inline]
     pub fn size(&self) -> usize {
-        size_of_val(self.points.as_slice()) + self.query_bytes
+        size_of_val(self.points.as_slice()) + self.bytes
     }
 
     #[inline]
@@ -57,11 +79,26 @@ impl Reads {
         self.points.iter().rev().take(4).find(|read| read.entity == entity)?.slot
     }
 
+    pub fn note(&mut self, read: Read) {
+        if self.others.iter().rev().take(RECENT).any(|earlier| *earlier == read) {
+            return;
+        }
+        self.bytes += size_of::<Read>();
+        if let Read::Range(_, range) = &read {
+            for bound in [&range.0, &range.1] {
+                self.bytes +=
+                    if let Bound::Included(key) | Bound::Excluded(key) = bound { key.size() } else { 48 };
+            }
+        }
+        self.others.push(read);
+    }
+
     /// Records a query's whole result.
     pub fn query(&mut self, query: &Query) -> usize {
-        self.queries.iter().rposition(|read| read.query.is(query)).unwrap_or_else(|| {
+        let mut recent = (0..self.queries.len()).rev().take(RECENT);
+        recent.find(|index| self.queries[*index].query.is(query)).unwrap_or_else(|| {
             self.queries.push(QueryRead { query: query.clone(), own_rows: FxHashMap::default() });
-            self.query_bytes += size_of::<QueryRead>() + size_of_val(&*query.terms);
+            self.bytes += size_of::<QueryRead>() + query.size();
             self.queries.len() - 1
         })
     }
@@ -70,69 +107,118 @@ impl Reads {
     pub fn own_rows(&mut self, query: &Query, page: PageId, rows: Mask) {
         let index = self.query(query);
         let noted = self.queries[index].own_rows.entry(page).or_insert_with(|| {
-            self.query_bytes += size_of::<(PageId, Mask)>();
+            self.bytes += size_of::<(PageId, Mask)>();
             Mask::EMPTY
         });
         *noted = *noted | rows;
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.points.clear();
         self.points.shrink_to(1 << 16);
-        self.queries.clear();
-        (self.tidy_at, self.query_bytes) = (0, 0);
+        self.tidy_at = 0;
+        if std::mem::take(&mut self.bytes) > 0 {
+            self.queries.clear();
+            self.queries.shrink_to(64);
+            self.others.clear();
+            self.others.shrink_to(1 << 12);
+        }
     }
 
     /// A component that reads differently now than in the snapshot `at`.
     pub fn first_conflict(&self, state: &State, at: Revision) -> Option<ComponentId> {
-        let mut buffers = Default::default();
-        let point = self.points.iter().find_map(|read| read.conflict(state, at, &mut buffers));
-        point.or_else(|| self.queries.iter().find_map(|read| read.conflict(state, at)))
+        (self.points.iter().find_map(|read| read.conflict(state, at)))
+            .or_else(|| self.others.iter().find_map(|read| read.conflict(state, at)))
+            .or_else(|| self.queries.iter().find_map(|read| read.conflict(state, at)))
     }
 }
 
 impl PointRead {
-    fn conflict(&self, state: &State, at: Revision, [then, now]: &mut [Vec<u8>; 2]) -> Option<ComponentId> {
-        if state.tables[ComponentId::IDS.index()].revision > at
-            && state.directory.get(self.entity) != self.slot
-        {
+    fn conflict(&self, state: &State, at: Revision) -> Option<ComponentId> {
+        if state.table(ComponentId::IDS).revision > at && state.directory.get(self.entity) != self.slot {
             return Some(ComponentId::IDS);
         }
-        let slot = self.slot.filter(|slot| state.changed_since((slot.page(), self.component), at))?;
-        then.clear();
-        now.clear();
-        let was_present = state.read(slot, self.component, at, then);
-        let is_present = state.read(slot, self.component, state.revision, now);
-        (was_present != is_present || then != now).then_some(self.component)
+        row_differs(state, self.slot?, self.component, at).then_some(self.component)
+    }
+}
+
+impl Read {
+    fn conflict(&self, state: &State, at: Revision) -> Option<ComponentId> {
+        let now = state.revision;
+        match *self {
+            Self::Row(slot, component) => row_differs(state, slot, component, at).then_some(component),
+            Self::Listing(slot) => state.components_on(slot.page()).iter().copied().find(|id| {
+                state.table(*id).watch().is_none()
+                    && state.row(slot, *id, at).is_some() != state.has(slot, *id)
+            }),
+            Self::Range((component, number), ref range) => {
+                let table = state.table(component);
+                let entries = &table.indexes[number];
+                (table.revision > at && entries.find(range, at).ne(entries.find(range, now)))
+                    .then_some(component)
+            }
+            Self::Owner(entity) => {
+                let holders = |at| state.holders_of(entity, at);
+                let differ = holders(at).ne(holders(now));
+                holders(now).chain(holders(at)).find(|_| differ).map(|(_, component)| component)
+            }
+            Self::Table(component) => (state.table(component).revision > at).then_some(component),
+        }
     }
 }
 
 impl QueryRead {
     fn conflict(&self, state: &State, at: Revision) -> Option<ComponentId> {
-        let changed: Vec<_> =
-            self.query.components().filter(|id| state.tables[id.index()].revision > at).collect();
-        let pages =
-            state.page_ids().filter(|page| changed.iter().any(|id| state.changed_since((*page, *id), at)));
-        pages.into_iter().find_map(|page| self.conflict_on(state, page, at))
+        if let Some(marks) = self.query.watches().find(|marks| self.has_other_news(state, *marks, at)) {
+            return Some(marks);
+        }
+        let changed: Vec<_> = self.query.components().filter(|id| state.table(*id).revision > at).collect();
+        let is_changed = |page: &PageId| changed.iter().any(|id| state.changed_since((*page, *id), at));
+        state.page_ids().filter(is_changed).find_map(|page| self.conflict_on(state, page, at))
+    }
+
+    /// Whether the watcher has advanced, or has despawns to report that it had not.
+    fn has_other_news(&self, state: &State, marks: ComponentId, at: Revision) -> bool {
+        let mut despawns = state.despawns.between((at, state.revision), 0, self.query.watches());
+        let advanced = |marks| state.table(marks).watch().is_some_and(|watch| watch.advanced_since(at));
+        advanced(marks) || self.query.reports_despawns() && despawns.next().is_some()
     }
 
     fn conflict_on(&self, state: &State, page: PageId, at: Revision) -> Option<ComponentId> {
-        let then = self.query.matching(|id| state.present_at((page, id), at));
-        let now = self.query.matching(|id| state.present_at((page, id), state.revision));
-        let own = self.own_rows.get(&page).copied().unwrap_or_default();
-        let read = then | own;
+        let [then, now] =
+            [at, state.revision].map(|at| self.query.matching(Sight::committed(state, at), page));
+        let read = then | self.own_rows.get(&page).copied().unwrap_or_default();
+        let changed = || self.query.components().filter(|id| state.changed_since((page, *id), at));
         let differs = |id: &ComponentId| {
             let key = (page, *id);
-            let flipped = state.present_at(key, at) ^ state.present_at(key, state.revision);
-            !(flipped & (then ^ now | own)).is_empty()
-                || self.query.reads_values_of(*id) && values_differ(state, key, at, read)
+            match *id {
+                ComponentId::SECTOR => !(read | now).is_empty() && row_differs(state, page.slot(0), *id, at),
+                _ if !((state.present_at(key, at) ^ state.present_now(key)) & (read | now)).is_empty() => {
+                    true
+                }
+                _ => self.query.reads_values_of(*id) && values_differ(state, key, at, read),
+            }
         };
-        self.query.components().filter(|id| state.changed_since((page, *id), at)).find(differs)
+        // Another entity in a slot can bring other marks with it, and leave every mask as it was.
+        changed().find(differs).or((then != now).then_some(ComponentId::IDS))
+    }
+}
+
+#[inline]
+fn row_differs(state: &State, slot: Slot, component: ComponentId, at: Revision) -> bool {
+    if !state.changed_since((slot.page(), component), at) {
+        return false;
+    }
+    match [at, state.revision].map(|at| state.row(slot, component, at)) {
+        [Some(then), Some(now)] => !then.equals(now, state.layout(component)),
+        [then, now] => then.is_some() != now.is_some(),
     }
 }
 
 fn values_differ(state: &State, key: CellKey, at: Revision, rows: Mask) -> bool {
-    let differ = |then: &Block, now: &Block| !then.differences(state.layout(key.1), now, rows).is_empty();
+    let blocks = || state.block_at(key, at).zip(state.cell(key));
     !rows.is_empty()
-        && state.block_at(key, at).zip(state.cell(key)).is_some_and(|(then, now)| differ(&then, &now.block))
+        && blocks()
+            .is_some_and(|(then, now)| !then.differences(state.layout(key.1), &now.block, rows).is_empty())
 }

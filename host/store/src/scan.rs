@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use wardian_abi::{RowState, TermOp};
+
 use crate::block::Block;
-use crate::entity::{CellKey, PAGE_SLOTS, PageId, Slot};
+use crate::entity::{ComponentId, PAGE_SLOTS, PageId, Slot};
 use crate::mask::Mask;
 use crate::nursery::Nursery;
+use crate::reads::Reads;
 use crate::selection::Selection;
-use crate::state::State;
+use crate::sight::Sight;
 use crate::workspace::Workspace;
 use crate::{Query, Snapshot};
 
@@ -15,11 +18,15 @@ use crate::{Query, Snapshot};
 const BATCH_ROWS: usize = 4096;
 /// Wide rows end a batch sooner, so that it fits the cache and the module's memory.
 const BATCH_BYTES: usize = 512 << 10;
+/// Set in a position that is a despawn's serial number. Those come last in a walk.
+const AMONG_DESPAWNS: u64 = 1 << 63;
 
 pub(crate) struct Scan<'a> {
-    pub snapshot: &'a Snapshot,
-    pub query: &'a Query,
-    pub workspace: Option<&'a mut Workspace>,
+    sight: Sight<'a>,
+    query: &'a Query,
+    plan: Plan,
+    /// The bytes that the batch may still take.
+    room: usize,
 }
 
 /// A batch's rows, and the blocks that hold them. No lock is needed to copy from it.
@@ -27,110 +34,160 @@ pub(crate) struct Scan<'a> {
 pub(crate) struct Plan {
     pub selection: Selection,
     /// For each piece of the selection, one for each term that has data.
-    pub blocks: Vec<Option<Arc<Block>>>,
+    pub sources: Vec<Source>,
+    /// For each term that has data: its byte for each row, if that is what it gives.
+    pub states: Vec<Vec<u8>>,
     /// The position after the batch, or 0 at the end.
     pub next: u64,
     /// The pages that were looked at.
     pub visited: usize,
 }
 
+#[derive(Default)]
+pub(crate) struct Source {
+    pub block: Option<Arc<Block>>,
+    /// The rows that take their value from the block, and not from the defaults.
+    pub visible: Mask,
+}
+
 impl Scan<'_> {
-    pub fn plan(mut self, position: u64) -> Plan {
-        let mut plan = Plan::default();
-        if let Some(workspace) = &mut self.workspace {
-            workspace.writes.sort_by_cell();
-            workspace.reads.query(self.query);
+    pub fn plan(snapshot: &Snapshot, workspace: &mut Workspace, query: &Query, position: u64) -> Plan {
+        workspace.writes.sort_by_cell();
+        workspace.reads.query(query);
+        let state = snapshot.shared.state.read();
+        let Workspace { writes, nursery, reads, .. } = workspace;
+        let sight = Sight { state: &state, at: snapshot.at, own: Some((writes, nursery)) };
+        let plan = Plan { states: vec![Vec::new(); query.data_terms().count()], ..Plan::default() };
+        let mut scan = Scan { sight, query, plan, room: BATCH_BYTES };
+        scan.plan.next = match position & AMONG_DESPAWNS {
+            0 => scan.take_pages(nursery, reads, position).or_else(|| scan.take_despawns(0)),
+            _ => scan.take_despawns(position - AMONG_DESPAWNS),
         }
+        .unwrap_or(0);
+        scan.plan
+    }
+
+    /// Returns where to go on, if the batch fills up.
+    fn take_pages(&mut self, nursery: &Nursery, reads: &mut Reads, position: u64) -> Option<u64> {
         // A walk leaves out what is spawned during it, or spawning for each row might never end.
         // So a position is a slot, below the number of spawns when the walk began.
-        let spawns = match &self.workspace {
-            Some(workspace) if position == 0 => workspace.nursery.mark() as u64,
-            _ => position >> 32,
-        };
+        let spawns = if position == 0 { nursery.mark() as u64 } else { position >> 32 };
         let (start, position_of) = (Slot(position as u32), |slot: Slot| spawns << 32 | u64::from(slot.0));
-        let state = self.snapshot.shared.state.read();
-        let real = (start.page().0..state.pages.all.len() as u32).map(PageId);
-        let unborn = self.workspace.as_ref().map_or(0, |workspace| workspace.nursery.pages.len());
-        let unborn = (start.page().unborn().unwrap_or(0)..unborn).map(Nursery::page_id);
+        let real = (start.page().0.max(1)..self.sight.state.pages.all.len() as u32).map(PageId);
+        let unborn = (start.page().unborn().unwrap_or(0)..nursery.pages.len()).map(Nursery::page_id);
 
-        let mut room = BATCH_BYTES;
         for page in real.chain(unborn) {
-            plan.visited += 1;
-            self.note_own_writes(page);
-            let mut rows = self.query.matching(|component| self.present(&state, (page, component)));
+            self.note_own_writes(reads, page);
+            if self.query.skips(self.sight, page) {
+                continue;
+            }
+            self.plan.visited += 1;
+            let mut rows = self.query.matching(self.sight, page);
             if page == start.page() && start.row() > 0 {
                 rows = rows & Mask::of_range(start.row()..PAGE_SLOTS);
             }
-            if let Some((index, workspace)) = page.unborn().zip(self.workspace.as_ref()) {
-                rows = rows & Mask::of_range(0..workspace.nursery.rows_before(index, spawns as usize));
+            if let Some(index) = page.unborn() {
+                rows = rows & Mask::of_range(0..nursery.rows_before(index, spawns as usize));
             }
-            let count = rows.count();
-            if count == 0 {
+            if rows.is_empty() {
                 continue;
             }
-            if plan.selection.rows + count > BATCH_ROWS || room == 0 {
-                plan.next = position_of(page.slot(0));
-                break;
+            if self.plan.selection.rows + rows.count() > BATCH_ROWS || self.room == 0 {
+                return Some(position_of(page.slot(0)));
             }
-            let first_block = plan.blocks.len();
-            plan.blocks
-                .extend(self.query.data_terms().map(|term| self.block(&state, (page, term.binding.id))));
-            if let Some(cut) = self.first_row_past(&mut room, rows, count, &plan.blocks[first_block..]) {
-                plan.selection.push(page, rows & Mask::of_range(0..cut));
-                plan.next = position_of(page.slot(cut));
-                break;
+            if let Some(cut) = self.take_rows(page, rows) {
+                return Some(position_of(page.slot(cut)));
             }
-            plan.selection.push(page, rows);
         }
-        plan
+        None
     }
 
-    /// Spends `room` on rows, and returns the first that finds none left.
-    fn first_row_past(
-        &self,
-        room: &mut usize,
-        rows: Mask,
-        count: usize,
-        blocks: &[Option<Arc<Block>>],
-    ) -> Option<usize> {
-        let terms = || self.query.data_terms().map(|term| &term.binding);
-        let fixed: usize = terms().map(|binding| binding.layout().fixed_size).sum();
-        if terms().all(|binding| binding.layout().chunks == 0) && count * fixed <= *room {
-            *room -= count * fixed;
+    /// Returns the first row that there was no room for.
+    fn take_rows(&mut self, page: PageId, rows: Mask) -> Option<usize> {
+        let sight = self.sight;
+        self.plan.sources.extend(self.query.data_terms().map(|term| match term.op {
+            op if !op.has_values() => Source::default(),
+            op => Source {
+                block: sight.block((page, term.binding.id)),
+                visible: if op.is_optional() || op == TermOp::Entity {
+                    term.visible(sight, page)
+                } else {
+                    rows
+                },
+            },
+        }));
+        let cut = self.first_row_past_room(rows);
+        let rows = cut.map_or(rows, |cut| rows & Mask::of_range(0..cut));
+        for (term, states) in self.query.data_terms().zip(&mut self.plan.states) {
+            if !term.op.has_values() {
+                term.write_states(sight, page, rows, states);
+            }
+        }
+        self.plan.selection.push(page, rows);
+        cut
+    }
+
+    /// Despawned entities have no page, so their ids go in blocks made for the purpose.
+    fn take_despawns(&mut self, from: u64) -> Option<u64> {
+        let (Sight { state, at, .. }, query) = (self.sight, self.query);
+        let advances = query.watches().map(|marks| state.table(marks).watch()?.advance_before(at));
+        let since = advances.max().flatten().filter(|_| query.reports_despawns())?;
+        let mut despawns = state.despawns.between((since, at), from, query.watches()).peekable();
+        let size =
+            1 + query.data_terms().map(|term| term.binding.schema().default_row().len()).sum::<usize>();
+        loop {
+            let (serial, _) = despawns.peek()?;
+            let most = PAGE_SLOTS.min(BATCH_ROWS - self.plan.selection.rows).min(self.room.div_ceil(size));
+            if most == 0 {
+                return Some(AMONG_DESPAWNS | serial);
+            }
+            let mut ids = Block::default();
+            for (row, (_, entity)) in despawns.by_ref().take(most).enumerate() {
+                ids.write(state.layout(ComponentId::IDS), row, Some(&entity.0.to_le_bytes()));
+            }
+            let (rows, ids) = (ids.present, Arc::new(ids));
+            self.room = self.room.saturating_sub(rows.count() * size);
+            for (term, states) in query.data_terms().zip(&mut self.plan.states) {
+                self.plan.sources.push(match term.binding.id {
+                    ComponentId::IDS => Source { block: Some(ids.clone()), visible: rows },
+                    _ => Source::default(),
+                });
+                if !term.op.has_values() {
+                    let state = if term.op == TermOp::State { RowState::Removed as u8 } else { 1 };
+                    states.resize(states.len() + rows.count(), state);
+                }
+            }
+            self.plan.selection.push(Slot::WORLD.page(), rows);
+        }
+    }
+
+    /// Spends room on rows of the last sources, and returns the first that finds none left.
+    fn first_row_past_room(&mut self, rows: Mask) -> Option<usize> {
+        let sources = &self.plan.sources[self.plan.sources.len() - self.plan.states.len()..];
+        let with_values = || self.query.data_terms().zip(sources).filter(|(term, _)| term.op.has_values());
+        let fixed =
+            rows.count() * with_values().map(|(term, _)| term.binding.layout().fixed_size).sum::<usize>();
+        if with_values().all(|(term, _)| term.binding.layout().chunks == 0) && fixed <= self.room {
+            self.room -= fixed;
             return None;
         }
         rows.rows().find(|row| {
-            let size = terms().zip(blocks).map(|(binding, block)| match block {
-                Some(block) if block.present.has(*row) => block.row_size(binding.layout(), *row),
-                _ => binding.schema().default_row().len(),
+            let size = with_values().map(|(term, source)| match &source.block {
+                Some(block) if source.visible.has(*row) => block.row_size(term.binding.layout(), *row),
+                _ => term.binding.schema().default_row().len(),
             });
-            std::mem::replace(room, room.saturating_sub(size.sum())) == 0
+            let left = self.room.saturating_sub(size.sum());
+            std::mem::replace(&mut self.room, left) == 0
         })
     }
 
-    fn note_own_writes(&mut self, page: PageId) {
-        let Some(workspace) = self.workspace.as_mut().filter(|workspace| !workspace.writes.rows.is_empty())
-        else {
-            return;
-        };
+    fn note_own_writes(&self, reads: &mut Reads, page: PageId) {
+        let Some((writes, _)) = self.sight.own.filter(|(writes, _)| !writes.rows.is_empty()) else { return };
+        let pointed = self.query.components().filter(|id| writes.has_pointed((page, *id)));
         let own =
-            self.query.components().fold(Mask::EMPTY, |own, id| own | workspace.writes.pointed((page, id)));
-        if !own.is_empty() && page.unborn().is_none() {
-            workspace.reads.own_rows(self.query, page, own);
-        }
-    }
-
-    fn present(&self, state: &State, key: CellKey) -> Mask {
-        match &self.workspace {
-            Some(workspace) => workspace.present(state, self.snapshot.at, key),
-            None => state.present_at(key, self.snapshot.at),
-        }
-    }
-
-    fn block(&self, state: &State, key: CellKey) -> Option<Arc<Block>> {
-        match &self.workspace {
-            Some(workspace) => workspace.block(state, self.snapshot.at, key),
-            None => state.block_at(key, self.snapshot.at),
+            pointed.map(|id| if id == ComponentId::SECTOR { Mask::FULL } else { writes.pointed((page, id)) });
+        if let Some(own) = own.reduce(|a, b| a | b).filter(|_| page.unborn().is_none()) {
+            reads.own_rows(self.query, page, own);
         }
     }
 }

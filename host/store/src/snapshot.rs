@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use crate::entity::Revision;
-use crate::scan::Scan;
 use crate::store::Shared;
-use crate::timeline::Moment;
-use crate::{Batch, Binding, Entity, Error, Query};
+use crate::{Batch, Binding, Entity, Error, Query, Transaction};
 
 /// The store as it was at one moment. It never changes, conflicts or holds up a writer.
 pub struct Snapshot {
@@ -32,8 +30,8 @@ impl Snapshot {
         self.shared.check(component)?;
         row.clear();
         let state = self.shared.state.read();
-        let found =
-            state.locate(entity, self.at).is_some_and(|slot| state.read(slot, component.id, self.at, row));
+        let found = state.locate(entity, self.at).and_then(|slot| state.row(slot, component.id, self.at));
+        let found = found.map(|value| value.append(component.layout(), row)).is_some();
         drop(state);
         if found {
             component.narrow(row)?;
@@ -43,9 +41,15 @@ impl Snapshot {
 
     /// The rows of a query from `position` on, which is 0 to start.
     pub fn batch(&self, query: &Query, position: u64) -> Result<Batch, Error> {
-        self.shared.check_query(query)?;
-        let plan = Scan { snapshot: self, query, workspace: None }.plan(position);
-        Batch::new(query, plan, Moment::default())
+        self.read(|tx| tx.batch(query, position))
+    }
+
+    /// Gives `read` every way of reading that a transaction has. Whatever it writes is dropped.
+    pub fn read<T>(&self, read: impl FnOnce(&mut Transaction) -> T) -> T {
+        // The transaction counts as a snapshot of its own, since `read` could swap it out and keep it.
+        self.shared.clock.lock().reopen(self.at);
+        let twin = Self { shared: self.shared.clone(), at: self.at, closed: false };
+        read(&mut Transaction::new(twin, tracing::Span::none()))
     }
 }
 

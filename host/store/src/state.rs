@@ -7,30 +7,27 @@ use rustc_hash::FxHashMap;
 
 use crate::block::Block;
 use crate::cell::{Cell, Extent, Stamp};
+use crate::despawns::Despawns;
 use crate::directory::Directory;
 use crate::entity::{CellKey, ComponentId, Entity, PageId, Revision, Slot};
+use crate::entries::{EntryKey, Toggle};
+use crate::marks::Marks;
 use crate::mask::Mask;
+use crate::own_entries::IndexId;
 use crate::page::Pages;
-use crate::schema::{Layout, Schema};
+use crate::schema::{Key, Layout, Schema};
+use crate::stored::Stored;
+use crate::table::Table;
 
-/// One component type's values.
-pub(crate) struct Table {
-    pub schema: Arc<Schema>,
-    /// Whether having it keeps an entity from being naked.
-    pub substantial: bool,
-    /// The last commit that wrote to any cell.
-    pub revision: Revision,
-    /// The commits that failed because it had changed.
-    pub conflicts: u64,
-    /// By page.
-    pub cells: Vec<Option<Box<Cell>>>,
-}
+/// An entity, and the commit in which it left a slot.
+type Departure = (Entity, Revision);
 
 /// What is kept only because a snapshot is open.
 #[derive(Default)]
 struct Kept {
     cells: Vec<CellKey>,
-    departed: Vec<Entity>,
+    departed: Vec<Departure>,
+    entries: Vec<(IndexId, EntryKey)>,
 }
 
 #[derive(Default)]
@@ -38,30 +35,62 @@ pub(crate) struct State {
     /// The last commit.
     pub revision: Revision,
     pub tables: Vec<Table>,
+    /// The indexes that lead from an entity to its owner.
+    pub owning: Vec<IndexId>,
     pub pages: Pages,
     pub directory: Directory,
+    pub despawns: Despawns,
     pub entities: usize,
     /// How far each stream of ids or random numbers has got.
     pub counters: FxHashMap<u64, u64>,
-    /// Where despawned entities were, for the snapshots in which they live.
-    departed: FxHashMap<Entity, Slot>,
+    /// Where despawned and moved entities were, for the snapshots that have them there.
+    departed: BTreeMap<Departure, Slot>,
     /// By the newest snapshot that needs it, so that closing one costs only what it kept.
     kept: BTreeMap<Revision, Kept>,
+    /// The cells that this commit has left with no row.
+    emptied: Vec<CellKey>,
+    // Buffers, so that a commit allocates nothing per row.
+    pub spare_row: Vec<u8>,
+    pub spare_watches: Vec<ComponentId>,
+    spare_keys: [Vec<Key>; 2],
+    spare_toggles: Vec<Toggle>,
 }
 
 impl State {
+    pub fn add_table(&mut self, table: Table) -> ComponentId {
+        let id = ComponentId(self.tables.len() as u32);
+        self.owning.extend(table.schema.layout.owned_keying().map(|number| (id, number)));
+        self.tables.push(table);
+        id
+    }
+
+    /// A schema with no fields, for hidden tables.
+    pub fn tag_schema(&self) -> Arc<Schema> {
+        self.table(ComponentId::TAG).schema.clone()
+    }
+
+    #[inline]
+    pub fn table(&self, component: ComponentId) -> &Table {
+        &self.tables[component.index()]
+    }
+
     #[inline]
     pub fn layout(&self, component: ComponentId) -> &Layout {
-        &self.tables[component.index()].schema.layout
+        &self.table(component).schema.layout
     }
 
     #[inline]
     pub fn cell(&self, (page, component): CellKey) -> Option<&Cell> {
-        self.tables[component.index()].cells.get(page.index())?.as_deref()
+        self.table(component).cells.get(page.index())?.as_deref()
     }
 
+    /// Every page but the world's own.
     pub fn page_ids(&self) -> impl Iterator<Item = PageId> + use<> {
-        (0..self.pages.all.len() as u32).map(PageId)
+        (1..self.pages.all.len() as u32).map(PageId)
+    }
+
+    pub fn components_on(&self, page: PageId) -> &[ComponentId] {
+        &self.pages.all[page.index()].components
     }
 
     pub fn changed_since(&self, key: CellKey, at: Revision) -> bool {
@@ -72,31 +101,66 @@ impl State {
         self.cell(key).map_or(Mask::EMPTY, |cell| cell.present_at(at))
     }
 
+    pub fn present_now(&self, key: CellKey) -> Mask {
+        self.cell(key).map_or(Mask::EMPTY, |cell| cell.block.present)
+    }
+
+    pub fn marks_now(&self, key: CellKey) -> Marks {
+        self.cell(key).map_or_else(Marks::default, |cell| Marks::of(&cell.block))
+    }
+
+    #[inline]
+    pub fn has(&self, slot: Slot, component: ComponentId) -> bool {
+        self.cell((slot.page(), component)).is_some_and(|cell| cell.block.present.has(slot.row()))
+    }
+
     pub fn block_at(&self, key: CellKey, at: Revision) -> Option<Arc<Block>> {
         self.cell(key).map(|cell| cell.block_at(self.layout(key.1), at))
     }
 
     #[inline]
-    pub fn read(&self, slot: Slot, component: ComponentId, at: Revision, out: &mut Vec<u8>) -> bool {
-        let cell = self.cell((slot.page(), component));
-        cell.is_some_and(|cell| cell.read(self.layout(component), at, slot.row(), out))
+    pub fn row(&self, slot: Slot, component: ComponentId, at: Revision) -> Option<Stored<'_>> {
+        self.cell((slot.page(), component))?.row(at, slot.row())
+    }
+
+    /// A row as it is now, copied to `buffer`.
+    pub fn copy_row<'a>(
+        &self,
+        slot: Slot,
+        component: ComponentId,
+        buffer: &'a mut Vec<u8>,
+    ) -> Option<&'a [u8]> {
+        buffer.clear();
+        self.row(slot, component, self.revision)?.append(self.layout(component), buffer);
+        Some(buffer)
     }
 
     /// Where an entity is in the snapshot `at`, if it lives there.
     #[inline]
     pub fn locate(&self, entity: Entity, at: Revision) -> Option<Slot> {
         match self.directory.get(entity) {
-            current if self.tables[ComponentId::IDS.index()].revision <= at => current,
-            Some(slot) if !self.changed_since((slot.page(), ComponentId::IDS), at) => Some(slot),
-            current => current
-                .or_else(|| self.departed.get(&entity).copied())
-                .filter(|slot| self.holds(*slot, entity, at)),
+            current if self.table(ComponentId::IDS).revision <= at => current,
+            Some(slot) if self.holds(slot, entity, at) => Some(slot),
+            _ => {
+                let (_, slot) = self.departed.range((entity, at + 1)..).next()?;
+                self.holds(*slot, entity, at).then_some(*slot)
+            }
         }
     }
 
     fn holds(&self, slot: Slot, entity: Entity, at: Revision) -> bool {
-        let mut id = Vec::new();
-        self.read(slot, ComponentId::IDS, at, &mut id) && id == entity.0.to_le_bytes()
+        self.row(slot, ComponentId::IDS, at).is_some_and(|id| id.number(0) == entity.0)
+    }
+
+    /// Visits what the entity in `slot` holds now, living or not.
+    #[inline]
+    pub fn for_each_owned(&self, slot: Slot, mut visit: impl FnMut(Entity)) {
+        let candidates = if self.owning.is_empty() { &[] } else { self.components_on(slot.page()) };
+        for id in candidates.iter().filter(|id| self.layout(**id).owned_keying().is_some()) {
+            if let Some(row) = self.row(slot, *id, self.revision) {
+                self.table(*id).schema.for_each_owned(row, &mut visit);
+            }
+        }
     }
 
     /// A cell's block, ready to be changed over `extent` without open snapshots noticing.
@@ -109,7 +173,10 @@ impl State {
             table.cells.resize_with(page.index() + 1, || None);
         }
         let cell = table.cells[page.index()].get_or_insert_with(|| {
-            self.pages.all[page.index()].components.push(component);
+            let on_page = &mut self.pages.all[page.index()].components;
+            if component != ComponentId::SECTOR {
+                on_page.insert(on_page.partition_point(|id| *id < component), component);
+            }
             Box::default()
         });
         if let Some(keeper) = cell.preserve(&table.schema.layout, stamp, extent) {
@@ -120,67 +187,99 @@ impl State {
 
     #[inline]
     pub fn write(&mut self, slot: Slot, component: ComponentId, stamp: Stamp, value: Option<&[u8]>) {
-        let (block, layout) = self.edit((slot.page(), component), stamp, Extent::Row(slot.row()));
+        let key = (slot.page(), component);
+        let (block, layout) = self.edit(key, stamp, Extent::Row(slot.row()));
         Arc::make_mut(block).write(layout, slot.row(), value);
         if value.is_none() && block.present.is_empty() {
-            *block = Arc::default();
+            self.emptied.push(key);
         }
     }
 
-    /// The components of the entity in `slot` now, its id among them.
-    pub fn components_in(&self, slot: Slot) -> impl Iterator<Item = ComponentId> {
-        let on_page = self.pages.all[slot.page().index()].components.iter().copied();
-        on_page.filter(move |id| {
-            self.cell((slot.page(), *id)).is_some_and(|cell| cell.block.present.has(slot.row()))
-        })
+    pub fn note_if_empty(&mut self, key: CellKey) {
+        if self.present_now(key).is_empty() {
+            self.emptied.push(key);
+        }
     }
 
-    pub fn despawn(&mut self, entity: Entity, stamp: Stamp, open: &[Revision]) {
-        let Some(slot) = self.directory.get(entity) else { return };
-        self.keep_departed(entity, slot, open);
-        for index in 0..self.pages.all[slot.page().index()].components.len() {
-            let component = self.pages.all[slot.page().index()].components[index];
-            if self.cell((slot.page(), component)).is_some_and(|cell| cell.block.present.has(slot.row())) {
-                self.write(slot, component, stamp, None);
+    /// Frees a cell that has no row, now or in any open snapshot.
+    pub fn free_if_unused(&mut self, key: CellKey) {
+        if self.cell(key).is_some_and(Cell::is_unused) {
+            self.tables[key.1.index()].cells[key.0.index()] = None;
+            self.pages.all[key.0.index()].components.retain(|id| *id != key.1);
+        }
+    }
+
+    /// Updates a component's indexes for some entities, given each one's old and new row.
+    #[inline]
+    pub fn reindex<'a, I>(&mut self, component: ComponentId, stamp: Stamp, changes: impl Fn() -> I)
+    where
+        I: Iterator<Item = (Entity, Option<Stored<'a>>, Option<Stored<'a>>)>,
+    {
+        let Table { schema, indexes, .. } = &mut self.tables[component.index()];
+        let [before, after] = &mut self.spare_keys;
+        for (number, (entries, keying)) in indexes.iter_mut().zip(&schema.layout.keyings).enumerate() {
+            for (entity, old, new) in changes() {
+                schema.keys(*keying, old, before);
+                schema.keys(*keying, new, after);
+                for (keys, others) in [(&*before, &*after), (after, before)] {
+                    let unmatched = keys.iter().filter(|key| others.binary_search(key).is_err());
+                    unmatched.for_each(|key| Toggle::push(&mut self.spare_toggles, key, entity));
+                }
+            }
+            for toggle in self.spare_toggles.drain(..) {
+                if let Some((name, keeper)) = entries.toggle(toggle, stamp).zip(stamp.newest_open) {
+                    self.kept.entry(keeper).or_default().entries.push(((component, number), name));
+                }
             }
         }
-        self.directory.remove(entity);
-        self.pages.release(slot);
-        self.entities -= 1;
     }
 
-    fn keep_departed(&mut self, entity: Entity, slot: Slot, open: &[Revision]) {
-        // A life is one span of time, so the newest snapshot before its end sees it if any does.
-        if let Some(&keeper) = open.last().filter(|at| self.holds(slot, entity, **at)) {
-            self.departed.insert(entity, slot);
-            self.kept.entry(keeper).or_default().departed.push(entity);
+    /// Must come before the entity's id is taken out of the slot.
+    pub fn keep_departed(&mut self, departure: Departure, slot: Slot, open: &[Revision]) {
+        // A stay is one span of time, so the newest snapshot before its end sees it if any does.
+        if let Some(&keeper) = open.last().filter(|at| self.holds(slot, departure.0, **at)) {
+            self.departed.entry(departure).or_insert(slot);
+            self.kept.entry(keeper).or_default().departed.push(departure);
         }
     }
 
-    /// Frees what only closed snapshots needed. `open` is in rising order.
+    /// Frees what is empty, and what only closed snapshots needed. `open` is in rising order.
     #[inline]
     pub fn collect(&mut self, open: &[Revision]) {
         while let Some(&closed) = self.kept.keys().find(|at| open.binary_search(at).is_err()) {
-            let kept = self.kept.remove(&closed).unwrap_or_default();
-            for key @ (page, component) in kept.cells {
-                if let Some(cell) = &mut self.tables[component.index()].cells[page.index()] {
-                    cell.prune(open, |keeper| self.kept.entry(keeper).or_default().cells.push(key));
-                }
+            self.release(closed, open);
+        }
+        while let Some(key) = self.emptied.pop() {
+            self.free_if_unused(key);
+        }
+        let tables = &self.tables;
+        self.despawns
+            .trim(|marks, revision| tables[marks.index()].watch().is_some_and(|w| w.needs(revision, open)));
+    }
+
+    fn release(&mut self, closed: Revision, open: &[Revision]) {
+        let kept = self.kept.remove(&closed).unwrap_or_default();
+        for key @ (page, component) in kept.cells {
+            if let Some(Some(cell)) = self.tables[component.index()].cells.get_mut(page.index()) {
+                cell.prune(open, |keeper| self.kept.entry(keeper).or_default().cells.push(key));
+                self.free_if_unused(key);
             }
-            let older = &open[..open.partition_point(|at| *at < closed)];
-            for entity in kept.departed {
-                if let Some(slot) = self.departed.remove(&entity) {
-                    self.keep_departed(entity, slot, older);
-                }
+        }
+        for departure in kept.departed {
+            if let Some(slot) = self.departed.remove(&departure) {
+                self.keep_departed(departure, slot, &open[..open.partition_point(|at| *at < closed)]);
             }
-            if self.departed.is_empty() {
-                self.departed.shrink_to(1024);
+        }
+        for (index @ (component, number), name) in kept.entries {
+            if let Some(keeper) = self.tables[component.index()].indexes[number].prune(&name, open) {
+                self.kept.entry(keeper).or_default().entries.push((index, name));
             }
         }
     }
 
     pub fn old_versions(&self) -> usize {
         let cells = self.tables.iter().flat_map(|table| table.cells.iter().flatten());
-        self.departed.len() + cells.map(|cell| cell.versions()).sum::<usize>()
+        let entries: usize = self.kept.values().map(|kept| kept.entries.len()).sum();
+        self.departed.len() + entries + cells.map(|cell| cell.versions()).sum::<usize>()
     }
 }

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 use wardian_abi as abi;
 
+use crate::cell::Stamp;
 use crate::clock::Clock;
-use crate::entity::ComponentId;
+use crate::editor::Editor;
+use crate::entity::{ComponentId, Revision};
 use crate::pool::Pool;
 use crate::priority::{Priority, Retry, TickGuard};
-use crate::state::{State, Table};
+use crate::state::State;
+use crate::table::{Role, Table};
 use crate::{Binding, Error, Query, Schema, Snapshot, Transaction, View};
 
 /// Entities and their components. Clones share one store.
@@ -28,6 +31,8 @@ pub(crate) struct Shared {
     pub pool: Pool,
     /// The ids that the host's stream has handed out.
     pub host_ids: AtomicU64,
+    /// The tokens that have stood for uncommitted data.
+    pub own_tokens: AtomicU64,
     pub ids: Binding,
     pub transaction_limit: usize,
 }
@@ -43,7 +48,42 @@ impl Shared {
     }
 
     pub fn check_query(&self, query: &Query) -> Result<(), Error> {
-        query.terms.iter().try_for_each(|term| self.check(&term.binding))
+        query.terms.iter().try_for_each(|term| self.check(&term.binding))?;
+        query.check_watched()
+    }
+
+    /// Waits until no other thread has priority.
+    #[inline]
+    pub fn lock_for_commit(&self) -> RwLockWriteGuard<'_, State> {
+        let mut state = self.state.write();
+        while self.priority.blocks_this_thread() {
+            RwLockWriteGuard::unlocked(&mut state, || self.priority.wait_for_release());
+        }
+        state
+    }
+
+    /// Makes a new revision. `own` is the committer's snapshot, which is closed so that nothing is
+    /// preserved for it, and `open` is a buffer.
+    #[inline]
+    pub fn edit<T>(
+        &self,
+        state: &mut State,
+        own: Option<Revision>,
+        open: &mut Vec<Revision>,
+        change: impl FnOnce(&mut Editor) -> T,
+    ) -> T {
+        // A snapshot that opens from here on includes this commit, and waits for the lock to read it.
+        let mut clock = self.clock.lock();
+        own.map(|at| clock.close(at));
+        clock.now += 1;
+        state.revision = clock.now;
+        open.clone_from(&clock.open);
+        drop(clock);
+
+        let stamp = Stamp { revision: state.revision, newest_open: open.last().copied() };
+        let result = change(&mut Editor { state, stamp, open });
+        state.collect(open);
+        result
     }
 }
 
@@ -52,13 +92,24 @@ impl Store {
     pub fn new(transaction_limit: usize) -> Self {
         static STORES: AtomicU32 = AtomicU32::new(0);
         let mut state = State::default();
-        let ids = register(STORES.fetch_add(1, Ordering::Relaxed), &mut state, id_schema(), false);
+        let number = [("number", "u64")];
+        let built_in =
+            [("Entity", &[("id", "entity")][..]), ("Sector", &number), ("Sector", &number), ("Tag", &[])];
+        for (name, fields) in built_in {
+            let declared = abi::Schema::plain(name, abi::SchemaKind::Component, fields);
+            let schema = Schema::new(abi::BUILT_IN_MODULE, declared).expect("the built-in schemas are valid");
+            state.add_table(Table::new(Arc::new(schema), Role::BuiltIn));
+        }
+        let view = Arc::new(View::whole(state.table(ComponentId::IDS).schema.clone()));
+        let ids =
+            Binding { store: STORES.fetch_add(1, Ordering::Relaxed), id: ComponentId::IDS, number: 0, view };
         let shared = Shared {
             state: RwLock::new(state),
             clock: Mutex::default(),
             priority: Priority::default(),
             pool: Pool::default(),
             host_ids: AtomicU64::new(0),
+            own_tokens: AtomicU64::new(0),
             ids,
             transaction_limit,
         };
@@ -67,13 +118,25 @@ impl Store {
 
     /// Adds a component type.
     pub fn register(&self, schema: Arc<Schema>) -> Binding {
-        register(self.shared.ids.store, &mut self.shared.state.write(), schema, true)
+        self.add_component(schema, true)
     }
 
     /// Adds a component type that does not count: an entity that is left with only such
     /// components is despawned.
     pub fn register_bookkeeping(&self, schema: Arc<Schema>) -> Binding {
-        register(self.shared.ids.store, &mut self.shared.state.write(), schema, false)
+        self.add_component(schema, false)
+    }
+
+    fn add_component(&self, schema: Arc<Schema>, substantial: bool) -> Binding {
+        let (state, view) = (&mut *self.shared.state.write(), Arc::new(View::whole(schema.clone())));
+        let last = state.tables.iter().rev().find_map(|table| match table.role {
+            Role::Data { number, .. } => Some(number),
+            _ => None,
+        });
+        let number = last.map_or(0, |last| last + 1);
+        let id = state.add_table(Table::new(schema, Role::Data { substantial, number, view: view.clone() }));
+        state.add_table(Table::new(state.tag_schema(), Role::Disabled(id)));
+        Binding { store: self.shared.ids.store, id, number, view }
     }
 
     /// The world as it is now, for as long as the snapshot is kept.
@@ -83,7 +146,9 @@ impl Store {
 
     /// Starts a transaction.
     pub fn begin(&self) -> Transaction {
-        Transaction::new(self.snapshot())
+        let snapshot = self.snapshot();
+        let span = tracing::trace_span!("transaction", snapshot = snapshot.at);
+        Transaction::new(snapshot, span)
     }
 
     /// Paces the attempts at one transaction.
@@ -102,7 +167,12 @@ impl Store {
         self.shared.state.read().entities
     }
 
-    /// How many old rows and blocks are kept for open snapshots.
+    /// How many despawns are logged for watchers, including some that all have heard of.
+    pub fn logged_despawns(&self) -> usize {
+        self.shared.state.read().despawns.len()
+    }
+
+    /// How many old rows, blocks and index entries are kept for open snapshots.
     pub fn old_versions(&self) -> usize {
         self.shared.state.read().old_versions()
     }
@@ -113,16 +183,4 @@ impl Store {
         let contested = state.tables.iter().filter(|table| table.conflicts > 0);
         contested.map(|table| (table.schema.name.clone(), table.conflicts)).collect()
     }
-}
-
-fn register(store: u32, state: &mut State, schema: Arc<Schema>, substantial: bool) -> Binding {
-    let id = ComponentId(state.tables.len() as u32);
-    let view = Arc::new(View::whole(schema.clone()));
-    state.tables.push(Table { schema, substantial, revision: 0, conflicts: 0, cells: Vec::new() });
-    Binding { store, id, view }
-}
-
-fn id_schema() -> Arc<Schema> {
-    let declared = abi::Schema::plain("Entity", abi::SchemaKind::Component, &[("id", "entity")]);
-    Arc::new(Schema::new(abi::BUILT_IN_MODULE, declared).expect("the schema of ids is valid"))
 }

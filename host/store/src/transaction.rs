@@ -7,16 +7,19 @@ use wardian_abi::PREFAB_BIT;
 
 use crate::entity::{ComponentId, Slot};
 use crate::nursery::{Nursery, Seed};
-use crate::reads::PointRead;
+use crate::ownership::Claim;
+use crate::reads::Reads;
 use crate::scan::Scan;
+use crate::sight::Sight;
+use crate::stored::Stored;
 use crate::timeline::Moment;
 use crate::workspace::Workspace;
 use crate::writes::WritesMark;
-use crate::{Batch, BatchRows, Binding, Entity, Error, IdStream, Query, Snapshot};
+use crate::{Batch, BatchRows, Binding, Entity, Error, IdStream, Query, Sector, Snapshot, Watcher};
 
 /// Reads one snapshot plus its own writes. Dropping it rolls it back.
 pub struct Transaction {
-    snapshot: Snapshot,
+    pub(crate) snapshot: Snapshot,
     /// Absent only while the transaction is dropped.
     workspace: Option<Box<Workspace>>,
     _span: EnteredSpan,
@@ -29,23 +32,24 @@ pub struct Savepoint {
     writes: WritesMark,
     spawns: usize,
     draws: usize,
+    let_go: usize,
+    advanced: usize,
 }
 
 impl Transaction {
     #[inline]
-    pub(crate) fn new(snapshot: Snapshot) -> Self {
-        let _span = tracing::trace_span!("transaction", snapshot = snapshot.at).entered();
-        Self { snapshot, workspace: Some(Workspace::take()), _span }
+    pub(crate) fn new(snapshot: Snapshot, span: tracing::Span) -> Self {
+        Self { snapshot, workspace: Some(Workspace::take()), _span: span.entered() }
     }
 
     #[inline]
-    fn parts(&mut self) -> (&mut Snapshot, &mut Workspace) {
+    pub(crate) fn parts(&mut self) -> (&mut Snapshot, &mut Workspace) {
         (&mut self.snapshot, self.workspace.as_mut().expect("a live transaction has a workspace"))
     }
 
     /// Fails if buffering `more` bytes would pass the limit.
     #[inline]
-    fn make_room(&mut self, more: usize) -> Result<(), Error> {
+    pub(crate) fn make_room(&mut self, more: usize) -> Result<(), Error> {
         let (snapshot, workspace) = self.parts();
         workspace.make_room(more, snapshot.shared.transaction_limit)
     }
@@ -56,122 +60,151 @@ impl Transaction {
         self.make_room(0).map_err(|error| self.parts().1.doom = Some(error)).is_ok()
     }
 
-    /// Finds an entity, and appends its component to `row` if one is asked for.
+    /// What every operation on a component starts with.
     #[inline]
-    fn look_up(&mut self, entity: Entity, wanted: Option<(&Binding, &mut Vec<u8>)>) -> Option<(Slot, bool)> {
-        let (snapshot, workspace) = self.parts();
-        let Workspace { reads, writes, nursery, .. } = workspace;
-        let alive = |slot: &Slot| !writes.removed(*slot, ComponentId::IDS);
-        if let Some(slot) = nursery.locate(entity) {
-            let present = wanted.is_some_and(|(binding, row)| {
-                let spawned = nursery.block((slot.page(), binding.id));
-                writes.read(slot, binding.id, binding.layout(), row).unwrap_or_else(|| {
-                    spawned.is_some_and(|block| block.read(binding.layout(), slot.row(), row))
-                })
-            });
-            return alive(&slot).then_some((slot, present));
-        }
-        let recent = reads.recent_slot(entity);
-        if let (Some(slot), None) = (recent, &wanted) {
-            return alive(&slot).then_some((slot, false));
-        }
-        let state = snapshot.shared.state.read();
-        let slot = recent.or_else(|| state.locate(entity, snapshot.at));
-        let component = wanted.as_ref().map_or(ComponentId::IDS, |(binding, _)| binding.id);
-        reads.point(PointRead { entity, slot, component });
-        let slot = slot.filter(alive)?;
-        let present = wanted.is_some_and(|(binding, row)| {
-            let own = writes.read(slot, component, binding.layout(), row);
-            own.unwrap_or_else(|| state.read(slot, component, snapshot.at, row))
-        });
-        Some((slot, present))
+    pub(crate) fn admit(&mut self, component: &Binding) -> Result<(), Error> {
+        self.snapshot.shared.check(component)?;
+        self.make_room(0)
+    }
+
+    /// Calls `then` under the store's lock. It must note what it reads.
+    #[inline]
+    pub(crate) fn look<T>(&mut self, then: impl FnOnce(Sight, &mut Reads) -> T) -> T {
+        let (snapshot, Workspace { reads, writes, nursery, .. }) = self.parts();
+        then(
+            Sight { state: &snapshot.shared.state.read(), at: snapshot.at, own: Some((writes, nursery)) },
+            reads,
+        )
+    }
+
+    /// Undoes `work` if it fails.
+    pub(crate) fn atomically<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let savepoint = self.savepoint();
+        work(self).inspect_err(|_| self.roll_back(savepoint))
     }
 
     #[inline]
-    fn slot_of(&mut self, entity: Entity) -> Result<Slot, Error> {
-        self.make_room(0)?;
-        self.look_up(entity, None).map(|(slot, _)| slot).ok_or(Error::NoEntity(entity))
+    pub(crate) fn slot_of(&mut self, entity: Entity) -> Result<Slot, Error> {
+        let Workspace { reads, writes, nursery, .. } = self.parts().1;
+        let slot = match nursery.locate(entity).or_else(|| reads.recent_slot(entity)) {
+            Some(slot) => Some(slot).filter(|slot| !writes.despawns(*slot)),
+            None => {
+                self.make_room(0)?;
+                self.look(|sight, reads| sight.locate(reads, entity, ComponentId::IDS))
+            }
+        };
+        slot.ok_or(Error::NoEntity(entity))
+    }
+
+    /// Calls `then` with the entity's slot, and its row as the owner has it.
+    #[inline]
+    pub(crate) fn with_row<T>(
+        &mut self,
+        entity: Entity,
+        component: &Binding,
+        then: impl FnOnce(Slot, Option<Stored>) -> T,
+    ) -> Result<T, Error> {
+        self.admit(component)?;
+        self.look(|sight, reads| {
+            let slot = sight.locate(reads, entity, component.id).ok_or(Error::NoEntity(entity))?;
+            Ok(then(slot, sight.row(slot, component.id)))
+        })
     }
 
     /// Whether the entity lives.
     pub fn exists(&mut self, entity: Entity) -> bool {
-        self.has_room() && self.look_up(entity, None).is_some()
+        self.has_room() && self.slot_of(entity).is_ok()
     }
 
-    /// Puts the entity's component in `row`, if it has one.
+    /// Puts the entity's component in `row`, if it has one, enabled or not.
     #[inline]
     pub fn get(&mut self, entity: Entity, component: &Binding, row: &mut Vec<u8>) -> Result<bool, Error> {
-        self.snapshot.shared.check(component)?;
-        self.make_room(0)?;
+        self.admit(component)?;
         row.clear();
-        let found = self.look_up(entity, Some((component, row))).is_some_and(|(_, present)| present);
-        if found {
+        let found = self.look(|sight, reads| {
+            let value = sight.row(sight.locate(reads, entity, component.id)?, component.id)?;
+            value.append(component.layout(), row);
+            Some(())
+        });
+        if found.is_some() {
             component.narrow(row)?;
         }
-        Ok(found)
+        Ok(found.is_some())
     }
 
-    /// Calls `then` with the entity's slot, and its row as the owner has it.
-    fn with_row<T>(
-        &mut self,
-        entity: Entity,
-        component: &Binding,
-        then: impl FnOnce(Slot, Option<&[u8]>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        self.snapshot.shared.check(component)?;
-        self.make_room(0)?;
-        let mut row = std::mem::take(&mut self.parts().1.row);
-        row.clear();
-        let found = self.look_up(entity, Some((component, &mut row))).ok_or(Error::NoEntity(entity));
-        let result = found.and_then(|(slot, present)| then(slot, present.then_some(&row)));
-        self.parts().1.row = row;
-        result
-    }
-
-    /// Whether the entity lives and has the component.
+    /// Whether the entity lives and has the component, enabled or not.
     pub fn has(&mut self, entity: Entity, component: &Binding) -> bool {
-        self.has_room() && self.with_row(entity, component, |_, row| Ok(row.is_some())).unwrap_or(false)
+        self.has_room() && self.with_row(entity, component, |_, row| row.is_some()).unwrap_or(false)
     }
 
     /// Adds or replaces a component. Fields that the binding does not know keep their values.
     #[inline]
     pub fn set(&mut self, entity: Entity, component: &Binding, row: &[u8]) -> Result<(), Error> {
-        let (slot, row) = if component.view.is_whole() {
-            self.snapshot.shared.check(component)?;
-            let row = component.view.write(None, row)?;
-            (self.slot_of(entity)?, row)
-        } else {
-            self.with_row(entity, component, |slot, old| Ok((slot, component.view.write(old, row)?)))?
-        };
-        self.write(entity, slot, component.id, Some(&row))
+        self.snapshot.shared.check(component)?;
+        if component.view.is_whole() {
+            component.view.seen().validate_row(row)?;
+            let slot = self.slot_of(entity)?;
+            return self.write(entity, slot, component.id, Some(row));
+        }
+        let (slot, old) = self
+            .with_row(entity, component, |slot, old| (slot, old.map(|old| old.to_vec(component.layout()))))?;
+        self.write(entity, slot, component.id, Some(&component.view.write(old.as_deref(), row)?))
     }
 
     /// Adds a component that the entity lacks.
     pub fn add(&mut self, entity: Entity, component: &Binding, row: &[u8]) -> Result<(), Error> {
         let row = component.view.write(None, row)?;
-        let slot = self.with_row(entity, component, |slot, old| match old {
-            Some(_) => Err(Error::AlreadyPresent(entity, component.schema().name.clone())),
-            None => Ok(slot),
-        })?;
+        let vacant = self.with_row(entity, component, |slot, old| old.is_none().then_some(slot))?;
+        let slot = vacant.ok_or_else(|| Error::AlreadyPresent(entity, component.schema().name.clone()))?;
         self.write(entity, slot, component.id, Some(&row))
     }
 
-    /// Removes a component that the entity has.
+    /// Removes a component that the entity has. What it owned is released, unless the entity is left naked.
     pub fn remove(&mut self, entity: Entity, component: &Binding) -> Result<(), Error> {
+        let mut claims = Vec::new();
         let slot = self.with_row(entity, component, |slot, old| {
-            old.map(|_| slot).ok_or_else(|| Error::NoComponent(entity, component.schema().name.clone()))
+            if let Some(old) = old.filter(|_| component.layout().owned_keying().is_some()) {
+                component
+                    .schema()
+                    .for_each_owned(old, |owned| claims.push((slot, Claim { owner: entity, owned })));
+            }
+            old.map(|_| slot)
         })?;
-        self.write(entity, slot, component.id, None)
+        let slot = slot.ok_or_else(|| Error::NoComponent(entity, component.schema().name.clone()))?;
+        self.make_room(size_of_val(claims.as_slice()))?;
+        self.write(entity, slot, component.id, None)?;
+        self.parts().1.let_go.append(&mut claims);
+        Ok(())
     }
 
-    /// Removes an entity with all its components.
+    /// Removes an entity with all its components. What it owns follows at commit, unless it has been
+    /// given another owner by then.
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
         let slot = self.slot_of(entity)?;
         self.write(entity, slot, ComponentId::IDS, None)
     }
 
+    /// Whether the entity lives and has not disabled the component, which it need not have.
+    pub fn is_enabled(&mut self, entity: Entity, component: &Binding) -> Result<bool, Error> {
+        self.admit(component)?;
+        let tag = component.id.disabled();
+        Ok(self.look(|sight, reads| {
+            sight.locate(reads, entity, tag).is_some_and(|at| sight.row(at, tag).is_none())
+        }))
+    }
+
+    /// Sets a component's enabled bit, which is independent of whether the entity has it.
+    pub fn set_enabled(&mut self, entity: Entity, component: &Binding, enabled: bool) -> Result<(), Error> {
+        self.snapshot.shared.check(component)?;
+        let slot = self.slot_of(entity)?;
+        self.write(entity, slot, component.id.disabled(), (!enabled).then_some(&[]))
+    }
+
     #[inline]
-    fn write(
+    pub(crate) fn write(
         &mut self,
         entity: Entity,
         slot: Slot,
@@ -218,6 +251,17 @@ impl Transaction {
         count: u32,
         components: &[(&Binding, &[u8])],
     ) -> Result<(), Error> {
+        self.spawn_in(Sector::default(), first, count, components)
+    }
+
+    /// As [`Transaction::spawn`], in a given sector.
+    pub fn spawn_in(
+        &mut self,
+        sector: Sector,
+        first: Entity,
+        count: u32,
+        components: &[(&Binding, &[u8])],
+    ) -> Result<(), Error> {
         let shared = self.snapshot.shared.clone();
         let mut seeds = Vec::with_capacity(components.len() + 1);
         for (binding, row) in [(&shared.ids, &[0; 8][..])].iter().chain(components) {
@@ -231,7 +275,7 @@ impl Transaction {
         }
         self.make_room(Nursery::cost(&seeds, count as usize))?;
         self.check_unused(first, count as usize)?;
-        self.parts().1.nursery.spawn(first, count as usize, &seeds);
+        self.parts().1.nursery.spawn(sector, first, count as usize, &seeds);
         Ok(())
     }
 
@@ -262,7 +306,7 @@ impl Transaction {
         self.make_room(0)?;
         let (snapshot, workspace) = self.parts();
         let read = workspace.timeline.step();
-        let plan = Scan { snapshot, query, workspace: Some(workspace) }.plan(position);
+        let plan = Scan::plan(snapshot, workspace, query, position);
         Batch::new(query, plan, read)
     }
 
@@ -280,6 +324,8 @@ impl Transaction {
             writes: workspace.writes.mark(),
             spawns: workspace.nursery.mark(),
             draws: workspace.counters.mark(),
+            let_go: workspace.let_go.len(),
+            advanced: workspace.advanced.len(),
         }
     }
 
@@ -295,6 +341,9 @@ impl Transaction {
         workspace.writes.roll_back(to.writes);
         workspace.nursery.roll_back(to.spawns);
         workspace.counters.roll_back(to.draws);
+        workspace.indexes.roll_back(to.writes, to.spawns);
+        workspace.let_go.truncate(to.let_go);
+        workspace.advanced.truncate(to.advanced);
     }
 
     /// Makes the writes visible, unless something that was read has changed.
@@ -302,7 +351,9 @@ impl Transaction {
     pub fn commit(mut self) -> Result<(), Error> {
         let (snapshot, workspace) = self.parts();
         workspace.doom.take().map_or(Ok(()), Err)?;
-        if workspace.is_read_only() { Ok(()) } else { crate::commit::commit(snapshot, workspace, || ()) }
+        let is_idle = |watcher: &Watcher| watcher.is_idle_since(&snapshot.shared.state.read(), snapshot.at);
+        let is_read_only = !workspace.has_changes() && workspace.advanced.iter().all(is_idle);
+        if is_read_only { Ok(()) } else { crate::commit::commit(snapshot, workspace, || ()) }
     }
 
     /// Commits a transaction that has effects outside the store. `publish` runs if it succeeds,

@@ -1,19 +1,19 @@
-//! All that a transaction holds until it commits, and the store as it sees it through that.
+//! All that a transaction holds until it commits.
 
 use std::cell::Cell;
-use std::sync::Arc;
 
-use crate::Error;
-use crate::block::Block;
 use crate::counters::Counters;
-use crate::entity::{CellKey, Revision};
-use crate::mask::Mask;
+use crate::entity::{ComponentId, Revision, Slot};
 use crate::nursery::Nursery;
+use crate::own_entries::{IndexId, OwnIndexes};
+use crate::ownership::Claim;
 use crate::pool::Pool;
 use crate::reads::Reads;
+use crate::sight::Sight;
 use crate::state::State;
 use crate::timeline::Timeline;
 use crate::writes::Writes;
+use crate::{Error, Snapshot, Watcher};
 
 #[derive(Default)]
 pub(crate) struct Workspace {
@@ -21,11 +21,13 @@ pub(crate) struct Workspace {
     pub writes: Writes,
     pub nursery: Nursery,
     pub counters: Counters,
+    pub indexes: OwnIndexes,
+    /// What removed components owned, and the slots of their entities.
+    pub let_go: Vec<(Slot, Claim)>,
+    pub advanced: Vec<Watcher>,
     pub timeline: Timeline,
     /// The failure of an operation that could not report it. The commit does.
     pub doom: Option<Error>,
-    /// Room for one row.
-    pub row: Vec<u8>,
     /// Room for the commit's copy of the open snapshots.
     pub open: Vec<Revision>,
 }
@@ -33,6 +35,11 @@ pub(crate) struct Workspace {
 thread_local! {
     /// The buffers of this thread's last transaction, so that a small one allocates nothing.
     static SPARE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+}
+
+#[cold]
+pub(crate) fn past_limit(limit: usize) -> Error {
+    Error::Limit(format!("the transaction would buffer more than the limit of {limit} bytes; split the work"))
 }
 
 impl Workspace {
@@ -44,6 +51,9 @@ impl Workspace {
     pub fn put_back(mut self: Box<Self>, pool: &Pool) {
         self.reads.clear();
         self.timeline.clear();
+        self.indexes.clear();
+        self.advanced.clear();
+        self.let_go = Vec::new();
         self.doom = None;
         self.writes.clear(|block| pool.recycle(block));
         if !self.nursery.pages.is_empty() {
@@ -56,40 +66,50 @@ impl Workspace {
         let _ = SPARE.try_with(|spare| spare.set(Some(self)));
     }
 
-    pub fn size(&self) -> usize {
-        self.reads.size()
-            + self.writes.size()
-            + self.nursery.size()
-            + self.counters.size()
-            + self.timeline.size()
+    #[inline]
+    fn size(&self) -> usize {
+        let logs = self.reads.size() + self.writes.size() + self.nursery.size() + self.counters.size();
+        let lists = size_of_val(self.let_go.as_slice()) + size_of_val(self.advanced.as_slice());
+        logs + lists + self.indexes.size + self.timeline.size()
     }
 
     /// Fails if buffering `more` bytes would pass the limit.
     #[inline]
     pub fn make_room(&self, more: usize, limit: usize) -> Result<(), Error> {
-        if self.size().saturating_add(more) > limit {
-            return Err(Error::Limit(format!(
-                "the transaction would buffer more than the limit of {limit} bytes; split the work"
-            )));
+        if self.size().saturating_add(more) > limit { Err(past_limit(limit)) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub fn has_changes(&self) -> bool {
+        !(self.writes.is_empty() && self.nursery.pages.is_empty() && self.counters.is_untouched())
+    }
+
+    /// The components that it has written or spawned, with repeats.
+    pub fn written_components(&self) -> impl Iterator<Item = ComponentId> {
+        let spawned = self.nursery.pages.iter().flat_map(|page| page.group.shape.iter().copied());
+        let in_bulk = self.writes.blocks_since(Default::default()).iter().map(|write| write.key.1);
+        self.writes.rows.iter().map(|write| write.component).chain(in_bulk).chain(spawned)
+    }
+
+    #[inline]
+    pub fn sight<'a>(&'a self, state: &'a State, at: Revision) -> Sight<'a> {
+        Sight { state, at, own: Some((&self.writes, &self.nursery)) }
+    }
+
+    /// Must come before a look-up in any of these indexes.
+    pub fn index_own_writes(
+        &mut self,
+        state: &State,
+        snapshot: &Snapshot,
+        indexes: &[IndexId],
+    ) -> Result<(), Error> {
+        // A mark also stops entries from being overwritten in place, which would go unnoticed.
+        let (mark, limit) = (self.writes.mark(), snapshot.shared.transaction_limit);
+        for index in indexes {
+            let room = limit.saturating_sub(self.size());
+            let sight = Sight { state, at: snapshot.at, own: Some((&self.writes, &self.nursery)) };
+            self.indexes.catch_up(sight, *index, mark, room).ok_or_else(|| past_limit(limit))?;
         }
         Ok(())
-    }
-
-    pub fn is_read_only(&self) -> bool {
-        self.writes.is_empty() && self.nursery.pages.is_empty() && self.counters.is_untouched()
-    }
-
-    pub fn present(&self, state: &State, at: Revision, key: CellKey) -> Mask {
-        self.writes.present(key, || match key.0.unborn() {
-            Some(_) => self.nursery.block(key).map_or(Mask::EMPTY, |block| block.present),
-            None => state.present_at(key, at),
-        })
-    }
-
-    pub fn block(&self, state: &State, at: Revision, key: CellKey) -> Option<Arc<Block>> {
-        self.writes.overlay(key, state.layout(key.1), || match key.0.unborn() {
-            Some(_) => self.nursery.block(key).cloned(),
-            None => state.block_at(key, at),
-        })
     }
 }

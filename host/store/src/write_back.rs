@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use wardian_abi::{put_chunk, take_chunk};
-
 use crate::block::Block;
+use crate::many::gather_row;
 use crate::mask::Mask;
 use crate::selection::Piece;
 use crate::workspace::Workspace;
@@ -28,22 +27,15 @@ impl BatchRows {
         let (binding, rows) = (&term.binding, self.selection.rows);
         let data = data.get(if term.op.is_optional() { rows } else { 0 }..).unwrap_or_default();
         let seen = binding.view.seen();
-        if let extra @ [_, ..] = seen.validate_columns(data, rows)? {
-            return Err(Error::invalid(format!(
-                "a batch of `{}` has {} bytes too many",
-                seen.name,
-                extra.len()
-            )));
-        }
+        seen.validate_batch(data, rows)?;
 
         workspace.writes.sort_by_cell();
         let (shared, mut chunks) = (&snapshot.shared, &data[rows * seen.layout.fixed_size..]);
         let mut blocks = Vec::with_capacity(self.selection.pieces.len());
         let mut size = 0;
         for (index, piece) in self.selection.pieces.iter().enumerate() {
-            let old = workspace
-                .block(&shared.state.read(), snapshot.at, (piece.page, binding.id))
-                .unwrap_or_default();
+            let old = workspace.sight(&shared.state.read(), snapshot.at).block((piece.page, binding.id));
+            let old = old.unwrap_or_default();
             // A component that was added since the batch was read must not get the batch's defaults.
             let written = had.map_or(piece.mask, |had| had[index]) & old.present;
             let block = match binding.view.columns() {
@@ -106,15 +98,7 @@ impl BatchRows {
         let seen = &binding.view.seen().layout;
         let (mut new, mut old) = (Vec::new(), Vec::new());
         for (place, row) in piece.rows.clone().zip(piece.mask.rows()) {
-            new.clear();
-            for leaf in &seen.leaves {
-                new.extend_from_slice(
-                    &data[self.selection.rows * leaf.offset + place * leaf.width..][..leaf.width],
-                );
-            }
-            for _ in 0..seen.chunks {
-                put_chunk(&mut new, |out| out.extend_from_slice(take_chunk(chunks).unwrap_or_default()));
-            }
+            gather_row(seen, data, (place, self.selection.rows), chunks, &mut new);
             old.clear();
             if written.has(row)
                 && block.read(binding.layout(), row, &mut old)

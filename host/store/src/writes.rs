@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::block::Block;
 use crate::entity::{CellKey, ComponentId, Entity, Slot};
 use crate::mask::Mask;
 use crate::schema::Layout;
+use crate::stored::Stored;
 
 /// A point write. It costs its own bytes, whatever the size of the page.
 pub(crate) struct RowWrite {
@@ -38,6 +39,13 @@ pub(crate) struct WritesMark {
     blocks: usize,
     bytes: usize,
     block_bytes: usize,
+    has_despawns: bool,
+}
+
+impl WritesMark {
+    pub fn is_within(self, other: Self) -> bool {
+        self.rows <= other.rows && self.blocks <= other.blocks
+    }
 }
 
 #[derive(Default)]
@@ -51,6 +59,9 @@ pub(crate) struct Writes {
     /// The first `rows_sorted` point writes by cell. Only queries need it, so only they fill it.
     rows_by_cell: FxHashMap<CellKey, Vec<usize>>,
     rows_sorted: usize,
+    /// The components of those writes, and perhaps of some that were rolled back.
+    pub components: FxHashSet<ComponentId>,
+    pub has_despawns: bool,
     /// No savepoint can return to the entries from here on, so they may be overwritten.
     newest_mark: WritesMark,
 }
@@ -93,6 +104,21 @@ impl Writes {
             .map(|(_, write)| write)
     }
 
+    /// Puts into each bulk write the point writes that came after it, so that a commit never takes
+    /// a passing value for a change.
+    pub fn fold_rows_into_blocks<'a>(&mut self, layout: impl Fn(ComponentId) -> &'a Layout) {
+        let rows = if self.blocks.is_empty() { &[] } else { self.rows.as_slice() };
+        for (index, write) in rows.iter().enumerate() {
+            let bulk = self.latest_block.get(&(write.slot.page(), write.component));
+            if let Some(bulk) = bulk.map(|bulk| &mut self.blocks[*bulk]).filter(|bulk| bulk.includes <= index)
+            {
+                let value = write.value.clone().map(|range| &self.bytes[range]);
+                Arc::make_mut(&mut bulk.block).write(layout(write.component), write.slot.row(), value);
+                bulk.written.set(write.slot.row(), true);
+            }
+        }
+    }
+
     /// The bulk writes that no later one replaced, for the commit to take their blocks.
     pub fn final_blocks(&mut self) -> impl Iterator<Item = &mut BlockWrite> {
         let latest = &self.latest_block;
@@ -104,25 +130,25 @@ impl Writes {
     }
 
     #[inline]
-    pub fn removed(&self, slot: Slot, component: ComponentId) -> bool {
-        self.deciding_row(slot, component).is_some_and(|index| self.rows[index].value.is_none())
+    pub fn despawns(&self, slot: Slot) -> bool {
+        self.has_despawns && self.latest_row.contains_key(&(slot, ComponentId::IDS))
     }
 
-    /// Appends a row as these writes left it and says whether it is present, if they decide that.
+    /// A row as these writes left it, present or not, if they decide that.
     #[inline]
-    pub fn read(
-        &self,
-        slot: Slot,
-        component: ComponentId,
-        layout: &Layout,
-        out: &mut Vec<u8>,
-    ) -> Option<bool> {
+    pub fn row(&self, slot: Slot, component: ComponentId) -> Option<Option<Stored<'_>>> {
         match self.deciding_row(slot, component) {
-            Some(index) => {
-                Some(self.value(&self.rows[index]).map(|value| out.extend_from_slice(value)).is_some())
-            }
-            None => self.block((slot.page(), component)).map(|bulk| bulk.block.read(layout, slot.row(), out)),
+            Some(index) => Some(self.value(&self.rows[index]).map(Stored::Row)),
+            None => self.block((slot.page(), component)).map(|bulk| bulk.block.row(slot.row())),
         }
+    }
+
+    pub fn rows_since(&self, mark: WritesMark) -> &[RowWrite] {
+        &self.rows[mark.rows..]
+    }
+
+    pub fn blocks_since(&self, mark: WritesMark) -> &[BlockWrite] {
+        &self.blocks[mark.blocks..]
     }
 
     #[inline]
@@ -137,6 +163,7 @@ impl Writes {
             self.bytes.extend_from_slice(value);
             self.bytes.len() - value.len()..self.bytes.len()
         });
+        self.has_despawns |= component == ComponentId::IDS;
         let replaces = self.latest_row.insert((slot, component), self.rows.len());
         self.rows.push(RowWrite { entity, slot, component, value, replaces });
     }
@@ -169,6 +196,7 @@ impl Writes {
     pub fn sort_by_cell(&mut self) {
         for (index, write) in self.rows.iter().enumerate().skip(self.rows_sorted) {
             self.rows_by_cell.entry((write.slot.page(), write.component)).or_default().push(index);
+            self.components.insert(write.component);
         }
         self.rows_sorted = self.rows.len();
     }
@@ -176,6 +204,11 @@ impl Writes {
     fn rows_in(&self, key: CellKey, from: usize) -> impl Iterator<Item = &RowWrite> {
         let indices = self.rows_by_cell.get(&key).map_or(&[][..], Vec::as_slice);
         indices[indices.partition_point(|index| *index < from)..].iter().map(|index| &self.rows[*index])
+    }
+
+    #[inline]
+    pub fn has_pointed(&self, key: CellKey) -> bool {
+        self.rows_by_cell.get(&key).is_some_and(|indices| !indices.is_empty())
     }
 
     /// The rows of a cell that have had a point write.
@@ -212,7 +245,13 @@ impl Writes {
 
     pub fn mark(&mut self) -> WritesMark {
         let (rows, blocks, bytes) = (self.rows.len(), self.blocks.len(), self.bytes.len());
-        self.newest_mark = WritesMark { rows, blocks, bytes, block_bytes: self.block_bytes };
+        self.newest_mark = WritesMark {
+            rows,
+            blocks,
+            bytes,
+            block_bytes: self.block_bytes,
+            has_despawns: self.has_despawns,
+        };
         self.newest_mark
     }
 
@@ -228,7 +267,7 @@ impl Writes {
         }
         self.rows_sorted = self.rows_sorted.min(mark.rows);
         self.bytes.truncate(mark.bytes);
-        self.block_bytes = mark.block_bytes;
+        (self.block_bytes, self.has_despawns) = (mark.block_bytes, mark.has_despawns);
         self.newest_mark = mark;
     }
 
@@ -241,13 +280,16 @@ impl Writes {
         self.rows.clear();
         self.bytes.clear();
         self.latest_row.clear();
-        self.rows_by_cell.clear();
+        if !self.components.is_empty() {
+            self.components.clear();
+            self.rows_by_cell.clear();
+            self.rows_by_cell.shrink_to(64);
+        }
         // Clearing a table costs its capacity, which one large transaction would leave to all.
         self.latest_row.shrink_to(64);
-        self.rows_by_cell.shrink_to(64);
         self.rows.shrink_to(1 << 14);
         self.bytes.shrink_to(1 << 20);
-        (self.block_bytes, self.rows_sorted, self.newest_mark) = Default::default();
+        (self.block_bytes, self.rows_sorted, self.newest_mark, self.has_despawns) = Default::default();
     }
 }
 

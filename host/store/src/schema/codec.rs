@@ -56,6 +56,19 @@ impl Schema {
         }
     }
 
+    /// The bytes that the first `count` of some valid postcard values take.
+    pub(super) fn size_of_values(&self, ty: &Type, bytes: &[u8], count: usize) -> Result<usize, Invalid> {
+        let mut reader = Reader {
+            schema: self,
+            rest: bytes,
+            encoding: Encoding::Postcard,
+            build: false,
+            parts_left: usize::MAX,
+        };
+        reader.values((0..count).map(|_| ty), 0)?;
+        Ok(bytes.len() - reader.rest.len())
+    }
+
     pub(super) fn write(
         &self,
         ty: &Type,
@@ -69,7 +82,7 @@ impl Schema {
     }
 }
 
-fn check_size(size: usize) -> Result<(), Invalid> {
+pub(super) fn check_size(size: usize) -> Result<(), Invalid> {
     if size > MAX_VALUE_SIZE {
         return Err(Invalid(format!("the value takes {size} bytes, and the limit is {MAX_VALUE_SIZE}")));
     }

@@ -46,6 +46,10 @@ impl Conversion {
         alike.then_some(index)
     }
 
+    pub fn owner_field(&self, seen: usize) -> usize {
+        self.fields[seen].0
+    }
+
     pub fn is_identity(&self, owner: &Schema) -> bool {
         self.fields.len() == owner.fields.len()
             && (0..self.fields.len()).all(|index| self.unchanged_field(index) == Some(index))

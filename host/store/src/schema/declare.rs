@@ -79,6 +79,7 @@ fn check(name: String, declared: abi::Schema) -> Result<Schema, String> {
         return Err(format!("its defaults are larger than the limit of {MAX_VALUE_SIZE} bytes"));
     }
     schema.layout = measurer.layout(&schema.fields)?;
+    schema.find_keys()?;
     let defaults: Vec<_> = schema.fields.iter().map(|field| schema.default_of(field)).collect();
     schema.default_row = schema.encode_row(&defaults).map_err(|why| why.to_string())?;
     Ok(schema)

@@ -2,7 +2,7 @@
 
 use wardian_abi::MAX_FIXED_SIZE;
 
-use super::{Definition, DefinitionKind, Field, MAX_DEPTH, MAX_VALUE_SIZE, Type};
+use super::{Definition, DefinitionKind, Field, Keying, MAX_DEPTH, MAX_VALUE_SIZE, Type};
 
 /// Where a schema's fields are kept.
 #[derive(Debug, Default)]
@@ -15,12 +15,23 @@ pub(crate) struct Layout {
     pub fixed_size: usize,
     /// The number of fields that are postcard.
     pub chunks: usize,
+    /// Those of them that may hold owned entities.
+    pub owning_chunks: Vec<usize>,
+    /// One for each index. That of owned entities comes last.
+    pub keyings: Vec<Keying>,
+}
+
+impl Layout {
+    #[inline]
+    pub fn owned_keying(&self) -> Option<usize> {
+        (self.keyings.last() == Some(&Keying::Owned)).then(|| self.keyings.len() - 1)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Place {
     Fixed { offset: usize, size: usize },
-    Chunk,
+    Chunk(usize),
 }
 
 /// One scalar of a fixed field. In `n` rows laid out as columns, its column starts at `n * offset`.
@@ -38,6 +49,7 @@ pub(crate) enum LeafKind {
     /// Every bit pattern is a value of its own.
     Plain,
     Float,
+    Owned,
     /// A bool or an enum, with so many values.
     Choice(u32),
 }
@@ -145,7 +157,7 @@ impl<'a> Measurer<'a> {
                 layout.places.push(Place::Fixed { offset: layout.fixed_size, size });
                 self.add_leaves(&field.ty, index, &mut layout);
             } else {
-                layout.places.push(Place::Chunk);
+                layout.places.push(Place::Chunk(layout.chunks));
                 layout.chunks += 1;
             }
         }
@@ -176,7 +188,8 @@ fn scalar_leaf(ty: &Type) -> Option<(usize, LeafKind)> {
         Type::Uint(width) | Type::Int(width) => Some((usize::from(*width), LeafKind::Plain)),
         Type::F32 => Some((4, LeafKind::Float)),
         Type::F64 => Some((8, LeafKind::Float)),
-        Type::Entity | Type::OwnedEntity | Type::Prefab => Some((8, LeafKind::Plain)),
+        Type::Entity | Type::Prefab => Some((8, LeafKind::Plain)),
+        Type::OwnedEntity => Some((8, LeafKind::Owned)),
         _ => None,
     }
 }

@@ -3,8 +3,10 @@
 mod codec;
 mod convert;
 mod declare;
+mod keys;
 mod layout;
 mod row;
+mod sequence;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -13,6 +15,8 @@ mod view;
 
 pub use codec::Invalid;
 pub use declare::SchemaError;
+pub use keys::MAX_KEY_SIZE;
+pub(crate) use keys::{Key, Keying};
 pub(crate) use layout::{Layout, Leaf, Place};
 pub use types::Type;
 pub use value::Value;

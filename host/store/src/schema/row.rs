@@ -3,32 +3,44 @@
 use wardian_abi::{put_chunk, take_chunk};
 
 use super::codec::{Encoding, bad_choice};
+use super::keys::{MAX_KEY_SIZE, after_length};
 use super::layout::LeafKind;
 use super::{Field, Invalid, Leaf, Place, Schema, Value};
 
 impl Schema {
     /// Checks a row that came from outside the host.
+    #[inline]
     pub fn validate_row(&self, row: &[u8]) -> Result<(), Invalid> {
-        match self.validate_columns(row, 1)? {
-            [] => Ok(()),
-            extra => Err(Invalid(format!("a row of `{}` has {} bytes too many", self.name, extra.len()))),
-        }
+        self.validate_batch(row, 1)
     }
 
-    /// Checks `rows` rows laid out as columns, and returns the bytes after them.
-    pub(crate) fn validate_columns<'a>(&self, bytes: &'a [u8], rows: usize) -> Result<&'a [u8], Invalid> {
+    /// Checks exactly `rows` rows laid out as columns.
+    pub(crate) fn validate_batch(&self, bytes: &[u8], rows: usize) -> Result<(), Invalid> {
         let (fixed, mut rest) = self.split_fixed(bytes, rows)?;
-        for leaf in &self.layout.leaves {
+        for leaf in self.layout.leaves.iter().filter(|leaf| matches!(leaf.kind, LeafKind::Choice(_))) {
             check_column(leaf, &fixed[rows * leaf.offset..][..rows * leaf.width])
                 .map_err(|why| self.in_field(&self.fields[leaf.field], why))?;
         }
         if self.layout.chunks > 0 {
-            for field in (0..rows).flat_map(|_| self.chunk_fields()) {
-                let chunk = take_chunk(&mut rest).ok_or_else(|| self.cut_short(field))?;
-                self.validate(&field.ty, chunk).map_err(|why| self.in_field(field, why))?;
+            for field in (0..rows).flat_map(|_| self.chunk_fields()).map(|field| &self.fields[field]) {
+                self.validate_chunk(field, take_chunk(&mut rest).ok_or_else(|| self.cut_short(field))?)?;
             }
         }
-        Ok(rest)
+        match rest.len() {
+            0 => Ok(()),
+            extra => {
+                Err(Invalid(format!("the data for {rows} of `{}` has {extra} bytes too many", self.name)))
+            }
+        }
+    }
+
+    pub(super) fn validate_chunk(&self, field: &Field, chunk: &[u8]) -> Result<(), Invalid> {
+        self.validate(&field.ty, chunk).map_err(|why| self.in_field(field, why))?;
+        if chunk.len() > MAX_KEY_SIZE && field.is_indexed() && after_length(chunk).len() > MAX_KEY_SIZE {
+            let why = format!("it is indexed, and longer than the limit of {MAX_KEY_SIZE} bytes");
+            return Err(self.in_field(field, Invalid(why)));
+        }
+        Ok(())
     }
 
     /// The values of a row's fields, in declared order.
@@ -39,7 +51,7 @@ impl Schema {
                 Place::Fixed { offset, size } => {
                     self.read(&field.ty, &fixed[offset..][..size], Encoding::Leaves, true)
                 }
-                Place::Chunk => {
+                Place::Chunk(_) => {
                     self.decode(&field.ty, take_chunk(&mut rest).ok_or_else(|| self.cut_short(field))?)
                 }
             };
@@ -59,7 +71,7 @@ impl Schema {
             let mut written = Ok(());
             match place {
                 Place::Fixed { .. } => written = self.write(&field.ty, value, Encoding::Leaves, &mut row),
-                Place::Chunk => put_chunk(&mut chunks, |out| written = self.encode(&field.ty, value, out)),
+                Place::Chunk(_) => put_chunk(&mut chunks, |out| written = self.encode(&field.ty, value, out)),
             }
             written.map_err(|why| self.in_field(field, why))?;
         }
@@ -78,9 +90,8 @@ impl Schema {
             || row[self.layout.fixed_size..].windows(2).any(suspect)
     }
 
-    fn chunk_fields(&self) -> impl Iterator<Item = &Field> {
-        let placed = self.fields.iter().zip(&self.layout.places);
-        placed.filter(|(_, place)| matches!(place, Place::Chunk)).map(|(field, _)| field)
+    pub(super) fn chunk_fields(&self) -> impl Iterator<Item = usize> {
+        (0..self.fields.len()).filter(|field| matches!(self.layout.places[*field], Place::Chunk(_)))
     }
 
     fn split_fixed<'a>(&self, bytes: &'a [u8], rows: usize) -> Result<(&'a [u8], &'a [u8]), Invalid> {
@@ -90,7 +101,7 @@ impl Schema {
         })
     }
 
-    fn in_field(&self, field: &Field, why: Invalid) -> Invalid {
+    pub(super) fn in_field(&self, field: &Field, why: Invalid) -> Invalid {
         Invalid(format!("field `{}` of `{}`: {why}", field.name, self.name))
     }
 

@@ -71,6 +71,16 @@ impl View {
         self.columns.as_deref()
     }
 
+    pub(crate) fn owner_field(&self, seen: usize) -> usize {
+        self.conversion.as_ref().map_or(seen, |conversion| conversion.owner_field(seen))
+    }
+
+    /// The owner's field for a seen one, if there is one and their bytes mean the same.
+    pub(crate) fn unchanged_field(&self, seen: usize) -> Option<usize> {
+        self.seen.fields.get(seen)?;
+        self.conversion.as_ref().map_or(Some(seen), |conversion| conversion.unchanged_field(seen))
+    }
+
     /// What the module sees of a valid row of the owner's.
     pub fn read<'a>(&self, row: &'a [u8]) -> Result<Cow<'a, [u8]>, Invalid> {
         let Some(conversion) = &self.conversion else { return Ok(row.into()) };

@@ -4,6 +4,7 @@ mod batches;
 mod concurrency;
 mod misuse;
 mod savepoints;
+mod simulation;
 mod snapshots;
 mod transactions;
 
@@ -15,6 +16,13 @@ use crate::*;
 
 pub(crate) fn schema(name: &str, fields: &[(&str, &str)]) -> Arc<Schema> {
     Arc::new(Schema::new("test", abi::Schema::plain(name, abi::SchemaKind::Component, fields)).unwrap())
+}
+
+/// As [`schema`], with an index on every field.
+fn indexed(name: &str, fields: &[(&str, &str)]) -> Arc<Schema> {
+    let mut declared = abi::Schema::plain(name, abi::SchemaKind::Component, fields);
+    declared.fields.iter_mut().for_each(|field| field.attributes.push(("index".into(), String::new())));
+    Arc::new(Schema::new("test", declared).unwrap())
 }
 
 /// The same cases on every run.
@@ -110,11 +118,15 @@ fn set(tx: &mut Transaction, entity: Entity, component: &Binding, value: u32) {
     tx.set(entity, component, &value.to_le_bytes()).unwrap();
 }
 
-/// The row of a component that is one short string.
-fn text(value: &str) -> Vec<u8> {
+/// The row of a component whose one field is postcard.
+fn chunk(value: &impl serde::Serialize) -> Vec<u8> {
     let mut row = Vec::new();
     put_chunk(&mut row, |out| *out = postcard::to_extend(value, std::mem::take(out)).unwrap());
     row
+}
+
+fn text(value: &str) -> Vec<u8> {
+    chunk(&value)
 }
 
 fn numbers(bytes: &[u8]) -> Vec<u32> {

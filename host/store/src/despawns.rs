@@ -1,0 +1,84 @@
+//! The one log of despawned entities that watchers have yet to hear about.
+
+use crate::entity::{ComponentId, Entity, Revision};
+
+/// One despawn has several of these only if its watches fall in several groups.
+struct Entry {
+    serial: u64,
+    revision: Revision,
+    entity: Entity,
+    /// The watches that knew the entity to have their component, as bits of a group of 64 tables.
+    group: u32,
+    watches: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Despawns {
+    entries: Vec<Entry>,
+    /// Counts every despawn, watched or not, so that a walk's position depends on no other watcher.
+    count: u64,
+    /// The work that trimming may spend.
+    credit: usize,
+}
+
+fn split(watch: ComponentId) -> (u32, u64) {
+    (watch.0 / 64, 1 << (watch.0 % 64))
+}
+
+impl Despawns {
+    pub fn record(&mut self, entity: Entity, revision: Revision, watches: &[ComponentId]) {
+        self.count += 1;
+        for (group, bit) in watches.iter().copied().map(split) {
+            let mut own = self.entries.iter_mut().rev().take_while(|entry| entry.serial == self.count);
+            match own.find(|entry| entry.group == group) {
+                Some(entry) => entry.watches |= bit,
+                None => {
+                    self.entries.push(Entry { serial: self.count, revision, entity, group, watches: bit });
+                    self.credit += 2;
+                }
+            }
+        }
+    }
+
+    /// The despawns in `after + 1..=until`, from the serial number `from` on, that concern all `watches`.
+    pub fn between(
+        &self,
+        (after, until): (Revision, Revision),
+        from: u64,
+        watches: impl Iterator<Item = ComponentId> + Clone,
+    ) -> impl Iterator<Item = (u64, Entity)> {
+        let start = self.entries.partition_point(|entry| entry.revision <= after || entry.serial < from);
+        let despawns = self.entries[start..].chunk_by(|a, b| a.serial == b.serial);
+        let concerns = |entries: &[Entry], (group, bit): (u32, u64)| {
+            entries.iter().any(|entry| entry.group == group && entry.watches & bit != 0)
+        };
+        despawns
+            .take_while(move |entries| entries[0].revision <= until)
+            .filter(move |entries| watches.clone().all(|watch| concerns(entries, split(watch))))
+            .map(|entries| (entries[0].serial, entries[0].entity))
+    }
+
+    /// Brings the next trim nearer, since a watcher has just stopped needing its entries.
+    pub fn hasten_trim(&mut self) {
+        self.credit += 1024;
+    }
+
+    /// Drops what no watch needs, once enough has happened to pay for the search.
+    #[inline]
+    pub fn trim(&mut self, needs: impl Fn(ComponentId, Revision) -> bool) {
+        if self.credit == 0 || self.credit < self.entries.len() {
+            return;
+        }
+        self.credit = 0;
+        self.entries.retain(|entry| {
+            let rest = |bits: &u64| Some(bits & (bits - 1)).filter(|bits| *bits != 0);
+            std::iter::successors(Some(entry.watches), rest)
+                .any(|bits| needs(ComponentId(entry.group * 64 + bits.trailing_zeros()), entry.revision))
+        });
+        self.entries.shrink_to(4 * self.entries.len() + 1024);
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+}

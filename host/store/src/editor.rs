@@ -1,0 +1,224 @@
+//! Changes the committed state for one commit, and keeps marks and indexes in step with it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::block::Block;
+use crate::cell::{Extent, Stamp};
+use crate::entity::{CellKey, ComponentId, Entity, PAGE_SLOTS, PageId, Revision, Sector, Slot};
+use crate::marks::Marks;
+use crate::mask::Mask;
+use crate::page::Group;
+use crate::state::State;
+use crate::stored::Stored;
+use crate::table::Role;
+
+pub(crate) struct Editor<'a> {
+    pub state: &'a mut State,
+    pub stamp: Stamp,
+    /// The snapshots that must not notice, in rising order.
+    pub open: &'a [Revision],
+}
+
+impl Editor<'_> {
+    /// Sets or removes one component of one entity.
+    #[inline]
+    pub fn write(&mut self, entity: Entity, slot: Slot, component: ComponentId, value: Option<&[u8]>) {
+        if self.state.table(component).is_observed() {
+            self.write_observed(entity, slot, component, value);
+        } else if value.is_some() || self.state.has(slot, component) {
+            self.state.write(slot, component, self.stamp, value);
+        }
+    }
+
+    fn write_observed(&mut self, entity: Entity, slot: Slot, component: ComponentId, value: Option<&[u8]>) {
+        let mut buffer = std::mem::take(&mut self.state.spare_row);
+        let old = self.state.copy_row(slot, component, &mut buffer);
+        if old != value {
+            self.state.write(slot, component, self.stamp, value);
+            let change = (entity, old.map(Stored::Row), value.map(Stored::Row));
+            self.state.reindex(component, self.stamp, || [change].into_iter());
+            if slot != Slot::WORLD {
+                let row = Mask::of_row(slot.row());
+                let flips = if old.is_some() == value.is_some() { Mask::EMPTY } else { row };
+                self.mark((slot.page(), component), row, flips);
+            }
+        }
+        self.state.spare_row = buffer;
+    }
+
+    /// Takes the `written` rows of a block that was made from the snapshot `at`. May leave the
+    /// old block in its place, to be recycled.
+    pub fn write_block(&mut self, key: CellKey, block: &mut Arc<Block>, mut written: Mask, at: Revision) {
+        let mut flips = Mask::EMPTY;
+        let table = self.state.table(key.1);
+        if table.is_observed() {
+            let block_of = |key| self.state.cell(key).map(|cell| cell.block.clone()).unwrap_or_default();
+            let (old, ids) = (block_of(key), block_of((key.0, ComponentId::IDS)));
+            written = old.differences(&table.schema.layout, block, written);
+            if written.is_empty() {
+                return;
+            }
+            flips = (old.present ^ block.present) & written;
+            let changes = || written.rows().map(|row| (ids.entity(row), old.row(row), block.row(row)));
+            self.state.reindex(key.1, self.stamp, changes);
+        }
+        if self.state.changed_since(key, at) {
+            // Another commit wrote to other rows of this cell, so the block cannot just be swapped in.
+            let (target, layout) = self.state.edit(key, self.stamp, Extent::Rows(written));
+            let target = Arc::make_mut(target);
+            (written & block.present)
+                .runs()
+                .for_each(|run| target.copy_rows(layout, block, run.clone(), run.start));
+            (written - block.present).rows().for_each(|row| target.write(layout, row, None));
+        } else {
+            std::mem::swap(self.state.edit(key, self.stamp, Extent::Block).0, block);
+        }
+        self.state.note_if_empty(key);
+        self.mark(key, written, flips);
+    }
+
+    /// Copies the rows `from` of an unborn page's block to free rows from `to` on.
+    pub fn write_new(
+        &mut self,
+        key: CellKey,
+        [ids, source]: [&Arc<Block>; 2],
+        from: Range<usize>,
+        to: usize,
+    ) {
+        let present = source.present & Mask::of_range(from.clone());
+        if present.is_empty() {
+            return;
+        }
+        let rows = Mask::of_range(to..to + from.len());
+        let (block, layout) = self.state.edit(key, self.stamp, Extent::Rows(rows));
+        if from.len() == PAGE_SLOTS {
+            *block = source.clone();
+        } else {
+            let block = Arc::make_mut(block);
+            present
+                .runs()
+                .for_each(|run| block.copy_rows(layout, source, run.clone(), run.start - from.start + to));
+        }
+        let added = block.present & rows;
+        self.state.reindex(key.1, self.stamp, || {
+            present.rows().map(|row| (ids.entity(row), None, source.row(row)))
+        });
+        self.mark(key, added, added);
+    }
+
+    /// Tells a component's watchers about rows that have just been written.
+    #[inline]
+    fn mark(&mut self, key: CellKey, changed: Mask, flips: Mask) {
+        for index in 0..self.state.table(key.1).watches.len() {
+            let (marks, present) = (self.state.table(key.1).watches[index], self.state.present_now(key));
+            self.edit_marks((key.0, marks), |marks| marks.after(changed, flips, present));
+        }
+    }
+
+    pub fn edit_marks(&mut self, key: CellKey, change: impl FnOnce(Marks) -> Marks) {
+        let old = self.state.marks_now(key);
+        let new = change(old);
+        if new != old {
+            new.store(Arc::make_mut(self.state.edit(key, self.stamp, Extent::Block).0));
+            self.state.tables[key.1.index()].watch_mut().into_iter().for_each(|watch| watch.pending = true);
+        }
+    }
+
+    /// Takes between one and `wanted` consecutive free slots.
+    pub fn take_slots(&mut self, group: &Group, wanted: usize) -> (PageId, Range<usize>) {
+        let (page, rows) = self.state.pages.take(group, wanted);
+        self.label(page, group.sector);
+        (page, rows)
+    }
+
+    /// Gives a page, with all on it, to a sector.
+    pub fn label(&mut self, page: PageId, sector: Sector) {
+        self.state.pages.relabel(page, sector);
+        let label = self.state.row(page.slot(0), ComponentId::SECTOR, self.stamp.revision);
+        if label.map_or(0, |label| label.number(0)) != sector.0 {
+            self.state.write(page.slot(0), ComponentId::SECTOR, self.stamp, Some(&sector.0.to_le_bytes()));
+        }
+    }
+
+    /// Removes an entity, if it lives, and adds what it owned to `orphans`.
+    pub fn despawn(&mut self, entity: Entity, orphans: &mut Vec<Entity>) {
+        let Some(slot) = self.state.directory.get(entity) else { return };
+        self.log_despawn(entity, slot);
+        self.state.keep_departed((entity, self.stamp.revision), slot, self.open);
+        self.state.for_each_owned(slot, |owned| orphans.push(owned));
+        for index in 0..self.state.components_on(slot.page()).len() {
+            let component = self.state.components_on(slot.page())[index];
+            if !self.state.has(slot, component) {
+                continue;
+            }
+            if !self.state.table(component).indexes.is_empty() {
+                let mut buffer = std::mem::take(&mut self.state.spare_row);
+                let old = self.state.copy_row(slot, component, &mut buffer).map(Stored::Row);
+                self.state.reindex(component, self.stamp, || [(entity, old, None)].into_iter());
+                self.state.spare_row = buffer;
+            }
+            self.clear(slot, component);
+        }
+        self.state.directory.remove(entity);
+        self.state.pages.release(slot);
+        self.state.entities -= 1;
+    }
+
+    /// Logs a despawn for the watchers that knew the entity to have their component.
+    fn log_despawn(&mut self, entity: Entity, slot: Slot) {
+        let mut watches = std::mem::take(&mut self.state.spare_watches);
+        let state = &*self.state;
+        let is_flipped = |marks| state.marks_now((slot.page(), marks)).flipped.has(slot.row());
+        for id in state.components_on(slot.page()) {
+            let table = state.table(*id);
+            match &table.role {
+                Role::Marks(watch) if !state.has(slot, watch.of) && is_flipped(*id) => watches.push(*id),
+                _ if !table.watches.is_empty() && state.has(slot, *id) => {
+                    watches.extend(table.watches.iter().filter(|marks| !is_flipped(**marks)));
+                }
+                _ => {}
+            }
+        }
+        self.state.despawns.record(entity, self.stamp.revision, &watches);
+        for marks in watches.drain(..) {
+            self.state.tables[marks.index()].watch_mut().into_iter().for_each(|watch| watch.pending = true);
+        }
+        self.state.spare_watches = watches;
+    }
+
+    /// Empties one row of a cell, with no word to watchers or indexes.
+    fn clear(&mut self, slot: Slot, component: ComponentId) {
+        match self.state.table(component).role {
+            Role::Marks(_) => {
+                self.edit_marks((slot.page(), component), |m| m.with_row(slot.row(), [false; 2]))
+            }
+            _ => self.state.write(slot, component, self.stamp, None),
+        }
+    }
+
+    /// Moves the entity in `from` to another page, which is in `sector`. Its marks go with it.
+    pub fn relocate(&mut self, entity: Entity, from: Slot, sector: Sector) {
+        let shape = self.state.pages.all[from.page().index()].group.shape.clone();
+        let (page, rows) = self.take_slots(&Group { sector, shape }, 1);
+        let (to, mut buffer) = (page.slot(rows.start), std::mem::take(&mut self.state.spare_row));
+        self.state.keep_departed((entity, self.stamp.revision), from, self.open);
+        for index in 0..self.state.components_on(from.page()).len() {
+            let component = self.state.components_on(from.page())[index];
+            if !self.state.has(from, component) {
+                continue;
+            }
+            if self.state.table(component).watch().is_some() {
+                let bits = self.state.marks_now((from.page(), component)).row(from.row());
+                self.edit_marks((page, component), |marks| marks.with_row(to.row(), bits));
+            } else {
+                let value = self.state.copy_row(from, component, &mut buffer);
+                self.state.write(to, component, self.stamp, value);
+            }
+            self.clear(from, component);
+        }
+        self.state.spare_row = buffer;
+        self.state.directory.insert([entity].into_iter(), to);
+        self.state.pages.release(from);
+    }
+}

@@ -1,0 +1,192 @@
+//! Composition: at each commit an entity has at most one owner, and goes where that owner goes.
+
+use std::ops::Bound;
+use std::sync::atomic::Ordering;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::editor::Editor;
+use crate::entity::{ComponentId, Revision};
+use crate::entries::KeyRange;
+use crate::own_entries::{IndexId, OwnIndexes};
+use crate::reads::Read;
+use crate::schema::Key;
+use crate::sight::Sight;
+use crate::state::State;
+use crate::workspace::Workspace;
+use crate::{Entity, Error, IdStream, Sector, Snapshot, Transaction};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Claim {
+    pub owner: Entity,
+    pub owned: Entity,
+}
+
+fn only(entity: Entity) -> KeyRange {
+    (Bound::Included(Key::of_entity(entity)), Bound::Included(Key::of_entity(entity)))
+}
+
+/// The living entities that hold `entity`, in rising order. Only a transaction can see several.
+fn owners(sight: Sight, own: &OwnIndexes, entity: Entity) -> Vec<Entity> {
+    let range = only(entity);
+    let mut owners: Vec<_> =
+        sight.state.owning.iter().flat_map(|index| own.find(sight, *index, &range)).collect();
+    owners.sort_unstable();
+    owners.dedup();
+    owners
+}
+
+impl State {
+    /// The owner in the snapshot `at`, once for each component that says so.
+    pub fn holders_of(&self, entity: Entity, at: Revision) -> impl Iterator<Item = (Entity, ComponentId)> {
+        let range = only(entity);
+        self.owning.iter().filter_map(move |(component, number)| {
+            let (_, owner) = self.table(*component).indexes[*number].find(&range, at).next()?;
+            Some((owner, *component))
+        })
+    }
+}
+
+impl Transaction {
+    /// The entity that holds a living one in an `owned-entity` field, or [`Entity::WORLD`] for a resource.
+    pub fn owner_of(&mut self, entity: Entity) -> Result<Option<Entity>, Error> {
+        self.make_room(0)?;
+        if !self.exists(entity) {
+            return Ok(None);
+        }
+        let (snapshot, workspace) = self.parts();
+        let state = snapshot.shared.state.read();
+        workspace.index_own_writes(&state, snapshot, &state.owning)?;
+        workspace.reads.note(Read::Owner(entity));
+        Ok(owners(workspace.sight(&state, snapshot.at), &workspace.indexes, entity).first().copied())
+    }
+}
+
+/// Checks a valid transaction against the state that it is about to change, and returns its new claims.
+#[inline]
+pub(crate) fn check(
+    state: &State,
+    snapshot: &Snapshot,
+    workspace: &mut Workspace,
+) -> Result<Vec<Claim>, Error> {
+    if state.owning.is_empty() {
+        return Ok(Vec::new());
+    }
+    let written =
+        workspace.written_components().filter_map(|id| Some((id, state.layout(id).owned_keying()?)));
+    let mut written: Vec<IndexId> = written.collect();
+    written.sort_unstable();
+    written.dedup();
+    if written.is_empty() {
+        return Ok(Vec::new());
+    }
+    workspace.index_own_writes(state, snapshot, &written)?;
+
+    let mut claims = Vec::new();
+    for index in written {
+        let committed = &state.table(index.0).indexes[index.1];
+        let all =
+            workspace.indexes.written(index).map(|(key, owner)| Claim { owner: *owner, owned: key.entity() });
+        claims.extend(
+            all.filter(|c| !committed.find(&only(c.owned), state.revision).any(|(_, e)| e == c.owner)),
+        );
+    }
+    let sight = workspace.sight(state, state.revision);
+    let claims_of_living = || claims.iter().filter(|claim| sight.spares(claim.owner));
+    for Claim { owned, .. } in claims_of_living() {
+        if sight.last_slot(*owned).is_none() {
+            // A stale id may dangle, but a future one would capture whoever gets it.
+            if !was_handed_out(*owned, state, snapshot, workspace) {
+                return Err(Error::NoEntity(*owned));
+            }
+        } else if let [first, second, ..] = owners(sight, &workspace.indexes, *owned)[..]
+            && sight.spares(*owned)
+        {
+            return Err(Error::TwoOwners(*owned, first, second));
+        }
+    }
+    check_for_cycles(sight, &workspace.indexes, claims_of_living().map(|claim| claim.owner))?;
+    Ok(claims)
+}
+
+fn was_handed_out(entity: Entity, state: &State, snapshot: &Snapshot, workspace: &Workspace) -> bool {
+    let (stream, count) = IdStream::split(entity);
+    let drawn = workspace.counters.drawn.get(&stream).map(|counter| counter.value);
+    count
+        <= match stream {
+            0 => snapshot.shared.host_ids.load(Ordering::Relaxed),
+            _ => drawn.or_else(|| state.counters.get(&stream).copied()).unwrap_or(0),
+        }
+}
+
+fn check_for_cycles(
+    sight: Sight,
+    own: &OwnIndexes,
+    starts: impl Iterator<Item = Entity>,
+) -> Result<(), Error> {
+    // Each entity is climbed through once: meeting an earlier climb is as good as reaching the top.
+    let mut climbed_by = FxHashMap::default();
+    for (climb, start) in starts.enumerate() {
+        let mut next = Some(start);
+        while let Some(entity) = next {
+            match climbed_by.insert(entity, climb) {
+                Some(earlier) if earlier == climb => return Err(Error::OwnsItself(entity)),
+                Some(_) => break,
+                None => next = owners(sight, own, entity).first().copied(),
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Editor<'_> {
+    fn living_owner(&self, entity: Entity) -> Option<Entity> {
+        self.state.holders_of(entity, self.stamp.revision).next().map(|(owner, _)| owner)
+    }
+
+    /// Despawns `orphans`, and what the owners among `claims` that are gone held, unless it has a new owner.
+    #[inline]
+    pub fn cascade<'a>(&mut self, claims: impl Iterator<Item = &'a Claim>, mut orphans: Vec<Entity>) {
+        let is_gone = |owner| owner != Entity::WORLD && self.state.directory.get(owner).is_none();
+        orphans.extend(claims.filter(|claim| is_gone(claim.owner)).map(|claim| claim.owned));
+        while let Some(orphan) = orphans.pop() {
+            if self.living_owner(orphan).is_none() {
+                self.despawn(orphan, &mut orphans);
+            }
+        }
+    }
+
+    /// Carries out `moves`, and puts each entity whose owner is new or has moved in that owner's sector.
+    #[inline]
+    pub fn settle(&mut self, moves: &[(Entity, Sector)], claims: &[Claim]) {
+        let has_sectors = self.state.table(ComponentId::SECTOR).revision > 0;
+        if moves.is_empty() && (claims.is_empty() || !has_sectors) {
+            return;
+        }
+        let wanted: FxHashMap<_, _> = moves.iter().copied().collect();
+        let mut climbed = FxHashSet::default();
+        for start in moves.iter().map(|(entity, _)| *entity).chain(claims.iter().map(|claim| claim.owned)) {
+            let mut next = Some(start).filter(|start| self.state.directory.get(*start).is_some());
+            while let Some(entity) = next.filter(|entity| climbed.insert(*entity)) {
+                next = self.living_owner(entity).filter(|owner| *owner != Entity::WORLD);
+                if next.is_none() {
+                    self.gather(entity, wanted.get(&entity).copied());
+                }
+            }
+        }
+    }
+
+    /// Brings an entity and all that it owns into one sector: `sector`, or else its own.
+    fn gather(&mut self, root: Entity, mut sector: Option<Sector>) {
+        let (mut waiting, mut met) = (vec![root], FxHashSet::default());
+        while let Some(entity) = waiting.pop() {
+            let Some(slot) = self.state.directory.get(entity) else { continue };
+            self.state.for_each_owned(slot, |owned| waiting.extend(met.insert(owned).then_some(owned)));
+            let here = self.state.pages.all[slot.page().index()].group.sector;
+            let there = *sector.get_or_insert(here);
+            if here != there {
+                self.relocate(entity, slot, there);
+            }
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Random interleaved transactions, checked against a plain single-threaded model.
+//!
+//! Every transaction must answer as the model does at its snapshot, and one that commits must also
+//! answer as the model does at its commit. So the history equals the serial one in order of commits.
+//! A failure names its seed, and on one thread it repeats.
+
+mod driver;
+mod model;
+mod op;
+
+use std::collections::{BTreeMap, HashMap};
+use std::thread;
+
+use driver::{Actor, Ending, Record, Rig};
+use model::{Model, Run};
+use op::*;
+use wardian_abi::TermOp;
+
+use crate::entity::Revision;
+use crate::{Error, Sector};
+
+/// The transactions between two checks, on each thread.
+const ROUND: usize = 250;
+
+#[derive(Debug, Default)]
+struct Tally {
+    transactions: usize,
+    operations: usize,
+    commits: usize,
+    conflicts: usize,
+    refusals: usize,
+}
+
+struct Simulation {
+    seed: u64,
+    /// The number of entities around which it hovers.
+    population: usize,
+    threads: usize,
+    rounds: usize,
+    /// Keeps a snapshot open through each round, which must not change the outcome.
+    is_observed: bool,
+}
+
+const SMALL: Simulation = Simulation { seed: 0, population: 10, threads: 1, rounds: 4, is_observed: false };
+
+impl Simulation {
+    /// Returns the hash of the final state.
+    fn run(&self, tally: &mut Tally) -> u128 {
+        let (rig, mut model) = (Rig::new(), Model::default());
+        for round in 0..self.rounds {
+            let mut records = vec![self.populate(&rig)];
+            let _observer = self.is_observed.then(|| rig.store.snapshot());
+            let play =
+                |thread: usize| self.play(&rig, &mut Dice(self.seed << 40 | (round << 8 | thread) as u64));
+            thread::scope(|scope| {
+                let others: Vec<_> =
+                    (1..self.threads).map(|thread| scope.spawn(move || play(thread))).collect();
+                records.extend(play(0));
+                records.extend(others.into_iter().flat_map(|other| other.join().unwrap()));
+            });
+            records.push(audit(&rig));
+            model = self.check(model, &records, tally);
+        }
+        assert_eq!(rig.store.old_versions(), 0, "seed {}", self.seed);
+        rig.store.hash(|| ()).0.finish()
+    }
+
+    fn populate(&self, rig: &Rig) -> Record {
+        let (mut actor, count) =
+            (rig.begin(), self.population.saturating_sub(rig.store.entity_count()) as u32);
+        let components = vec![(INDEXED, [1, 0]), (PLAIN, [2, 0])];
+        actor.perform(Op::Spawn { from_host: true, count, sector: Sector(0), components });
+        actor.commit()
+    }
+
+    /// Keeps up to three transactions open, and takes a step in one at a time.
+    fn play(&self, rig: &Rig, dice: &mut Dice) -> Vec<Record> {
+        let (mut records, mut actors): (_, [Option<(Actor, usize)>; 3]) = (Vec::new(), [None, None, None]);
+        while records.len() < ROUND {
+            // The last is slow, so that many commits pass it by.
+            let place = &mut actors[if dice.one_in(12) { 2 } else { dice.below(2) }];
+            let Some((mut actor, steps)) = place.take() else {
+                let most = if dice.one_in(4) { 16 } else { 4 };
+                *place = Some((rig.begin(), 1 + dice.below(most)));
+                continue;
+            };
+            if steps > 0 {
+                actor.step(dice, self.population);
+                *place = Some((actor, steps - 1));
+                continue;
+            }
+            records.push(if dice.one_in(20) { actor.abandon() } else { actor.commit() });
+            rig.refresh_ids(dice);
+            if dice.one_in(30) {
+                rig.store.compact(dice.below(2000));
+            }
+            if self.threads > 1 && dice.one_in(8) {
+                thread::yield_now();
+            }
+        }
+        records.extend(actors.into_iter().flatten().map(|(actor, _)| actor.commit()));
+        records
+    }
+
+    /// Returns the model after all the commits.
+    fn check(&self, start: Model, records: &[Record], tally: &mut Tally) -> Model {
+        let mut tokens = HashMap::new();
+        let mut replay = |model: &Model, record: &Record, commits: bool| -> Result<Run, String> {
+            let mut run = model.begin();
+            for (op, given) in &record.steps {
+                let expected = run.answer(op, given, commits);
+                if expected != *given {
+                    return Err(format!("for {op:?} the model says {expected:?}, and the store {given:?}"));
+                }
+                if let (Op::Token(component), Answer::Number(token)) = (op, given) {
+                    let contents = run.contents(*component);
+                    if *tokens.entry((*component, *token)).or_insert_with(|| contents.clone()) != contents {
+                        return Err(format!("the token of {op:?} stands for two things"));
+                    }
+                }
+            }
+            Ok(run)
+        };
+        let fail = |when: &str, record: &Record, why: String| -> ! {
+            panic!("seed {}, {when}: {why}\n{record:?}", self.seed)
+        };
+
+        let commits = records.iter().filter_map(|record| match record.ending {
+            Ending::Committed(revision) => Some((revision, record)),
+            _ => None,
+        });
+        let mut history = BTreeMap::from([(0, start)]);
+        for (revision, record) in commits.collect::<BTreeMap<_, _>>() {
+            let before = as_of(&history, revision);
+            let run = replay(before, record, true).unwrap_or_else(|why| fail("at its commit", record, why));
+            let after =
+                run.commit(before).unwrap_or_else(|| fail("at its commit", record, "it is invalid".into()));
+            history.insert(revision, after);
+            tally.commits += 1;
+        }
+        for record in records {
+            tally.transactions += 1;
+            tally.operations += record.steps.len();
+            if let Err(why) = replay(as_of(&history, record.at), record, false) {
+                fail("at its snapshot", record, why);
+            }
+            match &record.ending {
+                Ending::Conflict => tally.conflicts += 1,
+                Ending::Refused(error, revisions) => {
+                    let mut models = revisions.clone().map(|revision| as_of(&history, revision));
+                    let is_invalid =
+                        |model| replay(model, record, true).is_ok_and(|run| run.commit(model).is_none());
+                    let of_ownership =
+                        matches!(error, Error::TwoOwners(..) | Error::OwnsItself(_) | Error::NoEntity(_));
+                    if !of_ownership || !models.any(is_invalid) {
+                        fail("at its commit", record, format!("it is valid, but got: {error}"));
+                    }
+                    tally.refusals += 1;
+                }
+                _ => {}
+            }
+        }
+        as_of(&history, Revision::MAX).clone()
+    }
+}
+
+fn as_of(history: &BTreeMap<Revision, Model>, revision: Revision) -> &Model {
+    history.range(..=revision).next_back().unwrap().1
+}
+
+/// Reads everything, so that a difference cannot lie unnoticed.
+fn audit(rig: &Rig) -> Record {
+    let mut actor = rig.begin();
+    let terms = || (0..COMPONENTS).flat_map(|id| [(TermOp::MaybeRead, id), (TermOp::Enabled, id)]).collect();
+    for sector in 0..3 {
+        actor.perform(Op::Query(Search { terms: terms(), sectors: Some(vec![Sector(sector)]), watcher: 0 }));
+    }
+    for (watcher, watched) in WATCHED.iter().enumerate() {
+        for id in *watched {
+            let terms = vec![(TermOp::State, *id), (TermOp::EvenDisabled, *id)];
+            actor.perform(Op::Query(Search { terms, sectors: None, watcher }));
+        }
+    }
+    actor.commit()
+}
+
+#[test]
+fn interleaved_transactions_equal_a_serial_history() {
+    let mut tally = Tally::default();
+    for seed in 0..24 {
+        Simulation { seed, population: 4 + seed as usize, ..SMALL }.run(&mut tally);
+    }
+    assert!(tally.commits > 5000 && tally.conflicts > 1000 && tally.refusals > 100, "{tally:?}");
+}
+
+#[test]
+fn so_do_those_over_full_pages() {
+    Simulation { population: 1100, rounds: 1, ..SMALL }.run(&mut Tally::default());
+}
+
+#[test]
+fn so_do_those_on_real_threads() {
+    Simulation { threads: 4, ..SMALL }.run(&mut Tally::default());
+}
+
+#[test]
+fn an_open_snapshot_changes_no_outcome() {
+    let hashes =
+        [false, true].map(|is_observed| Simulation { is_observed, ..SMALL }.run(&mut Tally::default()));
+    assert_eq!(hashes[0], hashes[1]);
+}
+
+#[test]
+#[ignore = "takes minutes; run with --release"]
+fn a_million_transactions_equal_a_serial_history_on_one_thread_and_on_four() {
+    for threads in [1, 4] {
+        let (mut tally, mut seed) = (Tally::default(), 1000);
+        while tally.transactions < 1_000_000 {
+            seed += 1;
+            let population = if seed % 100 == 0 { 1100 } else { 4 + seed as usize % 24 };
+            let rounds = if population > 1000 { 1 } else { 20 / threads };
+            Simulation { seed, population, threads, rounds, is_observed: seed % 3 == 0 }.run(&mut tally);
+        }
+        println!("{threads} threads: {tally:?}");
+    }
+}
