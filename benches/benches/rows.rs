@@ -12,7 +12,8 @@ fn main() {
             // Set up on first use, since criterion never calls a benchmark that is filtered out.
             let mut side = None;
             group.bench_function(contender.name, |bencher| {
-                let side = side.get_or_insert_with(|| contender.set_up().unwrap_or_else(|why| panic!("{why}")));
+                let side =
+                    side.get_or_insert_with(|| contender.set_up().unwrap_or_else(|why| panic!("{why}")));
                 bencher.iter(|| side.step().unwrap_or_else(|why| panic!("{why}")));
             });
         }

@@ -23,7 +23,8 @@ fn main() -> ExitCode {
 
 /// A missed target is reported and is no failure: a busy machine can cause one.
 fn run(filter: &str, as_json: bool) -> Result {
-    let (chosen, others): (Vec<_>, Vec<_>) = rows::all().into_iter().partition(|row| row.name.contains(filter));
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        rows::all().into_iter().partition(|row| row.name.contains(filter));
     if chosen.is_empty() {
         let names: Vec<_> = others.iter().map(|row| row.name).collect();
         return Err(format!("no row's name contains `{filter}`; the rows are {}", names.join(", ")).into());

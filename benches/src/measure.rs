@@ -102,7 +102,9 @@ fn check(ours: &[f64], peer: &Contender, theirs: &[f64]) -> Result {
     }
     let agree = |ours: f64, theirs: f64| (ours - theirs).abs() <= peer.tolerance * ours.abs().max(1.0);
     match ours.iter().zip(theirs).position(|(ours, theirs)| !agree(*ours, *theirs)) {
-        Some(at) => Err(format!("value {at} is {} in Wardian, and {} in `{name}`", ours[at], theirs[at]).into()),
+        Some(at) => {
+            Err(format!("value {at} is {} in Wardian, and {} in `{name}`", ours[at], theirs[at]).into())
+        }
         None => Ok(()),
     }
 }

@@ -7,7 +7,8 @@ use crate::{Comparison, Timing};
 /// A heading, and a line for each comparison.
 pub fn table(comparisons: &[Comparison]) -> String {
     let heading = ["name", "peer", "ours (spread)", "theirs (spread)", "unit", "ratio", "target"];
-    let lines: Vec<_> = [heading.map(String::from)].into_iter().chain(comparisons.iter().map(cells)).collect();
+    let lines: Vec<_> =
+        [heading.map(String::from)].into_iter().chain(comparisons.iter().map(cells)).collect();
     let width = |column: usize| lines.iter().map(|line| line[column].len()).max().unwrap_or(0);
     let pad = |(column, cell): (usize, &String)| match column {
         2 | 3 | 5 => format!("{cell:>0$}", width(column)),

@@ -27,6 +27,8 @@ codes! {
         Component = 0,
         /// A message to handlers.
         Event = 1,
+        /// Data of which the world has one value.
+        Resource = 2,
     }
 }
 
@@ -91,7 +93,7 @@ codes! {
 codes! {
     /// What a command does.
     CommandOp {
-        /// Adds or replaces a component.
+        /// Adds or replaces a component, or replaces a resource.
         Set = 0,
         /// Adds a component that is absent.
         Add = 1,
@@ -103,6 +105,12 @@ codes! {
         Despawn = 4,
         /// Queues an event.
         Send = 5,
+        /// Sets a component's enabled bit.
+        Enable = 6,
+        /// Puts an entity in another sector.
+        Move = 7,
+        /// Puts all of one sector in another.
+        Merge = 8,
     }
 }
 
@@ -125,6 +133,12 @@ codes! {
         Limit = 6,
         /// The type belongs to an optional dependency that is not loaded.
         NotLoaded = 7,
+        /// The operation does not suit the type or field.
+        WrongType = 8,
+        /// A range does not lie within its list.
+        OutOfRange = 9,
+        /// An entity would have two owners, own itself, or leave its owner's sector.
+        Ownership = 10,
     }
 }
 
@@ -174,6 +188,7 @@ impl SchemaKind {
         match self {
             Self::Component => "component",
             Self::Event => "event",
+            Self::Resource => "resource",
         }
     }
 }

@@ -18,12 +18,12 @@ pub mod bindings {
 }
 
 pub use bindings::wardian::module::types::{
-    Attribute, Clock, Declaration, Definition, Error, Field, Function, Handled, Handler, Reply, Schema,
-    System, Term,
+    Attribute, Bound, Clock, Declaration, Definition, Error, Field, Function, Handled, Handler, Reply,
+    Schema, System, Term, Token,
 };
 pub use codes::{CommandOp, DefinitionKind, ErrorCode, Flow, Level, Outcome, RowState, SchemaKind, TermOp};
 pub use framing::{BatchHeader, Command, put_chunk, take_chunk};
-pub use imports::Imports;
+pub use imports::{Imports, Refusable};
 
 /// The text of the contract.
 pub const WIT: &str = include_str!("../wardian.wit");
@@ -43,8 +43,14 @@ pub const NO_ENTITY: u64 = PREFAB_BIT - 1;
 /// An array or record of more bytes than this is postcard, and not columns.
 pub const MAX_FIXED_SIZE: usize = 256;
 
-/// The most ids that one call reserves.
-pub const MAX_RESERVED_IDS: u32 = 1 << 16;
+/// Set in a schema argument that is a handle, and no index into the module's declaration.
+pub const HANDLE_BIT: u32 = 1 << 31;
+
+/// The most ids that one call reserves, or gets a component of.
+pub const MAX_IDS: u32 = 1 << 16;
+
+/// The most sectors that one walk names.
+pub const MAX_SECTORS: usize = 4096;
 
 /// The message for a target that is no living entity.
 pub fn no_entity(target: u64) -> String {

@@ -7,6 +7,7 @@ use crate::{Component, Entity, Prefab};
 #[wardian(of = "wardian")]
 pub struct Name {
     /// The name.
+    #[wardian(index)]
     pub value: String,
 }
 
@@ -15,6 +16,7 @@ pub struct Name {
 #[wardian(of = "wardian")]
 pub struct PersistenceInfo {
     /// The prefab that the entity is part of.
+    #[wardian(index)]
     pub prefab: Prefab,
     /// The root of the instance that it came with, or none if it was spawned in its own right.
     pub parent: Entity,

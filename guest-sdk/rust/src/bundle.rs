@@ -1,12 +1,15 @@
 //! The components that a new entity starts with.
 
 use crate::Component;
+use crate::data::TypeInfo;
 
 /// A component, or a tuple of up to twelve bundles.
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither a component nor a tuple of components")]
 pub trait Bundle {
     #[doc(hidden)]
     fn each(&self, visitor: &mut impl Visitor);
+    #[doc(hidden)]
+    fn list(types: &mut Vec<TypeInfo>);
 }
 
 /// Gets each component of a bundle.
@@ -18,6 +21,10 @@ pub trait Visitor {
 impl<T: Component> Bundle for T {
     fn each(&self, visitor: &mut impl Visitor) {
         visitor.visit(self);
+    }
+
+    fn list(types: &mut Vec<TypeInfo>) {
+        types.push(TypeInfo::of::<T>());
     }
 }
 
@@ -39,6 +46,10 @@ macro_rules! bundle {
         impl<$($name: Bundle),*> Bundle for ($($name,)*) {
             fn each(&self, visitor: &mut impl Visitor) {
                 $(self.$index.each(visitor);)*
+            }
+
+            fn list(types: &mut Vec<TypeInfo>) {
+                $($name::list(types);)*
             }
         }
     };

@@ -7,7 +7,7 @@ use wardian_abi::{Command, CommandOp, Imports};
 
 use crate::bundle::Visitor;
 use crate::data::{Data, TypeMap, put_row};
-use crate::{Bundle, Component, Entity, Error, Event, Prefab, Result, Target};
+use crate::{Bundle, Component, Entity, Error, Event, Prefab, Result, Sector, Target};
 
 /// The bytes after which the next command starts another crossing.
 const CROSSING: usize = 1 << 20;
@@ -53,24 +53,44 @@ impl<'a> Commands<'a> {
         self.put(CommandOp::Remove, target.into(), self.schema::<T>(), |_| ());
     }
 
-    /// Removes an entity.
+    /// Sets a component's enabled bit. The entity need not have the component yet.
+    pub fn set_enabled<T: Component>(&mut self, target: impl Into<Target>, enabled: bool) {
+        self.put(CommandOp::Enable, target.into(), self.schema::<T>(), |out| out.push(enabled.into()));
+    }
+
+    /// Moves an entity that has no owner, with all that it owns.
+    pub fn move_to(&mut self, target: impl Into<Target>, sector: Sector) {
+        self.put(CommandOp::Move, target.into(), 0, |out| out.extend_from_slice(&sector.0.to_le_bytes()));
+    }
+
+    /// Removes an entity, and at commit what it still owns.
     pub fn despawn(&mut self, target: impl Into<Target>) {
         self.put(CommandOp::Despawn, target.into(), 0, |_| ());
     }
 
     /// Makes an entity of a component, or of a tuple of them.
     pub fn spawn(&mut self, components: impl Bundle) -> Entity {
-        let entity = self.put_spawn(0);
+        self.spawn_in(Sector::default(), components)
+    }
+
+    /// As [`spawn`](Self::spawn), in a given sector.
+    pub fn spawn_in(&mut self, sector: Sector, components: impl Bundle) -> Entity {
+        let entity = self.put_spawn(0, sector);
         components.each(&mut Adder { commands: self, entity });
         entity
     }
 
     /// Makes an instance of a prefab, and returns its root.
     pub fn spawn_prefab(&mut self, prefab: Prefab) -> Entity {
-        self.put_spawn(Target::from(prefab).to_bits())
+        self.spawn_prefab_in(Sector::default(), prefab)
     }
 
-    fn put_spawn(&mut self, prefab: u64) -> Entity {
+    /// As [`spawn_prefab`](Self::spawn_prefab), in a given sector.
+    pub fn spawn_prefab_in(&mut self, sector: Sector, prefab: Prefab) -> Entity {
+        self.put_spawn(Target::from(prefab).to_bits(), sector)
+    }
+
+    fn put_spawn(&mut self, prefab: u64, sector: Sector) -> Entity {
         if self.ids.is_empty() {
             let reserved = self.host.reserve_ids(self.ids_wanted);
             let first = reserved.unwrap_or_else(|refusal| panic!("no id is left: {}", refusal.message));
@@ -79,7 +99,8 @@ impl<'a> Commands<'a> {
         }
         let entity = Entity::from_bits(self.ids.start);
         self.ids.start += 1;
-        self.put(CommandOp::Spawn, entity.into(), 0, |out| out.extend_from_slice(&prefab.to_le_bytes()));
+        let data = [prefab, sector.0].map(u64::to_le_bytes);
+        self.put(CommandOp::Spawn, entity.into(), 0, |out| out.extend_from_slice(data.as_flattened()));
         entity
     }
 
@@ -95,7 +116,13 @@ impl<'a> Commands<'a> {
     }
 
     #[inline]
-    fn put(&mut self, op: CommandOp, target: Target, schema: u32, data: impl FnOnce(&mut Vec<u8>)) {
+    pub(crate) fn put(
+        &mut self,
+        op: CommandOp,
+        target: Target,
+        schema: u32,
+        data: impl FnOnce(&mut Vec<u8>),
+    ) {
         if self.bytes.len() > self.splits.last().unwrap_or(&0) + CROSSING {
             self.splits.push(self.bytes.len());
         }

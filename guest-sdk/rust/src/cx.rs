@@ -3,11 +3,12 @@
 use std::any::Any;
 use std::fmt::Display;
 
-use wardian_abi::{Clock, CommandOp, Imports, take_chunk};
+use wardian_abi::{Clock, CommandOp, Imports, WORLD, take_chunk};
 
-use crate::data::{TypeMap, from_row, put_row};
+use crate::data::{Data, TypeMap, from_row, put_row};
 use crate::{
-    Bundle, Commands, Component, Entity, Error, ErrorKind, Event, Level, Prefab, Reply, Result, Rng, Target,
+    Bundle, Commands, Component, Entity, Error, ErrorKind, Event, Level, Prefab, Reply, Resource, Result,
+    Rng, Sector, Target,
 };
 
 /// The transaction of one run. It reads one consistent state of the world, plus its own writes.
@@ -118,7 +119,23 @@ impl<'a> Cx<'a> {
                 "the target is a prefab, and prefabs never change",
             ));
         }
-        let value = Box::new(self.get::<T>(target).ok_or_else(|| self.absence(target, T::NAME))?);
+        let value = self.get::<T>(target).ok_or_else(|| self.absence(target, T::NAME))?;
+        Ok(self.lend(target, value))
+    }
+
+    /// A copy of the world's value of a resource.
+    pub fn resource<T: Resource>(&mut self) -> T {
+        let schema = self.commands.schema::<T>();
+        self.settle().host.get(WORLD, schema).map_or_else(T::default, |row| from_row(&row))
+    }
+
+    /// The world's value of a resource, to be changed.
+    pub fn resource_mut<T: Resource>(&mut self) -> &mut T {
+        let value = self.resource();
+        self.lend(Target::WORLD, value)
+    }
+
+    fn lend<T: Data>(&mut self, target: Target, value: T) -> &mut T {
         self.delivered = None;
         let put_back = |commands: &mut Commands, target, value: &dyn Any| {
             commands.put_value(
@@ -127,8 +144,8 @@ impl<'a> Cx<'a> {
                 value.downcast_ref::<T>().expect("it was made as a `T`"),
             );
         };
-        let working = self.working.insert(WorkingCopy { target, value, put_back });
-        Ok(working.value.downcast_mut().expect("it was made as a `T`"))
+        let working = self.working.insert(WorkingCopy { target, value: Box::new(value), put_back });
+        working.value.downcast_mut().expect("it was made as a `T`")
     }
 
     fn absence(&mut self, target: Target, component: &str) -> Error {
@@ -153,7 +170,29 @@ impl<'a> Cx<'a> {
         self.at_once(|commands| commands.remove::<T>(target))
     }
 
-    /// Removes an entity.
+    /// Sets a component's enabled bit. The entity need not have the component yet. Queries and
+    /// handlers take a disabled component for absent, but [`get`](Self::get) finds it.
+    pub fn set_enabled<T: Component>(&mut self, target: impl Into<Target>, enabled: bool) -> Result<()> {
+        self.at_once(|commands| commands.set_enabled::<T>(target, enabled))
+    }
+
+    /// Moves an entity that has no owner, with all that it owns.
+    pub fn move_to(&mut self, target: impl Into<Target>, sector: Sector) -> Result<()> {
+        self.at_once(|commands| commands.move_to(target, sector))
+    }
+
+    /// Moves all of one sector into another.
+    pub fn merge_sectors(&mut self, from: Sector, into: Sector) -> Result<()> {
+        let into = |out: &mut Vec<u8>| out.extend_from_slice(&into.0.to_le_bytes());
+        self.at_once(|commands| commands.put(CommandOp::Merge, Target::from_bits(from.0), 0, into))
+    }
+
+    /// Copies an entity and all that it owns. References among them lead to the copies.
+    pub fn clone_entity(&mut self, target: impl Into<Target>) -> Result<Entity> {
+        Ok(Entity::from_bits(self.before_writing().host.clone_entity(target.into().to_bits())?))
+    }
+
+    /// Removes an entity, and at commit what it still owns.
     pub fn despawn(&mut self, target: impl Into<Target>) -> Result<()> {
         self.at_once(|commands| commands.despawn(target))
     }
@@ -163,9 +202,19 @@ impl<'a> Cx<'a> {
         self.at_once(|commands| commands.spawn(components))
     }
 
+    /// As [`spawn`](Self::spawn), in a given sector.
+    pub fn spawn_in(&mut self, sector: Sector, components: impl Bundle) -> Result<Entity> {
+        self.at_once(|commands| commands.spawn_in(sector, components))
+    }
+
     /// Makes an instance of a prefab, and returns its root.
     pub fn spawn_prefab(&mut self, prefab: Prefab) -> Result<Entity> {
         self.at_once(|commands| commands.spawn_prefab(prefab))
+    }
+
+    /// As [`spawn_prefab`](Self::spawn_prefab), in a given sector.
+    pub fn spawn_prefab_in(&mut self, sector: Sector, prefab: Prefab) -> Result<Entity> {
+        self.at_once(|commands| commands.spawn_prefab_in(sector, prefab))
     }
 
     /// Queues an event. It is delivered at the end of this stage, in a transaction of its own, and
@@ -181,7 +230,7 @@ impl<'a> Cx<'a> {
         Ok(self.before_writing().host.send_now(target.into().to_bits(), schema, &row)?.into())
     }
 
-    fn at_once<T>(&mut self, command: impl FnOnce(&mut Commands) -> T) -> Result<T> {
+    pub(crate) fn at_once<T>(&mut self, command: impl FnOnce(&mut Commands) -> T) -> Result<T> {
         let commands = self.before_writing();
         let value = command(commands);
         commands.apply().map(|()| value)
@@ -193,7 +242,7 @@ impl<'a> Cx<'a> {
     }
 
     /// Brings the host up to date with all that was put off.
-    fn settle(&mut self) -> &mut Commands<'a> {
+    pub(crate) fn settle(&mut self) -> &mut Commands<'a> {
         if let Some(WorkingCopy { target, value, put_back }) = self.working.take() {
             put_back(&mut self.commands, target, &*value);
         }

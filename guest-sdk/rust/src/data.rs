@@ -1,4 +1,4 @@
-//! Components and events: their schemas and their rows.
+//! Components, resources and events: their schemas and their rows.
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -16,20 +16,26 @@ use crate::field::{Definitions, Place};
 )]
 pub trait Component: Data {}
 
+/// Data of which the world has one value. Derive it.
+#[diagnostic::on_unimplemented(message = "`{Self}` is no resource", note = "put `#[derive(Resource)]` on it")]
+pub trait Resource: Data {}
+
 /// A message to handlers. Derive it.
 #[diagnostic::on_unimplemented(message = "`{Self}` is no event", note = "put `#[derive(Event)]` on it")]
 pub trait Event: Data {}
 
-/// What the derives of both implement.
+/// What each of their derives implements.
 pub trait Data: Default + 'static {
     /// `Name`, or `owner:Name`.
     const NAME: &'static str;
-    /// Component or event.
+    /// Component, resource or event.
     const KIND: SchemaKind;
     /// The type's own attributes.
     const ATTRIBUTES: &'static [(&'static str, &'static str)];
     /// Its doc comment.
     const DOC: &'static str;
+    /// The Rust name of each field.
+    const FIELDS: &'static [&'static str];
     /// The size of each field, if that is fixed.
     const SIZES: &'static [Option<usize>];
     /// The bytes of a row's leaves.
@@ -66,6 +72,16 @@ pub fn from_row<T: Data>(row: &[u8]) -> T {
     T::read(leaves, Place::of_row(0, 1), &mut chunks)
 }
 
+/// The values in what `get-many` gives for so many entities.
+pub fn from_columns<T: Data>(bytes: &[u8], rows: usize) -> impl Iterator<Item = Option<T>> {
+    let (present, columns) = bytes.split_at(rows);
+    let mut chunks = &columns[rows * T::FIXED_SIZE..];
+    (0..rows).map(move |row| {
+        let value = T::read(columns, Place::of_row(row, rows), &mut chunks);
+        (present[row] != 0).then_some(value)
+    })
+}
+
 /// Appends a value's row.
 #[inline]
 pub fn put_row<T: Data>(value: &T, out: &mut Vec<u8>) {
@@ -94,7 +110,7 @@ pub fn declare_field<T: Field>(
     abi::Field { attributes: attributes(pairs), doc: doc.into(), ..field }
 }
 
-/// A component or event type, as a value.
+/// A component, resource or event type, as a value.
 #[derive(Clone, Copy)]
 pub struct TypeInfo {
     /// Its Rust identity.

@@ -35,9 +35,13 @@ pub enum ErrorKind {
     Limit,
     /// The type belongs to an optional dependency that is not loaded.
     NotLoaded,
-    /// The game's type matches none that is loaded.
+    /// The game's type matches none that is loaded, or the operation does not suit the type or field.
     WrongType,
-    /// The game's value is none of its type, or is too large.
+    /// A range does not lie within its list.
+    OutOfRange,
+    /// An entity would have two owners, own itself, or leave its owner's sector.
+    Ownership,
+    /// The game's value is none of its type, such as a map with one key twice.
     InvalidValue,
     /// Another commit changed what the game's transaction read. Run it again.
     Conflict,
@@ -77,6 +81,9 @@ impl From<abi::Error> for Error {
             Some(ErrorCode::ReadOnly) => ErrorKind::ReadOnly,
             Some(ErrorCode::Limit) => ErrorKind::Limit,
             Some(ErrorCode::NotLoaded) => ErrorKind::NotLoaded,
+            Some(ErrorCode::WrongType) => ErrorKind::WrongType,
+            Some(ErrorCode::OutOfRange) => ErrorKind::OutOfRange,
+            Some(ErrorCode::Ownership) => ErrorKind::Ownership,
             Some(ErrorCode::Other) | None => ErrorKind::Other,
         };
         Self { kind, message }

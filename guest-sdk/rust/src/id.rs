@@ -1,4 +1,4 @@
-//! Entities, prefabs, and the targets that stand for either.
+//! Entities, prefabs, the targets that stand for either, and sectors.
 
 use std::fmt;
 
@@ -8,7 +8,8 @@ use wardian_abi::{PREFAB_BIT, WORLD};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Entity(u64);
 
-/// A field's entity that is part of the one that holds it.
+/// A field's entity that is part of the one that holds it, at any depth. It has no other owner, and is
+/// despawned, cloned and moved with this one. Clearing the field releases it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Owned(pub Entity);
 
@@ -19,6 +20,11 @@ pub struct Prefab(u64);
 /// What an event is sent to, or a component is read from: an entity, a prefab or the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target(u64);
+
+/// A part of the world, such as a level or a chunk of a map. Any number names one. An entity is in
+/// sector 0 unless it is put elsewhere.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Sector(pub u64);
 
 macro_rules! id {
     ($($name:ident)*) => {$(
@@ -71,7 +77,8 @@ impl Target {
         self.0
     }
 
-    pub(crate) const fn from_bits(bits: u64) -> Self {
+    #[doc(hidden)]
+    pub const fn from_bits(bits: u64) -> Self {
         Self(bits)
     }
 }

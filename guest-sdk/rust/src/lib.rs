@@ -41,6 +41,7 @@ extern crate self as wardian_sdk;
 
 mod built_in;
 mod bundle;
+mod cache;
 mod collections;
 mod commands;
 mod cx;
@@ -48,29 +49,34 @@ mod data;
 mod error;
 mod event;
 mod field;
+mod field_of;
 mod filter;
 mod function;
 mod id;
+mod lookups;
 mod map;
 mod module;
 mod query;
 mod random;
+pub mod reflect;
 mod term;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 
 pub use built_in::{Name, PersistenceInfo};
 pub use bundle::Bundle;
+pub use cache::{Cache, Token};
 pub use collections::Bytes;
 pub use commands::Commands;
 pub use cx::Cx;
-pub use data::{Component, Event};
+pub use data::{Component, Event, Resource};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{On, Reply};
 pub use field::Field;
-pub use filter::{Filter, With, Without};
+pub use field_of::{FieldOf, Sequence};
+pub use filter::{Added, Changed, Disabled, EvenDisabled, Filter, Removed, With, Without};
 pub use function::{HandlerFn, HandlerOptions, SystemFn, SystemOptions};
-pub use id::{Entity, Owned, Prefab, Target};
+pub use id::{Entity, Owned, Prefab, Sector, Target};
 /// `sinf`, `expf` and the rest, with the same results in wasm and on every platform. The standard
 /// library's differ; its `sqrt` and basic arithmetic do not.
 pub use libm as math;
@@ -78,16 +84,17 @@ pub use map::Map;
 pub use module::{Module, Stage};
 pub use query::Query;
 pub use random::Rng;
-pub use term::{OrDefault, Terms};
-pub use wardian_abi::{Flow, Level, Outcome};
-pub use wardian_sdk_macros::{Component, Event, Field, module};
+pub use term::{IsEnabled, OrDefault, StateOf, Terms};
+pub use wardian_abi::{Flow, Level, Outcome, RowState};
+pub use wardian_sdk_macros::{Component, Event, Field, Resource, module};
 
 /// All that a module usually needs.
 pub mod prelude {
     pub use crate::{
-        Bytes, Commands, Component, Cx, Entity, Error, ErrorKind, Event, Field, Flow, Level, Map, Module,
-        Name, On, OrDefault, Outcome, Owned, PersistenceInfo, Prefab, Query, Reply, Result, Rng, Stage,
-        Target, With, Without, math,
+        Added, Bytes, Cache, Changed, Commands, Component, Cx, Disabled, Entity, Error, ErrorKind,
+        EvenDisabled, Event, Field, Flow, IsEnabled, Level, Map, Module, Name, On, OrDefault, Outcome, Owned,
+        PersistenceInfo, Prefab, Query, Removed, Reply, Resource, Result, Rng, RowState, Sector, Stage,
+        StateOf, Target, With, Without, field, math,
     };
 }
 
@@ -98,9 +105,10 @@ pub mod internal {
 
     pub use crate::bundle::Visitor;
     pub use crate::data::{
-        Data, Registered, TypeHashing, TypeInfo, TypeMap, declare_field, from_row, put_row,
+        Data, Registered, TypeHashing, TypeInfo, TypeMap, declare_field, from_columns, from_row, put_row,
     };
     pub use crate::field::{Definitions, Place, read_field, record_size, write_field};
+    pub use crate::field_of::{bounds, encoded};
     pub use crate::query::{TermList, batch_values, visit_batch};
     #[cfg(target_arch = "wasm32")]
     pub use crate::wasm::{Define, Exports};

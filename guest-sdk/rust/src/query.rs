@@ -6,29 +6,47 @@ use wardian_abi::{BatchHeader, TermOp};
 
 use crate::data::TypeInfo;
 use crate::term::{Chunks, Row};
-use crate::{Commands, Cx, Filter, Terms};
+use crate::{Commands, Cx, Filter, Sector, Terms};
 
 /// Each term's op, and its component unless it is the entity's id.
 pub type TermList = Vec<(TermOp, Option<TypeInfo>)>;
 
 /// The entities that have the components `T` and pass the filter `F`. Take one as a parameter of
 /// a system or handler, and walk it as often as you like; a walk sees the run's earlier writes.
-pub struct Query<T, F = ()> {
+pub struct Query<T, F = (), Sectors = ()> {
     index: u32,
+    sectors: Sectors,
     _types: PhantomData<fn() -> (T, F)>,
 }
 
-impl<T, F> Clone for Query<T, F> {
+impl<T, F, S: Copy> Clone for Query<T, F, S> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T, F> Copy for Query<T, F> {}
+impl<T, F, S: Copy> Copy for Query<T, F, S> {}
+
+/// Where a query looks: everywhere, or in a list of sectors.
+pub trait Scope: Copy {
+    fn sectors(self) -> Option<Vec<u64>>;
+}
+
+impl Scope for () {
+    fn sectors(self) -> Option<Vec<u64>> {
+        None
+    }
+}
+
+impl Scope for &[Sector] {
+    fn sectors(self) -> Option<Vec<u64>> {
+        Some(self.iter().map(|sector| sector.0).collect())
+    }
+}
 
 impl<T: Terms, F: Filter> Query<T, F> {
     pub(crate) fn new(index: u32) -> Self {
-        Self { index, _types: PhantomData }
+        Self { index, sectors: (), _types: PhantomData }
     }
 
     /// The terms that have data come first, so each one's chunk has the term's own number.
@@ -39,6 +57,13 @@ impl<T: Terms, F: Filter> Query<T, F> {
         terms
     }
 
+    /// The same query, over at most 4,096 sectors. The others' rows cost it nothing.
+    pub fn in_sectors(self, sectors: &[Sector]) -> Query<T, F, &[Sector]> {
+        Query { index: self.index, sectors, _types: PhantomData }
+    }
+}
+
+impl<T: Terms, F: Filter, S: Scope> Query<T, F, S> {
     /// Calls `body` with each row. This is the fast way: thousands of rows cross at once, and a
     /// body of plain arithmetic compiles to SIMD.
     #[inline]
@@ -74,8 +99,9 @@ impl<T: Terms, F: Filter> Query<T, F> {
     #[inline]
     fn for_each_batch(self, cx: &mut Cx, mut body: impl FnMut(&mut [u8], &mut Commands)) {
         let (commands, mut batch, mut position) = (cx.before_writing(), Vec::new(), 0);
+        let sectors = self.sectors.sectors();
         loop {
-            commands.host.next_batch(self.index, position, &mut batch);
+            commands.host.next_batch(self.index, position, sectors.as_deref(), &mut batch);
             let BatchHeader { next, rows } = header(&batch);
             if rows > 0 {
                 body(&mut batch, commands);

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use wardian_abi::TermOp;
+use wardian_abi::{RowState, TermOp};
 
 use crate::bundle::for_tuples;
 use crate::data::TypeInfo;
@@ -11,10 +11,10 @@ use crate::query::TermList;
 use crate::{Component, Entity, Field};
 
 /// What a query gives for each row: `&T`, `&mut T`, `Option<&T>`, `Option<&mut T>`,
-/// [`OrDefault<T>`], [`Entity`], or a tuple of up to twelve of those.
+/// [`OrDefault<T>`], [`StateOf<T>`], [`IsEnabled<T>`], [`Entity`], or a tuple of up to twelve of those.
 #[diagnostic::on_unimplemented(
     message = "a query cannot give `{Self}`",
-    note = "use `&T`, `&mut T`, `Option<&T>`, `OrDefault<T>` or `Entity`; filters go in the second parameter, as in `Query<&T, With<U>>`"
+    note = "use `&T`, `&mut T`, `Option<&T>`, `OrDefault<T>`, `StateOf<T>`, `IsEnabled<T>` or `Entity`; filters go in the second parameter, as in `Query<&T, With<U>>`"
 )]
 pub trait Terms {
     /// One row, as a loop's body gets it.
@@ -47,6 +47,13 @@ pub trait Terms {
 
 /// Gives `&T`, with its owner's defaults where the entity has none.
 pub struct OrDefault<T>(PhantomData<T>);
+
+/// Gives a [`RowState`]: what has become of `T` since this system last committed. It matches those
+/// that have `T`, and those that have lost it or been despawned.
+pub struct StateOf<T>(PhantomData<T>);
+
+/// Gives whether `T` is enabled, and has the other terms count `T` even where it is not.
+pub struct IsEnabled<T>(PhantomData<T>);
 
 /// The part of a batch whose terms have not been taken yet.
 pub struct Chunks<'a> {
@@ -205,34 +212,46 @@ impl<T: Component> Terms for Option<&mut T> {
     }
 }
 
-impl Terms for Entity {
-    type Item<'a> = Self;
-    type Value = Self;
-    type Columns<'a> = Column<'a, false>;
+/// A term that gives one plain `$value` for each row, made of the `$leaf` in its column.
+macro_rules! plain_term {
+    ($([$($generics:tt)*] $term:ty: $op:ident($ty:expr), $leaf:ty => $value:ty = $convert:expr;)*) => {$(
+        impl<$($generics)*> Terms for $term {
+            type Item<'a> = $value;
+            type Value = $value;
+            type Columns<'a> = Column<'a, false>;
 
-    fn list(terms: &mut TermList) {
-        terms.push((TermOp::Entity, None));
-    }
+            fn list(terms: &mut TermList) {
+                terms.push((TermOp::$op, $ty));
+            }
 
-    #[inline(always)]
-    fn columns<'a>(batch: &mut Chunks<'a>) -> Self::Columns<'a> {
-        Column::take(batch)
-    }
+            #[inline(always)]
+            fn columns<'a>(batch: &mut Chunks<'a>) -> Self::Columns<'a> {
+                Column::take(batch)
+            }
 
-    #[inline(always)]
-    fn check(column: &Self::Columns<'_>, rows: usize) {
-        <Self as Field>::load(column.bytes, &mut Place::of_row(0, rows));
-    }
+            #[inline(always)]
+            fn check(column: &Self::Columns<'_>, rows: usize) {
+                <$leaf as Field>::load(column.bytes, &mut Place::of_row(0, rows));
+            }
 
-    #[inline(always)]
-    fn load(column: &mut Self::Columns<'_>, Row { row, rows }: Row) -> Self {
-        Field::load(column.bytes, &mut Place::of_row(row, rows))
-    }
+            #[inline(always)]
+            fn load(column: &mut Self::Columns<'_>, Row { row, rows }: Row) -> $value {
+                $convert(<$leaf as Field>::load(column.bytes, &mut Place::of_row(row, rows)))
+            }
 
-    #[inline(always)]
-    fn item(value: &mut Self) -> Self {
-        *value
-    }
+            #[inline(always)]
+            fn item(value: &mut $value) -> $value {
+                *value
+            }
+        }
+    )*};
+}
+
+plain_term! {
+    [] Entity: Entity(None), Entity => Entity = std::convert::identity;
+    [T: Component] IsEnabled<T>: Enabled(Some(TypeInfo::of::<T>())), bool => bool = std::convert::identity;
+    [T: Component] StateOf<T>: State(Some(TypeInfo::of::<T>())), u8 => RowState =
+        |code: u8| RowState::from_code(code.into()).unwrap_or(RowState::Changed);
 }
 
 macro_rules! terms {

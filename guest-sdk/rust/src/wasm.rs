@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use wardian_abi::bindings::exports::wardian::module::guest::Guest;
 use wardian_abi::bindings::wardian::module::host;
-use wardian_abi::{Clock, Declaration, Error, Handled, Imports, Reply};
+use wardian_abi::{Clock, Declaration, Handled, Imports};
 
 use crate::Module;
 
@@ -64,22 +64,11 @@ macro_rules! forward {
 }
 
 impl Imports for Host {
-    forward! {
-        get(target: u64, schema: u32) -> Option<Vec<u8>>;
-        exists(target: u64) -> bool;
-        apply(commands: &[u8]) -> Result<(), Error>;
-        reserve_ids(count: u32) -> Result<u64, Error>;
-        send_now(target: u64, schema: u32, event: &[u8]) -> Result<Reply, Error>;
-        write_batch(query: u32, term: u32, data: &[u8]) -> Result<(), Error>;
-        find_prefab(name: &str) -> Option<u64>;
-        prefabs_with(schema: u32) -> Vec<u64>;
-        random() -> u64;
-        log(level: u32, message: &str) -> ();
-    }
+    wardian_abi::plain_imports!(forward);
 
-    fn next_batch(&mut self, query: u32, position: u64, batch: &mut Vec<u8>) {
+    fn next_batch(&mut self, query: u32, position: u64, sectors: Option<&[u64]>, batch: &mut Vec<u8>) {
         // Freed first, the old batch's memory takes the new one while it is still in the cache.
         *batch = Vec::new();
-        *batch = host::next_batch(query, position);
+        *batch = host::next_batch(query, position, sectors);
     }
 }

@@ -33,6 +33,10 @@ convert! {
     wit => abi::Handler { function, event; filter }
     wit => abi::Term { op, schema }
     wit => abi::Handled { flow, event }
+    wit => abi::Bound { value, inclusive }
+    abi => wit::Schema { name, kind, attributes, doc; fields, definitions }
+    abi => wit::Definition { name, kind, doc; members }
+    abi => wit::Field { name, type_, default, attributes, doc }
     abi => wit::Clock { tick, dt, elapsed }
     abi => wit::Error { code, message }
     abi => wit::Reply { outcome, event, failed }

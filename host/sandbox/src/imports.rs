@@ -2,6 +2,7 @@
 //!
 //! They are written by hand because generated ones would copy every list out of the module.
 
+use wardian_abi::{MAX_IDS, MAX_SECTORS};
 use wardian_world::{Call, Trap};
 use wasmtime::component::{ComponentNamedList, Lift, Linker, LinkerInstance, Lower, WasmList};
 use wasmtime::{AsContext, Engine, Result, StoreContext};
@@ -14,6 +15,8 @@ pub(crate) const HOST: &str = "wardian:module/host@0.1.0";
 pub(crate) const TYPES: &str = "wardian:module/types@0.1.0";
 
 type Bytes = WasmList<u8>;
+type Ids = WasmList<u64>;
+type Bound = Option<wit::Bound>;
 
 pub(crate) fn linker(engine: &Engine) -> Result<Linker<State>> {
     let mut linker = Linker::new(engine);
@@ -21,22 +24,50 @@ pub(crate) fn linker(engine: &Engine) -> Result<Linker<State>> {
     let host = &mut linker.instance(HOST)?;
 
     define(host, "get", |call, _, (target, schema)| Ok((call.get(target, schema)?,)))?;
+    define(host, "get-many", |call, store, (entities, schema): (Ids, _)| {
+        Ok((call.get_many(&ids(&entities, store, MAX_IDS as usize), schema)?,))
+    })?;
+    define(host, "is-enabled", |call, _, (target, schema)| Ok((call.is_enabled(target, schema)?,)))?;
+    define(host, "owner-of", |call, _, (entity,)| Ok((call.owner_of(entity)?,)))?;
+    define(host, "sector-of", |call, _, (entity,)| Ok((call.sector_of(entity)?,)))?;
+    define(host, "find", |call, _, (schema, field, low, high): (_, _, Bound, Bound)| {
+        answer(call.find(schema, field, low.map(Into::into).as_ref(), high.map(Into::into).as_ref())?)
+    })?;
+    define(host, "read-range", |call, _, (target, schema, field, start, end)| {
+        answer(call.read_range(target, schema, field, start, end)?)
+    })?;
+    define(
+        host,
+        "write-range",
+        |call, store, (target, schema, field, start, end, items): (_, _, _, _, _, Bytes)| {
+            answer(call.write_range(target, schema, field, start, end, items.as_le_slice(store))?)
+        },
+    )?;
+    define(host, "type-token", |call, _, (schema,)| Ok((call.type_token(schema)?,)))?;
+    define(host, "value-token", |call, _, (target, schema)| Ok((call.value_token(target, schema)?,)))?;
     define(host, "exists", |call, _, (target,)| Ok((call.exists(target)?,)))?;
     define(host, "apply", |call, store, (commands,): (Bytes,)| {
         answer(call.apply(commands.as_le_slice(store))?)
     })?;
     define(host, "reserve-ids", |call, _, (count,)| answer(call.reserve_ids(count)?))?;
+    define(host, "clone-entity", |call, _, (entity,)| answer(call.clone_entity(entity)?))?;
     define(host, "send-now", |call, store, (target, schema, event): (_, _, Bytes)| {
         answer(call.send_now(target, schema, event.as_le_slice(store))?.map(wit::Reply::from))
     })?;
-    define(host, "next-batch", |call, _, (query, position)| {
-        Ok((BatchBytes(call.next_batch(query, position)?),))
+    define(host, "next-batch", |call, store, (query, position, sectors): (_, _, Option<Ids>)| {
+        let sectors = sectors.map(|sectors| ids(&sectors, store, MAX_SECTORS));
+        Ok((BatchBytes(call.next_batch(query, position, sectors.as_deref())?),))
     })?;
     define(host, "write-batch", |call, store, (query, term, data): (_, _, Bytes)| {
         answer(call.write_batch(query, term, data.as_le_slice(store))?)
     })?;
     define(host, "find-prefab", |call, _, (name,): (String,)| Ok((call.find_prefab(&name)?,)))?;
     define(host, "prefabs-with", |call, _, (schema,)| Ok((call.prefabs_with(schema)?,)))?;
+    define(host, "types", |call, _, ()| Ok((call.types()?,)))?;
+    define(host, "find-type", |call, _, (name,): (String,)| Ok((call.find_type(&name)?,)))?;
+    define(host, "components-of", |call, _, (target,)| Ok((call.components_of(target)?,)))?;
+    define(host, "schema-of", |call, _, (schema,)| Ok((wit::Schema::from(call.schema_of(schema)?),)))?;
+    define(host, "get-value", |call, _, (target, schema)| Ok((call.get_value(target, schema)?,)))?;
     define(host, "random", |call, _, ()| Ok((call.random()?,)))?;
     define(host, "log", |call, _, (level, message): (_, String)| call.log(level, &message))?;
 
@@ -46,6 +77,11 @@ pub(crate) fn linker(engine: &Engine) -> Result<Linker<State>> {
         Ok(())
     })?;
     Ok(linker)
+}
+
+/// Copies one more than `limit` at most, which is enough for the call to be refused.
+fn ids(list: &Ids, store: StoreContext<State>, limit: usize) -> Vec<u64> {
+    list.as_le_slice(store).iter().take(limit + 1).map(|id| u64::from_le(*id)).collect()
 }
 
 fn answer<T>(result: Result<T, wardian_abi::Error>) -> Result<(Result<T, wit::Error>,), Trap> {

@@ -23,7 +23,21 @@ struct PageContents {
 
 type Rows<'a> = [(&'a Schema, &'a [u8])];
 
+/// All that there is to an entity beside its components.
+pub struct Standing<'a> {
+    /// Its id.
+    pub entity: Entity,
+    /// Where it is.
+    pub sector: Sector,
+    /// The components that it has disabled, present or not.
+    pub disabled: Vec<&'a Schema>,
+}
+
 impl PageContents {
+    fn disabled_in(&self, row: usize) -> impl Iterator<Item = &Schema> {
+        self.disabled.iter().filter(move |(_, tags)| tags.present.has(row)).map(|(schema, _)| &**schema)
+    }
+
     fn read(state: &State, page: PageId, at: Revision) -> Self {
         let (mut components, mut disabled) = (Vec::new(), Vec::new());
         for id in state.components_on(page) {
@@ -60,8 +74,13 @@ impl PageContents {
 
 impl Snapshot {
     /// Visits every entity in row order, with its components ordered by name.
-    pub fn for_each_entity(&self, mut visit: impl FnMut(Entity, &[(&Schema, &[u8])])) {
-        self.for_each_row(|_, _, entity, components| visit(entity, components));
+    pub fn for_each_entity(&self, mut visit: impl FnMut(Standing, &[(&Schema, &[u8])])) {
+        self.for_each_row(|page, row, entity, components| {
+            visit(
+                Standing { entity, sector: page.sector, disabled: page.disabled_in(row).collect() },
+                components,
+            );
+        });
     }
 
     /// Visits each resource that differs from its default, ordered by name.
@@ -139,11 +158,11 @@ impl Store {
         counters.into_iter().flatten().for_each(|number| hasher.number(number));
         snapshot.for_each_resource(|schema, row| hasher.row(schema, row));
         snapshot.for_each_row(|page, row, entity, components| {
-            let disabled = || page.disabled.iter().filter(|(_, tags)| tags.present.has(row));
+            let disabled = || page.disabled_in(row);
             let header = [entity.0, page.sector.0, components.len() as u64, disabled().count() as u64];
             header.into_iter().for_each(|number| hasher.number(number));
             components.iter().for_each(|(schema, row)| hasher.row(schema, row));
-            disabled().for_each(|(schema, _)| hasher.bytes(schema.name.as_bytes()));
+            disabled().for_each(|schema| hasher.bytes(schema.name.as_bytes()));
         });
         (hasher, outside)
     }

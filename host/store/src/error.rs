@@ -25,7 +25,13 @@ pub enum Error {
     Owned(Entity, Entity),
     /// The bytes are no value of their type.
     #[error(transparent)]
-    Invalid(#[from] Invalid),
+    Invalid(Invalid),
+    /// The operation does not suit the field.
+    #[error("{0}")]
+    WrongType(String),
+    /// A range does not lie within its list.
+    #[error("{0}")]
+    OutOfRange(String),
     /// A limit was reached.
     #[error("{0}")]
     Limit(String),
@@ -44,6 +50,12 @@ impl Error {
 
     #[cold]
     pub(crate) fn invalid(why: impl Into<String>) -> Self {
-        Self::Invalid(Invalid(why.into()))
+        Self::Invalid(Invalid::new(why.into()))
+    }
+}
+
+impl From<Invalid> for Error {
+    fn from(invalid: Invalid) -> Self {
+        if invalid.is_past_limit { Self::Limit(invalid.why) } else { Self::Invalid(invalid) }
     }
 }

@@ -17,13 +17,19 @@ pub struct Index {
 }
 
 impl Binding {
-    /// The index on a field that this binding sees.
-    pub fn index_on(&self, field: &str) -> Result<Index, Error> {
-        let seen_field = self.field(field)?;
+    /// The index on a field, given by its place among those that this binding sees.
+    pub fn index_on(&self, seen_field: usize) -> Result<Index, Error> {
+        let seen = self.view.seen();
+        let field = seen.fields.get(seen_field).map(|field| &field.name);
+        let field =
+            field.ok_or_else(|| Error::invalid(format!("`{}` has no field {seen_field}", seen.name)))?;
         let owner_field = self.view.owner_field(seen_field);
         let number = self.layout().keyings.iter().position(|keying| *keying == Keying::Field(owner_field));
         let number = number.ok_or_else(|| {
-            Error::invalid(format!("field `{field}` of `{}` lacks the attribute `index`", self.schema().name))
+            let name = &self.schema().name;
+            Error::WrongType(format!(
+                "field `{field}` of `{name}` has no index; its owner can give it the attribute `index`"
+            ))
         })?;
         Ok(Index { binding: self.clone(), id: (self.id, number), seen_field, owner_field })
     }

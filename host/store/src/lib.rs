@@ -55,7 +55,7 @@ mod writes;
 
 pub use batch::{Batch, BatchRows};
 pub use binding::Binding;
-pub use dump::Hasher;
+pub use dump::{Hasher, Standing};
 pub use entity::{Entity, IdStream, Sector};
 pub use error::Error;
 pub use index::Index;

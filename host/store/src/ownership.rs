@@ -14,7 +14,7 @@ use crate::schema::Key;
 use crate::sight::Sight;
 use crate::state::State;
 use crate::workspace::Workspace;
-use crate::{Entity, Error, IdStream, Sector, Snapshot, Transaction};
+use crate::{Entity, Error, IdStream, Savepoint, Sector, Snapshot, Transaction};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Claim {
@@ -60,6 +60,55 @@ impl Transaction {
         workspace.reads.note(Read::Owner(entity));
         Ok(owners(workspace.sight(&state, snapshot.at), &workspace.indexes, entity).first().copied())
     }
+
+    /// Refuses what was written since a savepoint if, as things stand, the commit would.
+    #[inline]
+    pub fn check_ownership(&mut self, since: Savepoint) -> Result<(), Error> {
+        let (snapshot, workspace) = self.parts();
+        let state = &*snapshot.shared.state.read();
+        if state.owning.is_empty() {
+            return Ok(());
+        }
+        let claims = claims_since(workspace.sight(state, snapshot.at), workspace, since);
+        if claims.is_empty() {
+            return Ok(());
+        }
+        workspace.index_own_writes(state, snapshot, &state.owning)?;
+        check_claims(&claims, workspace.sight(state, snapshot.at), snapshot, workspace)
+    }
+}
+
+/// The claims in the rows written since a savepoint, apart from those of rows that claim what they did.
+fn claims_since(sight: Sight, workspace: &Workspace, since: Savepoint) -> Vec<Claim> {
+    let (Workspace { writes, nursery, .. }, state) = (workspace, sight.state);
+    let owns = |component: ComponentId| state.layout(component).owned_keying().is_some();
+    let pointed = writes.rows_since(since.writes).iter().filter(|write| owns(write.component));
+    let in_bulk = writes.blocks_since(since.writes).iter().filter(|write| owns(write.key.1));
+    let in_bulk =
+        in_bulk.flat_map(|write| write.written.rows().map(|row| (write.key.0.slot(row), write.key.1)));
+    let owning = if nursery.mark() > since.spawns { &state.owning[..] } else { &[] };
+    let spawned = owning.iter().flat_map(|(component, _)| {
+        nursery.spawned_since(since.spawns, *component).map(|(entity, slot)| (entity, slot, *component))
+    });
+    let rows = pointed
+        .map(|write| (write.entity, write.slot, write.component))
+        .chain(in_bulk.filter_map(|(slot, component)| Some((sight.entity_in(slot)?, slot, component))))
+        .chain(spawned);
+
+    let (mut claims, mut seen) = (Vec::new(), FxHashSet::default());
+    for (owner, slot, component) in rows {
+        let owned_in = |row: Option<_>| {
+            let mut all = Vec::new();
+            row.into_iter()
+                .for_each(|row| state.table(component).schema.for_each_owned(row, |owned| all.push(owned)));
+            all
+        };
+        let now = owned_in(sight.row(slot, component));
+        if now != owned_in(state.row(slot, component, sight.at)) && seen.insert((slot, component)) {
+            claims.extend(now.into_iter().map(|owned| Claim { owner, owned }));
+        }
+    }
+    claims
 }
 
 /// Checks a valid transaction against the state that it is about to change, and returns its new claims.
@@ -91,12 +140,21 @@ pub(crate) fn check(
             all.filter(|c| !committed.find(&only(c.owned), state.revision).any(|(_, e)| e == c.owner)),
         );
     }
-    let sight = workspace.sight(state, state.revision);
+    check_claims(&claims, workspace.sight(state, state.revision), snapshot, workspace)?;
+    Ok(claims)
+}
+
+fn check_claims(
+    claims: &[Claim],
+    sight: Sight,
+    snapshot: &Snapshot,
+    workspace: &Workspace,
+) -> Result<(), Error> {
     let claims_of_living = || claims.iter().filter(|claim| sight.spares(claim.owner));
     for Claim { owned, .. } in claims_of_living() {
         if sight.last_slot(*owned).is_none() {
             // A stale id may dangle, but a future one would capture whoever gets it.
-            if !was_handed_out(*owned, state, snapshot, workspace) {
+            if !was_handed_out(*owned, sight.state, snapshot, workspace) {
                 return Err(Error::NoEntity(*owned));
             }
         } else if let [first, second, ..] = owners(sight, &workspace.indexes, *owned)[..]
@@ -105,8 +163,7 @@ pub(crate) fn check(
             return Err(Error::TwoOwners(*owned, first, second));
         }
     }
-    check_for_cycles(sight, &workspace.indexes, claims_of_living().map(|claim| claim.owner))?;
-    Ok(claims)
+    check_for_cycles(sight, &workspace.indexes, claims_of_living().map(|claim| claim.owner))
 }
 
 fn was_handed_out(entity: Entity, state: &State, snapshot: &Snapshot, workspace: &Workspace) -> bool {

@@ -9,7 +9,7 @@ impl Binding {
     fn unconverted_field(&self, field: usize) -> Result<usize, Error> {
         self.view.unchanged_field(field).ok_or_else(|| {
             let name = &self.schema().name;
-            Error::invalid(format!(
+            Error::WrongType(format!(
                 "`{name}` has no field {field} that is as its owner declares it; use the whole row"
             ))
         })
@@ -29,10 +29,11 @@ impl Transaction {
     ) -> Result<usize, Error> {
         let field = component.unconverted_field(field)?;
         items.clear();
-        Ok(self.with_value(target, component, |_, row| component.schema().slice(row, field, range, items))??)
+        self.with_value(target, component, |_, row| component.schema().slice(row, field, range, items))?
     }
 
     /// Replaces `range` of a field with any number of `items`, given as a postcard value of its type.
+    /// Returns the size of the row, all of which is copied.
     pub fn write_range(
         &mut self,
         target: Entity,
@@ -40,11 +41,11 @@ impl Transaction {
         field: usize,
         range: Range<usize>,
         items: &[u8],
-    ) -> Result<(), Error> {
+    ) -> Result<usize, Error> {
         let field = component.unconverted_field(field)?;
         let (slot, old) =
             self.with_value(target, component, |slot, row| (slot, row.to_vec(component.layout())))?;
         let row = component.schema().splice(&old, field, range, items)?;
-        self.write(target, slot, component.id, Some(&row))
+        self.write(target, slot, component.id, Some(&row)).map(|()| row.len())
     }
 }

@@ -26,9 +26,10 @@ impl Transaction {
     }
 
     /// Moves everything in `from` to `into`. Its pages change hands, and no row is copied.
-    pub fn merge_sectors(&mut self, from: Sector, into: Sector) -> Result<(), Error> {
+    /// Returns how many pages and rows it looked at.
+    pub fn merge_sectors(&mut self, from: Sector, into: Sector) -> Result<usize, Error> {
         self.make_room(0)?;
-        let (query, mut position) = (Query::new([]).in_sectors([from]), 0);
+        let (query, mut position, mut visited) = (Query::new([]).in_sectors([from]), 0, 0);
         let mut writes: Vec<(Entity, Slot, ComponentId)> = Vec::new();
         loop {
             let (snapshot, workspace) = self.parts();
@@ -45,11 +46,12 @@ impl Transaction {
                     );
                 }
             });
-            position = plan.next;
+            (position, visited) = (plan.next, visited + plan.visited);
             if position == 0 {
                 break;
             }
         }
+        visited += writes.len();
         self.atomically(|tx| {
             writes.into_iter().try_for_each(|(entity, slot, component)| {
                 if let Some(index) = slot.page().unborn() {
@@ -57,6 +59,7 @@ impl Transaction {
                 }
                 tx.write(entity, slot, component, Some(&into.0.to_le_bytes()))
             })
-        })
+        })?;
+        Ok(visited)
     }
 }

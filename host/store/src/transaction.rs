@@ -29,8 +29,8 @@ pub struct Transaction {
 #[derive(Clone, Copy)]
 pub struct Savepoint {
     moment: Moment,
-    writes: WritesMark,
-    spawns: usize,
+    pub(crate) writes: WritesMark,
+    pub(crate) spawns: usize,
     draws: usize,
     let_go: usize,
     advanced: usize,
@@ -45,6 +45,11 @@ impl Transaction {
     #[inline]
     pub(crate) fn parts(&mut self) -> (&mut Snapshot, &mut Workspace) {
         (&mut self.snapshot, self.workspace.as_mut().expect("a live transaction has a workspace"))
+    }
+
+    /// The bytes that it holds, which count against its limit.
+    pub fn buffered(&mut self) -> usize {
+        self.parts().1.size()
     }
 
     /// Fails if buffering `more` bytes would pass the limit.

@@ -9,7 +9,7 @@ use crate::marks::{Marks, Watch};
 use crate::state::State;
 use crate::store::Shared;
 use crate::table::{Role, Table};
-use crate::{Binding, Error, Store, Transaction};
+use crate::{Binding, Error, Snapshot, Store, Transaction};
 
 /// What the tracking terms of a query are relative to. Clones share one place, and tracking ends
 /// when the last is dropped, those that queries hold included.
@@ -49,6 +49,18 @@ impl Transaction {
 }
 
 impl Watcher {
+    /// Opens a snapshot and advances past it in one step, which cannot conflict. That snapshot has
+    /// every change since the advance before.
+    pub fn catch_up(&self) -> Snapshot {
+        let shared = &self.0.shared;
+        let state = &mut *shared.state.write();
+        let snapshot = Snapshot::open(shared.clone());
+        shared.edit(state, None, &mut Vec::new(), |editor| {
+            self.tables().for_each(|marks| editor.advance(marks))
+        });
+        snapshot
+    }
+
     /// False if there is sure to be nothing to report, so that its system need not run.
     pub fn has_changes(&self) -> bool {
         !self.is_idle_since(&self.0.shared.state.read(), Revision::MAX)

@@ -67,7 +67,7 @@ impl Workspace {
     }
 
     #[inline]
-    fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         let logs = self.reads.size() + self.writes.size() + self.nursery.size() + self.counters.size();
         let lists = size_of_val(self.let_go.as_slice()) + size_of_val(self.advanced.as_slice());
         logs + lists + self.indexes.size + self.timeline.size()

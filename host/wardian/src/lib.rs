@@ -49,6 +49,7 @@ mod host;
 mod native;
 mod open;
 mod query;
+mod reads;
 mod snapshot;
 mod transaction;
 mod types;
@@ -59,10 +60,11 @@ pub use check::Check;
 pub use error::LoadError;
 pub use host::Host;
 pub use query::Rows;
-pub use snapshot::Snapshot;
+pub use snapshot::{Cursor, Snapshot};
 pub use transaction::{Mut, Transaction};
 pub use wardian_sdk::{
-    Entity, Error, ErrorKind, Level, Module, Name, Outcome, PersistenceInfo, Prefab, Reply, Result, Target,
+    Entity, Error, ErrorKind, Level, Module, Name, Outcome, PersistenceInfo, Prefab, Reply, Result, Sector,
+    Target, reflect,
 };
 pub use wardian_world::content::{Excerpt, Problem, Severity};
 pub use wardian_world::{Fault, Limits, LogLine, ModuleReport, TickReport, Usage};

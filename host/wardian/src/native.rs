@@ -4,7 +4,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use wardian_abi::{self as abi, Declaration, Handled, Imports};
+use wardian_abi::{Declaration, Handled, Imports};
 use wardian_world::{Call, Code, Delivery, Returned, Trap};
 
 use crate::Module;
@@ -69,20 +69,9 @@ macro_rules! forward {
 }
 
 impl Imports for Direct<'_, '_> {
-    forward! {
-        get(target: u64, schema: u32) -> Option<Vec<u8>>;
-        exists(target: u64) -> bool;
-        apply(commands: &[u8]) -> Result<(), abi::Error>;
-        reserve_ids(count: u32) -> Result<u64, abi::Error>;
-        send_now(target: u64, schema: u32, event: &[u8]) -> Result<abi::Reply, abi::Error>;
-        write_batch(query: u32, term: u32, data: &[u8]) -> Result<(), abi::Error>;
-        find_prefab(name: &str) -> Option<u64>;
-        prefabs_with(schema: u32) -> Vec<u64>;
-        random() -> u64;
-        log(level: u32, message: &str) -> ();
-    }
+    wardian_abi::plain_imports!(forward);
 
-    fn next_batch(&mut self, query: u32, position: u64, batch: &mut Vec<u8>) {
-        or_unwind(self.0.next_batch(query, position)).write_to_vec(batch);
+    fn next_batch(&mut self, query: u32, position: u64, sectors: Option<&[u64]>, batch: &mut Vec<u8>) {
+        or_unwind(self.0.next_batch(query, position, sectors)).write_to_vec(batch);
     }
 }

@@ -37,6 +37,8 @@ pub(crate) enum Reach<'a> {
     /// Nothing that a working copy could hold.
     Nothing,
     Component(Target, &'a ComponentType),
+    /// One component of any target.
+    Type(&'a ComponentType),
     Entity(Target),
     Anything,
 }
@@ -77,6 +79,7 @@ impl Open {
         let is_reached = |(target, index): &(Target, usize)| match reach {
             Reach::Nothing => false,
             Reach::Component(other, component) => (*target, *index) == (other, component.binding().index()),
+            Reach::Type(component) => *index == component.binding().index(),
             Reach::Entity(other) => *target == other,
             Reach::Anything => true,
         };

@@ -2,13 +2,14 @@
 
 use std::marker::PhantomData;
 
+use wardian_abi::BatchHeader;
 use wardian_sdk::internal::{TermList, batch_values, visit_batch};
 use wardian_sdk::{Filter, Terms};
 use wardian_store::{self as store, Term};
 
 use crate::error::refusal;
 use crate::open::{Open, Reach};
-use crate::{Error, ErrorKind, Result, World};
+use crate::{Error, ErrorKind, Result, Sector, World};
 
 /// The rows of a query of a [`Snapshot`](crate::Snapshot) or a [`Transaction`](crate::Transaction).
 #[must_use = "a query does nothing until it is walked"]
@@ -16,11 +17,12 @@ pub struct Rows<'a, T> {
     world: &'a World,
     source: Source<'a>,
     terms: TermList,
+    sectors: Option<Vec<store::Sector>>,
     _terms: PhantomData<fn() -> T>,
 }
 
 pub(crate) enum Source<'a> {
-    Snapshot(&'a store::Snapshot),
+    Snapshot(&'a store::Snapshot, Option<&'a store::Watcher>),
     Transaction(&'a Open),
 }
 
@@ -30,13 +32,27 @@ impl<'a, T: Terms> Rows<'a, T> {
     pub(crate) fn new(world: &'a World, source: Source<'a>) -> Self {
         let mut terms = TermList::new();
         T::list(&mut terms);
-        Self { world, source, terms, _terms: PhantomData }
+        Self { world, source, terms, sectors: None, _terms: PhantomData }
     }
 
     /// Keeps the entities that pass a filter, such as `(With<Tame>, Without<Poisoned>)`.
     pub fn filter<F: Filter>(mut self) -> Self {
         F::list(&mut self.terms);
         self
+    }
+
+    /// Keeps the entities in these sectors. The others' rows cost nothing.
+    pub fn in_sectors(self, sectors: &[Sector]) -> Self {
+        Self { sectors: Some(sectors.iter().map(|sector| store::Sector(sector.0)).collect()), ..self }
+    }
+
+    /// The number of rows.
+    pub fn count(self) -> Result<usize> {
+        let mut count = 0;
+        let add = |batch: &mut [u8], _: WriteBack| {
+            count += BatchHeader::read(batch).unwrap_or_default().rows as usize
+        };
+        self.walk(add).map(|()| count)
     }
 
     /// Calls `body` with each row. A transaction keeps what it changes through `&mut` terms.
@@ -66,7 +82,7 @@ impl<'a, T: Terms> Rows<'a, T> {
             };
             if op.writes() {
                 component.writable().map_err(refusal)?;
-                if matches!(self.source, Source::Snapshot(_)) {
+                if matches!(self.source, Source::Snapshot(..)) {
                     return refuse(ErrorKind::ReadOnly, "a snapshot cannot be written; use a transaction");
                 }
                 if self.terms[..index]
@@ -78,13 +94,29 @@ impl<'a, T: Terms> Rows<'a, T> {
             }
             terms.push(Term::new(*op, component.binding().clone()));
         }
-        Ok(store::Query::new(terms))
+        let mut query = store::Query::new(terms);
+        if let Some(sectors) = &self.sectors {
+            query = query.in_sectors(sectors.iter().copied());
+        }
+        let Some(tracked) = query.tracked().next() else { return Ok(query) };
+        let watched = match self.source {
+            Source::Snapshot(_, Some(watcher)) => query.watched_by(watcher).ok(),
+            _ => None,
+        };
+        watched.ok_or_else(|| {
+            let name = &tracked.schema().name;
+            let message = format!(
+                "the query tracks changes, such as those of `{name}`; walk it in the snapshot from a \
+                 `Cursor` over each component that it tracks"
+            );
+            Error::of_kind(ErrorKind::WrongType, message)
+        })
     }
 
     fn walk(self, mut body: impl FnMut(&mut [u8], WriteBack)) -> Result<()> {
         let (query, mut bytes) = (self.bind()?, Vec::new());
         match self.source {
-            Source::Snapshot(snapshot) => each_batch(|position| {
+            Source::Snapshot(snapshot, _) => each_batch(|position| {
                 let batch = snapshot.batch(&query, position)?;
                 batch.write_to_vec(&mut bytes);
                 body(&mut bytes, &mut |_, _| ());

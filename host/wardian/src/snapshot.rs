@@ -1,48 +1,71 @@
-//! Read-only views of the world.
+//! Read-only views of the world, and cursors that give one of what has changed.
 
-use wardian_sdk::internal::{TypeInfo, from_row};
-use wardian_sdk::{Component, Terms};
-use wardian_store as store;
+use wardian_sdk::{Bundle, Terms};
+use wardian_store::{self as store, Watcher};
 
 use crate::error::refusal;
+use crate::open::Reach;
 use crate::query::Source;
-use crate::{Entity, Result, Rows, Target, World};
+use crate::reads::Inner;
+use crate::{Result, Rows, World};
 
 /// The committed world at one moment. It is cheap to take, never changes, and holds up nobody.
 /// While it is kept, so is the old value of whatever is written.
 pub struct Snapshot {
     world: World,
     store: store::Snapshot,
+    /// That of the cursor that it came from.
+    watcher: Option<Watcher>,
+}
+
+/// The game's place in the history of some components, made by [`World::cursor`]. It takes a few
+/// bits for each entity that has them, and remembers despawns until it is asked or dropped.
+pub struct Cursor {
+    world: World,
+    watcher: Watcher,
 }
 
 impl Snapshot {
     pub(crate) fn open(world: &World) -> Self {
-        Self { world: world.clone(), store: world.runtime().store.snapshot() }
-    }
-
-    /// Whether an entity lives.
-    pub fn exists(&self, entity: Entity) -> bool {
-        self.store.exists(store::Entity(Target::from(entity).to_bits()))
-    }
-
-    /// A copy of a component of an entity or a prefab, if it has one.
-    pub fn get<T: Component>(&self, target: impl Into<Target>) -> Result<Option<T>> {
-        let (target, component, mut row) =
-            (target.into(), self.world.component(TypeInfo::of::<T>())?, Vec::new());
-        let found = match target.prefab() {
-            Some(prefab) => {
-                self.world.runtime().get_of_prefab(prefab.to_bits(), component.binding(), &mut row)
-            }
-            None => self
-                .store
-                .get(store::Entity(target.to_bits()), component.binding(), &mut row)
-                .map_err(Into::into),
-        };
-        Ok(found.map_err(refusal)?.then(|| from_row(&row)))
+        Self { world: world.clone(), store: world.runtime().store.snapshot(), watcher: None }
     }
 
     /// The entities that have the components `T`, such as `(Entity, &Position)`.
     pub fn query<T: Terms>(&self) -> Rows<'_, T> {
-        Rows::new(&self.world, Source::Snapshot(&self.store))
+        Rows::new(&self.world, Source::Snapshot(&self.store, self.watcher.as_ref()))
+    }
+
+    pub(crate) fn world(&self) -> &World {
+        &self.world
+    }
+
+    pub(crate) fn with_store<T>(
+        &self,
+        _: Reach,
+        operation: impl FnOnce(&mut store::Transaction, &mut Vec<u8>) -> Inner<T>,
+    ) -> Result<T> {
+        self.store.read(|store| operation(store, &mut Vec::new())).map_err(refusal)
+    }
+}
+
+impl Cursor {
+    pub(crate) fn open<B: Bundle>(world: &World) -> Result<Self> {
+        let mut types = Vec::new();
+        B::list(&mut types);
+        let components = types.into_iter().map(|ty| Ok(world.component(ty)?.binding()));
+        let watcher =
+            world.runtime().store.watch(components.collect::<Result<Vec<_>>>()?).map_err(refusal)?;
+        Ok(Self { world: world.clone(), watcher })
+    }
+
+    /// The world as it is now. In its queries, `Added`, `Changed`, `Removed` and `StateOf` are relative
+    /// to the previous call; at the first, all that exists is added. It never conflicts, and never
+    /// misses a change or reports one twice.
+    pub fn advance(&mut self) -> Snapshot {
+        Snapshot {
+            world: self.world.clone(),
+            store: self.watcher.catch_up(),
+            watcher: Some(self.watcher.clone()),
+        }
     }
 }

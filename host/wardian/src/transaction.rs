@@ -1,17 +1,19 @@
 //! The game's transactions.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::rc::Rc;
 
-use wardian_sdk::internal::{Data, TypeInfo, Visitor, from_row, put_row};
-use wardian_sdk::{Bundle, Component, Event, Terms};
+use wardian_sdk::internal::{Data, TypeInfo, Visitor, encoded, from_row, put_row};
+use wardian_sdk::reflect::Type;
+use wardian_sdk::{Bundle, Component, Event, FieldOf, Resource, Sequence, Terms};
 use wardian_store::{self as store, Binding, IdStream};
 use wardian_world::{Attempt, ComponentType};
 
 use crate::error::refusal;
 use crate::open::{Open, Reach, Work};
 use crate::query::Source;
-use crate::{Entity, Error, ErrorKind, Prefab, Reply, Result, Rows, Target, World};
+use crate::reads::Inner;
+use crate::{Entity, Error, ErrorKind, Prefab, Reply, Result, Rows, Sector, Target, World};
 
 /// Reads one consistent state of the world, plus its own writes. It belongs to its thread, and
 /// dropping it rolls it back.
@@ -20,11 +22,11 @@ pub struct Transaction {
     has_left: bool,
 }
 
-/// A component from [`Transaction::get_mut`]. The transaction has its changes once it is dropped.
-pub struct Mut<'a, T: Component> {
+/// A value from [`Transaction::get_mut`] or [`Transaction::resource_mut`]. The transaction has its changes once it is dropped.
+pub struct Mut<'a, T: Data> {
     open: &'a Open,
     target: Target,
-    component: ComponentType,
+    component: &'a ComponentType,
     value: T,
 }
 
@@ -42,39 +44,46 @@ impl Transaction {
         self.open.leave()
     }
 
-    /// Whether an entity lives, or a prefab is loaded.
-    pub fn exists(&mut self, target: impl Into<Target>) -> Result<bool> {
-        Ok(self
-            .open
-            .world
-            .runtime()
-            .exists(&mut self.open.work(Reach::Nothing)?.attempt, target.into().to_bits()))
-    }
-
-    /// A copy of a component of an entity or a prefab, if it has one.
-    #[inline]
-    pub fn get<T: Component>(&mut self, target: impl Into<Target>) -> Result<Option<T>> {
-        self.read(target.into(), &self.component::<T>()?)
-    }
-
     /// A component of an entity, to be changed.
     #[inline]
     pub fn get_mut<T: Component>(&mut self, target: impl Into<Target>) -> Result<Mut<'_, T>> {
-        let (target, component) = (target.into(), self.component::<T>()?);
-        let (entity, binding) = self.open.writable(target, &component)?;
-        let Some(value) = self.read(target, &component)? else {
-            return Err(refusal(match self.exists(target)? {
+        self.lend(target.into())
+    }
+
+    /// The world's value of a resource, to be changed.
+    pub fn resource_mut<T: Resource>(&mut self) -> Result<Mut<'_, T>> {
+        self.lend(Target::WORLD)
+    }
+
+    #[inline]
+    fn lend<T: Data>(&mut self, target: Target) -> Result<Mut<'_, T>> {
+        let (runtime, component) = (self.world().runtime(), self.component::<T>()?);
+        let entity = runtime.writable(target.to_bits()).map_err(refusal)?;
+        let binding = component.unlocked().map_err(refusal)?;
+        let Work { attempt, row, lent } = &mut *self.open.work(Reach::Component(target, component))?;
+        if !runtime.get(&mut attempt.store, entity.0, component, row).map_err(refusal)? {
+            return Err(refusal(match attempt.store.exists(entity) {
                 true => store::Error::NoComponent(entity, binding.schema().name.clone()),
                 false => store::Error::NoEntity(entity),
             }));
-        };
-        self.open.work(Reach::Nothing)?.lent.push((target, binding.index()));
-        Ok(Mut { open: &self.open, target, component, value })
+        }
+        lent.push((target, binding.index()));
+        Ok(Mut { open: &self.open, target, component, value: from_row(row) })
     }
 
     /// Adds or replaces a component. Fields that `T` does not list keep their values.
     pub fn set<T: Component>(&mut self, target: impl Into<Target>, component: T) -> Result<()> {
         self.set_from(target.into(), &component)
+    }
+
+    /// Replaces the world's value of a resource.
+    pub fn set_resource<T: Resource>(&mut self, resource: T) -> Result<()> {
+        self.set_from(Target::WORLD, &resource)
+    }
+
+    /// Adds or replaces a component of each of these entities or, on an error, of none.
+    pub fn set_many<T: Component>(&mut self, values: impl IntoIterator<Item = (Entity, T)>) -> Result<()> {
+        self.set_many_from(&Vec::from_iter(values))
     }
 
     /// Adds a component that the entity lacks.
@@ -85,41 +94,102 @@ impl Transaction {
     /// Removes a component that the entity has. One that is left with none is despawned at commit.
     pub fn remove<T: Component>(&mut self, target: impl Into<Target>) -> Result<()> {
         let (target, component) = (target.into(), self.component::<T>()?);
-        let (entity, binding) = self.open.writable(target, &component)?;
-        self.open
-            .work(Reach::Component(target, &component))?
-            .attempt
-            .store
-            .remove(entity, binding)
-            .map_err(refusal)
+        let (entity, binding) = self.open.writable(target, component)?;
+        self.with_store(Reach::Component(target, component), |store, _| Ok(store.remove(entity, binding)?))
+    }
+
+    /// Sets a component's enabled bit. The entity need not have the component yet. Queries and
+    /// handlers take a disabled component for absent, but [`get`](Self::get) finds it.
+    pub fn set_enabled<T: Component>(&mut self, target: impl Into<Target>, enabled: bool) -> Result<()> {
+        let (entity, binding) = self.open.writable(target.into(), self.component::<T>()?)?;
+        self.with_store(Reach::Nothing, |store, _| Ok(store.set_enabled(entity, binding, enabled)?))
+    }
+
+    /// Replaces `range` of a list or bytes field with any number of items, as `Vec::splice` does.
+    /// For a resource, the target is [`Target::WORLD`].
+    pub fn write_range<T: Data, V: Sequence>(
+        &mut self,
+        target: impl Into<Target>,
+        field: FieldOf<T, V>,
+        range: Range<usize>,
+        items: &V,
+    ) -> Result<()> {
+        let (runtime, component, target) = (self.world().runtime(), self.component::<T>()?, target.into());
+        self.with_store(Reach::Component(target, component), |store, _| {
+            runtime
+                .write_range(store, target.to_bits(), component, field.index(), range, &encoded(items))
+                .map(drop)
+        })
+    }
+
+    /// Gives an entity the value of a component, of any type, that another entity or a prefab has.
+    pub fn copy(&mut self, from: impl Into<Target>, to: impl Into<Target>, ty: Type) -> Result<()> {
+        let (runtime, component) = (self.world().runtime(), self.world().reflected(ty)?);
+        let [from, to] = [from.into(), to.into()].map(Target::to_bits);
+        self.with_store(Reach::Type(component), |store, row| {
+            match runtime.get(store, from, component, row)? {
+                true => runtime.set(store, to, component, row),
+                false => Err(store::Error::NoComponent(
+                    store::Entity(from),
+                    component.binding().schema().name.clone(),
+                ))?,
+            }
+        })
     }
 
     /// Makes an entity of a component, or of a tuple of them.
     pub fn spawn(&mut self, components: impl Bundle) -> Result<Entity> {
-        self.spawn_from(&components)
+        self.spawn_from(Sector::default(), &components)
+    }
+
+    /// As [`spawn`](Self::spawn), in a given sector.
+    pub fn spawn_in(&mut self, sector: Sector, components: impl Bundle) -> Result<Entity> {
+        self.spawn_from(sector, &components)
     }
 
     /// Makes an instance of a prefab, and returns its root.
     pub fn spawn_prefab(&mut self, prefab: Prefab) -> Result<Entity> {
-        Ok(self.spawn_prefabs(prefab, 1)?.next().unwrap_or_default())
+        Ok(self.spawn_prefabs(Sector::default(), prefab, 1)?.next().unwrap_or_default())
     }
 
     /// Makes many instances of a prefab at once, and returns their roots.
     pub fn spawn_prefabs(
         &mut self,
+        sector: Sector,
         prefab: Prefab,
         count: u32,
     ) -> Result<impl Iterator<Item = Entity> + use<>> {
-        let attempt = &mut self.open.work(Reach::Nothing)?.attempt;
-        let first = self.open.world.runtime().spawn(attempt, prefab.to_bits(), count).map_err(refusal)?.0;
+        let (attempt, sector) = (&mut self.open.work(Reach::Nothing)?.attempt, store::Sector(sector.0));
+        let first =
+            self.world().runtime().spawn(attempt, sector, prefab.to_bits(), count).map_err(refusal)?.0;
         Ok((first..first + u64::from(count)).map(Entity::from_bits))
     }
 
-    /// Removes an entity.
+    /// Copies an entity and all that it owns. References among them lead to the copies.
+    pub fn clone_entity(&mut self, target: impl Into<Target>) -> Result<Entity> {
+        let entity = self.entity(target.into())?;
+        self.with_store(Reach::Anything, |store, _| {
+            Ok(Entity::from_bits(store.clone_entity(entity, IdStream::HOST)?.0))
+        })
+    }
+
+    /// Removes an entity, and at commit what it still owns.
     pub fn despawn(&mut self, target: impl Into<Target>) -> Result<()> {
         let target = target.into();
-        let entity = self.open.world.runtime().writable(target.to_bits()).map_err(refusal)?;
-        self.open.work(Reach::Entity(target))?.attempt.store.despawn(entity).map_err(refusal)
+        let entity = self.entity(target)?;
+        self.with_store(Reach::Entity(target), |store, _| Ok(store.despawn(entity)?))
+    }
+
+    /// Moves an entity that has no owner, with all that it owns. Their ids stay.
+    pub fn move_to(&mut self, target: impl Into<Target>, sector: Sector) -> Result<()> {
+        let entity = self.entity(target.into())?;
+        self.with_store(Reach::Anything, |store, _| Ok(store.move_to(entity, store::Sector(sector.0))?))
+    }
+
+    /// Moves all of one sector into another.
+    pub fn merge_sectors(&mut self, from: Sector, into: Sector) -> Result<()> {
+        let [from, into] = [from.0, into.0].map(store::Sector);
+        self.with_store(Reach::Nothing, |store, _| Ok(store.merge_sectors(from, into).map(drop)?))
     }
 
     /// The entities that have the components `T`, such as `(&mut Position, &Velocity)`.
@@ -138,29 +208,54 @@ impl Transaction {
     }
 
     #[inline]
-    fn component<T: Component>(&self) -> Result<ComponentType> {
-        self.open.world.component(TypeInfo::of::<T>())
+    pub(crate) fn world(&self) -> &World {
+        &self.open.world
     }
 
     #[inline]
-    fn read<T: Component>(&self, target: Target, component: &ComponentType) -> Result<Option<T>> {
-        let Work { attempt, row, .. } = &mut *self.open.work(Reach::Component(target, component))?;
-        let found = self.open.world.runtime().get(attempt, target.to_bits(), component.binding(), row);
-        Ok(found.map_err(refusal)?.then(|| from_row(row)))
+    fn component<T: Data>(&self) -> Result<&ComponentType> {
+        self.world().component(TypeInfo::of::<T>())
     }
 
-    pub(crate) fn set_from<T: Component>(&mut self, target: Target, value: &T) -> Result<()> {
-        self.open.set(target, &self.component::<T>()?, value)
+    fn entity(&self, target: Target) -> Result<store::Entity> {
+        self.world().runtime().writable(target.to_bits()).map_err(refusal)
+    }
+
+    #[inline]
+    pub(crate) fn with_store<T>(
+        &self,
+        reach: Reach,
+        operation: impl FnOnce(&mut store::Transaction, &mut Vec<u8>) -> Inner<T>,
+    ) -> Result<T> {
+        let Work { attempt, row, .. } = &mut *self.open.work(reach)?;
+        operation(&mut attempt.store, row).map_err(refusal)
+    }
+
+    pub(crate) fn set_from<T: Data>(&mut self, target: Target, value: &T) -> Result<()> {
+        self.open.set(target, self.component::<T>()?, value)
+    }
+
+    pub(crate) fn set_many_from<T: Component>(&mut self, values: &[(Entity, T)]) -> Result<()> {
+        let component = self.component::<T>()?;
+        self.with_store(Reach::Type(component), |store, row| {
+            let (binding, before) = (component.writable()?, store.savepoint());
+            let written = values.iter().try_for_each(|(entity, value)| {
+                row.clear();
+                put_row(value, row);
+                store.set(store::Entity(Target::from(*entity).to_bits()), binding, row)
+            });
+            Ok(written.inspect_err(|_| store.roll_back(before))?)
+        })
     }
 
     pub(crate) fn add_from<T: Component>(&mut self, target: Target, value: &T) -> Result<()> {
         let component = self.component::<T>()?;
-        let (entity, binding) = self.open.writable(target, &component)?;
-        let reach = Reach::Component(target, &component);
+        let (entity, binding) = self.open.writable(target, component)?;
+        let reach = Reach::Component(target, component);
         self.open.with_row(reach, value, |attempt, row| attempt.store.add(entity, binding, row))
     }
 
-    pub(crate) fn spawn_from(&mut self, components: &impl Bundle) -> Result<Entity> {
+    pub(crate) fn spawn_from(&mut self, sector: Sector, components: &impl Bundle) -> Result<Entity> {
         let mut encoder = Encoder { world: &self.open.world, rows: Vec::new() };
         components.each(&mut encoder);
         let encoded = encoder.rows.into_iter().collect::<Result<Vec<_>>>()?;
@@ -169,20 +264,20 @@ impl Transaction {
         let rows = rows.collect::<Result<Vec<_>>>()?;
         let store = &mut self.open.work(Reach::Nothing)?.attempt.store;
         let entity = store.reserve(IdStream::HOST, 1).map_err(refusal)?;
-        store.spawn(entity, 1, &rows).map_err(refusal)?;
+        store.spawn_in(store::Sector(sector.0), entity, 1, &rows).map_err(refusal)?;
         Ok(Entity::from_bits(entity.0))
     }
 
     pub(crate) fn send_from<E: Event>(&mut self, target: Target, value: &E) -> Result<()> {
         let (runtime, event) = (self.open.world.runtime(), self.open.world.event::<E>()?);
         self.open.with_row(Reach::Nothing, value, |attempt, row| {
-            runtime.send(attempt, target.to_bits(), &event, row)
+            runtime.send(attempt, target.to_bits(), event, row)
         })
     }
 
     pub(crate) fn send_now_from<E: Event>(&mut self, target: Target, value: &E) -> Result<Reply<E>> {
         let (runtime, event) = (self.open.world.runtime(), self.open.world.event::<E>()?);
-        let send = |attempt: &mut _, row: &_| runtime.send_now(attempt, target.to_bits(), &event, row);
+        let send = |attempt: &mut _, row: &_| runtime.send_now(attempt, target.to_bits(), event, row);
         self.open.with_row(Reach::Anything, value, send).map(Into::into)
     }
 }
@@ -210,10 +305,9 @@ impl Open {
     }
 
     #[inline]
-    fn set<T: Component>(&self, target: Target, component: &ComponentType, value: &T) -> Result<()> {
-        let (entity, binding) = self.writable(target, component)?;
+    fn set(&self, target: Target, component: &ComponentType, value: &impl Data) -> Result<()> {
         self.with_row(Reach::Component(target, component), value, |attempt, row| {
-            attempt.store.set(entity, binding, row)
+            self.world.runtime().set(&mut attempt.store, target.to_bits(), component, row)
         })
     }
 
@@ -233,7 +327,7 @@ impl Open {
 
 struct Encoder<'a> {
     world: &'a World,
-    rows: Vec<Result<(ComponentType, Vec<u8>)>>,
+    rows: Vec<Result<(&'a ComponentType, Vec<u8>)>>,
 }
 
 impl Visitor for Encoder<'_> {
@@ -244,7 +338,7 @@ impl Visitor for Encoder<'_> {
     }
 }
 
-impl<T: Component> Deref for Mut<'_, T> {
+impl<T: Data> Deref for Mut<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -252,20 +346,20 @@ impl<T: Component> Deref for Mut<'_, T> {
     }
 }
 
-impl<T: Component> DerefMut for Mut<'_, T> {
+impl<T: Data> DerefMut for Mut<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.value
     }
 }
 
-impl<T: Component> Drop for Mut<'_, T> {
+impl<T: Data> Drop for Mut<'_, T> {
     /// A value that cannot be stored, such as one that has grown too large, fails the commit.
     #[inline]
     fn drop(&mut self) {
         let loan = (self.target, self.component.binding().index());
         let returned =
             self.open.work(Reach::Nothing).map(|mut work| work.lent.retain(|other| *other != loan));
-        if let Err(why) = returned.and_then(|()| self.open.set(self.target, &self.component, &self.value)) {
+        if let Err(why) = returned.and_then(|()| self.open.set(self.target, self.component, &self.value)) {
             self.open.doom(why);
         }
     }

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use wardian_sdk::internal::TypeInfo;
-use wardian_sdk::{Bundle, Component, Event};
+use wardian_sdk::reflect::{Schema, Type};
+use wardian_sdk::{Bundle, Component, Event, Resource};
 use wardian_world::{Bound, ComponentType, EventType, Runtime, content};
 
 use crate::error::refusal;
+use crate::open::Reach;
+use crate::reads::Inner;
 use crate::types::Types;
-use crate::{Entity, Error, ErrorKind, Prefab, Reply, Result, Snapshot, Target, Transaction};
+use crate::{Cursor, Entity, Error, ErrorKind, Prefab, Reply, Result, Sector, Snapshot, Target, Transaction};
 
 /// The entities and prefabs. Clones share them, and any thread may use one while ticks run.
 ///
@@ -60,14 +63,57 @@ impl World {
         Snapshot::open(self)
     }
 
-    /// See [`Transaction::get`].
-    pub fn get<T: Component>(&self, target: impl Into<Target> + Copy) -> Result<Option<T>> {
-        self.transact(|tx| tx.get(target))
+    /// Starts tracking a component, or a tuple of them, to mirror them elsewhere.
+    pub fn cursor<B: Bundle>(&self) -> Result<Cursor> {
+        Cursor::open::<B>(self)
+    }
+
+    /// How many commits have lost a conflict over each component, the most contested first.
+    pub fn conflicts(&self) -> Vec<(String, u64)> {
+        let mut conflicts = self.runtime().store.conflicts();
+        conflicts.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        conflicts
+    }
+
+    /// Every loaded type, in load order.
+    pub fn types(&self) -> Vec<Type> {
+        self.runtime().types().into_iter().map(Type).collect()
+    }
+
+    /// The type called `module:Name`.
+    pub fn find_type(&self, name: &str) -> Option<Type> {
+        self.runtime().find_type(name).map(Type)
+    }
+
+    /// A type's name, fields and attributes.
+    pub fn schema(&self, ty: Type) -> Result<Schema> {
+        Ok(Schema(wardian_world::declaration_of(self.by_handle(ty)?.owner())))
     }
 
     /// See [`Transaction::set`].
     pub fn set<T: Component>(&self, target: impl Into<Target> + Copy, component: T) -> Result<()> {
         self.single(|tx| tx.set_from(target.into(), &component))
+    }
+
+    /// See [`Transaction::set_resource`].
+    pub fn set_resource<T: Resource>(&self, resource: T) -> Result<()> {
+        self.single(|tx| tx.set_from(Target::WORLD, &resource))
+    }
+
+    /// See [`Transaction::set_many`].
+    pub fn set_many<T: Component>(&self, values: impl IntoIterator<Item = (Entity, T)>) -> Result<()> {
+        let values = Vec::from_iter(values);
+        self.single(|tx| tx.set_many_from(&values))
+    }
+
+    /// See [`Transaction::set_enabled`].
+    pub fn set_enabled<T: Component>(&self, target: impl Into<Target> + Copy, enabled: bool) -> Result<()> {
+        self.single(|tx| tx.set_enabled::<T>(target, enabled))
+    }
+
+    /// See [`Transaction::move_to`].
+    pub fn move_to(&self, target: impl Into<Target> + Copy, sector: Sector) -> Result<()> {
+        self.single(|tx| tx.move_to(target, sector))
     }
 
     /// See [`Transaction::add`].
@@ -82,7 +128,7 @@ impl World {
 
     /// See [`Transaction::spawn`].
     pub fn spawn(&self, components: impl Bundle) -> Result<Entity> {
-        self.single(|tx| tx.spawn_from(&components))
+        self.single(|tx| tx.spawn_from(Sector::default(), &components))
     }
 
     /// Spawns an instance of the prefab with this name, and returns its root.
@@ -111,6 +157,17 @@ impl World {
         self.transact(|tx| Ok(operation(tx)))?
     }
 
+    /// Only for reading, which never conflicts and so runs once.
+    pub(crate) fn with_store<T>(
+        &self,
+        reach: Reach,
+        operation: impl FnOnce(&mut wardian_store::Transaction, &mut Vec<u8>) -> Inner<T>,
+    ) -> Result<T> {
+        let transaction = self.begin()?;
+        let result = transaction.with_store(reach, operation);
+        transaction.commit().and(result)
+    }
+
     /// The prefab called `module:name`, or by a bare name that only one has.
     pub fn prefab(&self, name: &str) -> Result<Prefab> {
         self.find_prefab(name).map(|prefab| Prefab::from_bits(prefab.id))
@@ -132,8 +189,14 @@ impl World {
     }
 
     /// Each entity as `{ "id": …, "components": … }`, in the order in which queries give them.
+    /// One outside sector 0 also has `sector`, and one that has disabled components has `disabled`.
     pub fn dump(&self) -> Vec<serde_json::Value> {
         self.runtime().dump()
+    }
+
+    /// The resources that differ from their defaults, as an object by name.
+    pub fn dump_resources(&self) -> serde_json::Value {
+        self.runtime().dump_resources().into()
     }
 
     pub(crate) fn find_prefab(&self, name: &str) -> Result<&content::Prefab> {
@@ -145,19 +208,38 @@ impl World {
         &self.0.runtime
     }
 
+    pub(crate) fn world(&self) -> &Self {
+        self
+    }
+
+    fn by_handle(&self, ty: Type) -> Result<&Bound> {
+        let foreign = || Error::of_kind(ErrorKind::WrongType, "the type is another world's");
+        self.runtime().by_handle(ty.0).ok_or_else(foreign)
+    }
+
+    pub(crate) fn reflected(&self, ty: Type) -> Result<&ComponentType> {
+        match self.by_handle(ty)? {
+            Bound::Component(component) => Ok(component),
+            event => {
+                let message = format!("`{}` is an event, which no target has", event.owner().name);
+                Err(Error::of_kind(ErrorKind::WrongType, message))
+            }
+        }
+    }
+
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
     #[inline]
-    pub(crate) fn component(&self, ty: TypeInfo) -> Result<ComponentType> {
+    pub(crate) fn component(&self, ty: TypeInfo) -> Result<&ComponentType> {
         match self.0.types.bind(self.runtime(), ty)? {
             Bound::Component(component) => Ok(component),
             Bound::Event(_) => unreachable!("a type binds only to one of its own kind"),
         }
     }
 
-    pub(crate) fn event<E: Event>(&self) -> Result<EventType> {
+    pub(crate) fn event<E: Event>(&self) -> Result<&EventType> {
         match self.0.types.bind(self.runtime(), TypeInfo::of::<E>())? {
             Bound::Event(event) => Ok(event),
             Bound::Component(_) => unreachable!("a type binds only to one of its own kind"),

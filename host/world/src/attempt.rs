@@ -31,7 +31,7 @@ pub(crate) struct Chain {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Savepoint {
-    store: store::Savepoint,
+    pub store: store::Savepoint,
     outbox: usize,
 }
 

@@ -7,8 +7,10 @@ use wardian_store::{Binding, Entity, Schema, Store};
 
 use crate::content::Prefab;
 
+/// Of a type that others can see, the first field is indexed.
 fn schema(name: &str, fields: &[(&str, &str)], public: &str) -> Arc<Schema> {
     let mut declared = abi::Schema::plain(name, SchemaKind::Component, fields);
+    declared.fields[0].attributes.extend((public != "none").then(|| ("index".into(), String::new())));
     declared.attributes.push(("public".into(), public.into()));
     Arc::new(Schema::new(BUILT_IN_MODULE, declared).expect("the built-in schemas are valid"))
 }

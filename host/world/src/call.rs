@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Instant;
 
-use wardian_abi::{self as abi, Clock, Level, MAX_RESERVED_IDS, Reply};
-use wardian_store::{Batch, BatchRows};
+use wardian_abi::{self as abi, Clock, Level, MAX_IDS, MAX_SECTORS, Reply};
+use wardian_store::{Batch, BatchRows, Sector};
 
+use crate::attempt::Savepoint;
 use crate::journal::tame;
 use crate::limits::cost;
 use crate::module::Function;
@@ -52,7 +53,10 @@ impl Runtime {
         let granted = if trusted { u64::MAX } else { self.limits.fuel };
         let (walks, reserved) = Default::default();
         let mut call = Call { fuel: granted, granted, runtime: self, attempt, function, walks, reserved };
-        let returned = enter(&mut call);
+        let returned = match enter(&mut call) {
+            Ok(Ok(value)) => Ok(call.finish(before).map(|()| value).map_err(|why| why.to_string())),
+            failed => failed,
+        };
         let fuel = if trusted { 0 } else { call.granted.saturating_sub(call.fuel) };
 
         let time = start.elapsed().saturating_sub(attempt.billed - billed);
@@ -99,13 +103,22 @@ impl<'a> Call<'a> {
         Trap::out_of_fuel(self.granted)
     }
 
+    /// A run that breaks the rules of ownership fails alone, and not with its sender's whole commit.
+    /// That is an error and no fault, since the sender may have made the other claim.
+    fn finish(&mut self, start: Savepoint) -> Result<(), wardian_store::Error> {
+        let store = &mut self.attempt.store;
+        store.check_ownership(start.store)?;
+        self.function.watcher.iter().try_for_each(|watcher| store.advance(watcher))
+    }
+
     pub(crate) fn charge(&mut self, fuel: u64) -> Result<(), Trap> {
         self.fuel = self.fuel.saturating_sub(fuel);
         if self.fuel == 0 { Err(self.out_of_fuel()) } else { Ok(()) }
     }
 
-    fn bound(&self, schema: u32) -> Option<&'a Bound> {
-        self.runtime.modules[self.function.module].types.get(schema as usize)
+    pub(crate) fn bound(&self, schema: u32) -> Option<&'a Bound> {
+        let declared = self.runtime.modules[self.function.module].types.get(schema as usize);
+        declared.or_else(|| self.runtime.by_handle(schema))
     }
 
     pub(crate) fn component(&self, schema: u32) -> Result<&'a ComponentType, Trap> {
@@ -122,23 +135,10 @@ impl<'a> Call<'a> {
         }
     }
 
-    pub fn get(&mut self, target: u64, schema: u32) -> Result<Option<Vec<u8>>, Trap> {
-        let (component, mut row) = (self.component(schema)?.binding(), Vec::new());
-        let found = self.runtime.get(self.attempt, target, component, &mut row).map_err(unanswerable)?;
-        let conversion = if component.view().decodes() { cost::CONVERSION } else { 0 };
-        self.charge(cost::CALL + conversion + cost::bytes(row.len()))?;
-        Ok(found.then_some(row))
-    }
-
-    pub fn exists(&mut self, target: u64) -> Result<bool, Trap> {
-        self.charge(cost::CALL)?;
-        Ok(self.runtime.exists(self.attempt, target))
-    }
-
     pub fn reserve_ids(&mut self, count: u32) -> Answer<u64> {
         self.charge(cost::CALL)?;
-        if !(1..=MAX_RESERVED_IDS).contains(&count) {
-            return Err(Trap::breach(format_args!("expected 1 to {MAX_RESERVED_IDS} ids, found {count}")));
+        if !(1..=MAX_IDS).contains(&count) {
+            return Err(Trap::breach(format_args!("expected 1 to {MAX_IDS} ids, found {count}")));
         }
         let first = self.attempt.store.reserve(self.function.ids, count).map(|first| first.0);
         self.reserved.extend(first.iter().map(|first| *first..first + u64::from(count)));
@@ -156,11 +156,19 @@ impl<'a> Call<'a> {
         answer(self.runtime.send_within_chain(self.attempt, target, event, row))
     }
 
-    pub fn next_batch(&mut self, query: u32, position: u64) -> Result<Batch, Trap> {
+    pub fn next_batch(&mut self, query: u32, position: u64, sectors: Option<&[u64]>) -> Result<Batch, Trap> {
         let (queries, index) = (&self.function.queries, query as usize);
         let query =
             queries.get(index).ok_or_else(|| Trap::breach(format_args!("it has no query {index}")))?;
-        let batch = self.attempt.store.batch(query, position).map_err(|why| unanswerable(why.into()))?;
+        let named = sectors.map_or(0, <[u64]>::len);
+        if named > MAX_SECTORS {
+            return Err(Trap::new(format!(
+                "it walks {named} sectors at once, and the limit is {MAX_SECTORS}"
+            )));
+        }
+        let within = sectors.map(|sectors| query.in_sectors(sectors.iter().copied().map(Sector)));
+        let batch =
+            self.attempt.store.batch(within.as_ref().unwrap_or(query), position).map_err(unanswerable)?;
         let (header, limits) = (batch.header(), &self.runtime.limits);
 
         self.walks.resize_with(queries.len(), Walk::default);
@@ -176,7 +184,7 @@ impl<'a> Call<'a> {
         self.fuel += earned;
 
         let conversions = if query.decodes() { u64::from(header.rows) * cost::CONVERSION } else { 0 };
-        let search = batch.pages_visited() as u64 * cost::VISIT;
+        let search = (batch.pages_visited() + named) as u64 * cost::VISIT;
         self.charge(cost::CALL + search + conversions + cost::bytes(batch.size()))?;
         Ok(batch)
     }
@@ -186,17 +194,6 @@ impl<'a> Call<'a> {
         let rows = self.walks.get(query as usize).and_then(|walk| walk.latest.as_ref());
         let rows = rows.ok_or_else(|| Trap::breach(format_args!("it has read no batch of query {query}")))?;
         answer(self.attempt.store.write_batch(rows, term as usize, data).map_err(Error::from))
-    }
-
-    pub fn find_prefab(&mut self, name: &str) -> Result<Option<u64>, Trap> {
-        self.charge(cost::CALL + 4 * name.len() as u64)?;
-        let module = &self.runtime.modules[self.function.module].manifest.name;
-        Ok(self.runtime.prefabs.lookup(name, Some(module)).map(|prefab| prefab.id))
-    }
-
-    pub fn prefabs_with(&mut self, schema: u32) -> Result<Vec<u64>, Trap> {
-        self.charge(cost::CALL + self.runtime.prefabs.len() as u64 * cost::VISIT)?;
-        Ok(self.runtime.prefabs_with(self.component(schema)?.binding()))
     }
 
     pub fn random(&mut self) -> Result<u64, Trap> {
@@ -213,11 +210,11 @@ impl<'a> Call<'a> {
     }
 }
 
-fn answer<T>(result: Result<T, Error>) -> Answer<T> {
+pub(crate) fn answer<T>(result: Result<T, Error>) -> Answer<T> {
     result.map_or_else(|error| error.for_module().map(Err), |value| Ok(Ok(value)))
 }
 
 /// A refusal of a call that has no way to return one.
-fn unanswerable(error: Error) -> Trap {
-    Trap::new(error.to_string())
+pub(crate) fn unanswerable(error: impl Into<Error>) -> Trap {
+    Trap::new(error.into().to_string())
 }

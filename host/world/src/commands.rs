@@ -1,9 +1,9 @@
-//! `apply`: a module's writes, spawns and sends.
+//! A module's writes, spawns and sends, and what each costs it.
 
 use wardian_abi::{Command, CommandOp};
-use wardian_store::Entity;
+use wardian_store::{Entity, Sector};
 
-use crate::call::Answer;
+use crate::call::{Answer, answer};
 use crate::limits::cost;
 use crate::spawn::Spawner;
 use crate::{Call, Error, Trap};
@@ -44,6 +44,37 @@ impl Call<'_> {
         Ok(Ok(()))
     }
 
+    /// Replaces some items of a list or bytes field.
+    pub fn write_range(
+        &mut self,
+        target: u64,
+        schema: u32,
+        field: u32,
+        start: u32,
+        end: u32,
+        items: &[u8],
+    ) -> Answer<()> {
+        self.charge(cost::CALL + cost::bytes(items.len()))?;
+        let (component, range) = (self.component(schema)?, start as usize..end as usize);
+        let written =
+            self.runtime.write_range(&mut self.attempt.store, target, component, field, range, items);
+        // A refusal comes only after the same work, on a row of unknown size.
+        let row = *written.as_ref().unwrap_or(&wardian_store::MAX_VALUE_SIZE);
+        let is_copied = component.binding().view().seen().has_even_items(field as usize);
+        self.charge(if is_copied { cost::bytes(row) / 4 } else { row as u64 })?;
+        answer(written.map(drop))
+    }
+
+    /// Copies an entity with all that it owns.
+    pub fn clone_entity(&mut self, entity: u64) -> Answer<u64> {
+        let (store, ids) = (&mut self.attempt.store, self.function.ids);
+        let before = store.buffered();
+        let copy = self.runtime.writable(entity).and_then(|entity| Ok(store.clone_entity(entity, ids)?));
+        let copied = store.buffered().saturating_sub(before);
+        self.charge(cost::CALL + cost::SEARCH + copied as u64)?;
+        answer(copy.map(|copy| copy.0))
+    }
+
     fn carry_out_next(&mut self, commands: &mut &[u8]) -> Result<(), Stop> {
         let Command { op, target, schema, data } = Command::take(commands)
             .ok_or_else(|| Trap::breach("a command is cut short, or its op is unknown"))?;
@@ -51,7 +82,11 @@ impl Call<'_> {
         let runtime = self.runtime;
         let component = || Ok::<_, Stop>((runtime.writable(target)?, self.component(schema)?.writable()?));
         match op {
-            CommandOp::Set => component().and_then(|(e, c)| Ok(self.attempt.store.set(e, c, data)?)),
+            CommandOp::Set => {
+                let component = self.component(schema)?;
+                self.charge(cost::conversion(component.binding()))?;
+                Ok(runtime.set(&mut self.attempt.store, target, component, data)?)
+            }
             CommandOp::Add => component().and_then(|(e, c)| Ok(self.attempt.store.add(e, c, data)?)),
             CommandOp::Remove => component().and_then(|(e, c)| Ok(self.attempt.store.remove(e, c)?)),
             CommandOp::Despawn => Ok(self.attempt.store.despawn(runtime.writable(target)?)?),
@@ -60,13 +95,25 @@ impl Call<'_> {
                 Ok(runtime.enqueue(self.attempt, Some(self.function.module), target, event, data)?)
             }
             CommandOp::Spawn => {
-                let prefab =
-                    data.try_into().map_err(|_| Trap::breach("a spawn's chunk is not 8 bytes long"))?;
-                let entity = self.use_reserved(target)?;
-                match u64::from_le_bytes(prefab) {
-                    0 => self.spawn_with_components(entity, commands),
-                    prefab => self.spawn_prefab(entity, prefab),
+                let ([prefab, sector], entity) = (numbers(op, data)?, self.use_reserved(target)?);
+                match prefab {
+                    0 => self.spawn_with_components(entity, Sector(sector), commands),
+                    prefab => self.spawn_prefab(entity, Sector(sector), prefab),
                 }
+            }
+            CommandOp::Enable => {
+                let &[enabled @ (0 | 1)] = data else { Err(Trap::breach("an enabled bit is no bool"))? };
+                component().and_then(|(e, c)| Ok(self.attempt.store.set_enabled(e, c, enabled == 1)?))
+            }
+            CommandOp::Move => {
+                let [sector] = numbers(op, data)?;
+                self.charge(cost::SEARCH + cost::ENTITY)?;
+                Ok(self.attempt.store.move_to(runtime.writable(target)?, Sector(sector))?)
+            }
+            CommandOp::Merge => {
+                let [into] = numbers(op, data)?;
+                let pages = self.attempt.store.merge_sectors(Sector(target), Sector(into))?;
+                Ok(self.charge(pages as u64 * cost::VISIT)?)
             }
         }
     }
@@ -82,7 +129,12 @@ impl Call<'_> {
     }
 
     /// Takes the adds that follow along, since an entity's first components choose its page.
-    fn spawn_with_components(&mut self, entity: Entity, commands: &mut &[u8]) -> Result<(), Stop> {
+    fn spawn_with_components(
+        &mut self,
+        entity: Entity,
+        sector: Sector,
+        commands: &mut &[u8],
+    ) -> Result<(), Stop> {
         let (mut components, mut rest) = (Vec::new(), *commands);
         while let Some(add) =
             Command::take(&mut rest).filter(|c| c.op == CommandOp::Add && c.target == entity.0)
@@ -92,16 +144,24 @@ impl Call<'_> {
             *commands = rest;
         }
         self.charge(cost::ENTITY)?;
-        Ok(self.attempt.store.spawn(entity, 1, &components)?)
+        Ok(self.attempt.store.spawn_in(sector, entity, 1, &components)?)
     }
 
-    fn spawn_prefab(&mut self, root: Entity, prefab: u64) -> Result<(), Stop> {
+    fn spawn_prefab(&mut self, root: Entity, sector: Sector, prefab: u64) -> Result<(), Stop> {
         let Self { runtime, fuel, function, .. } = *self;
         let prefab = runtime.prefabs.get(prefab).ok_or_else(|| Error::no_prefab(prefab))?;
-        let mut spawner = Spawner { runtime, attempt: self.attempt, ids: function.ids, fuel };
+        let mut spawner = Spawner { runtime, attempt: self.attempt, ids: function.ids, sector, fuel };
         let spawned = spawner.instances(prefab, root, 1);
         let spent = fuel - spawner.fuel;
         self.charge(spent)?;
         Ok(spawned?)
     }
+}
+
+/// The u64s that are all of a command's chunk.
+fn numbers<const N: usize>(op: CommandOp, data: &[u8]) -> Result<[u64; N], Trap> {
+    let (numbers, rest) = data.as_chunks();
+    let numbers = <[[u8; 8]; N]>::try_from(numbers).ok().filter(|_| rest.is_empty());
+    let wrong = || Trap::breach(format_args!("expected {} bytes for `{op:?}`, found {}", 8 * N, data.len()));
+    Ok(numbers.ok_or_else(wrong)?.map(u64::from_le_bytes))
 }

@@ -1,12 +1,14 @@
 //! Sending events, and passing one along its handlers.
 
+use std::borrow::Cow;
+
 use wardian_abi::{Flow, Handled, Outcome, PREFAB_BIT, Reply, put_chunk};
-use wardian_store::{self as store, Entity};
+use wardian_store::{self as store, Binding, Entity};
 
 use crate::limits::cost;
 use crate::module::Handler;
 use crate::queue::{Queued, Sender};
-use crate::{Attempt, Delivery, Error, EventType, Runtime, Trap};
+use crate::{Attempt, ComponentType, Delivery, Error, EventType, Runtime, Trap};
 
 impl Runtime {
     /// Queues an event of the game's, to be released if the attempt commits.
@@ -80,7 +82,7 @@ impl Runtime {
         event: usize,
         row: Vec<u8>,
     ) -> Result<Reply, Error> {
-        if !self.exists(attempt, target) {
+        if !self.exists(&mut attempt.store, target) {
             return Err(match target & PREFAB_BIT {
                 0 => store::Error::NoEntity(Entity(target)).into(),
                 _ => Error::no_prefab(target),
@@ -141,12 +143,20 @@ impl Runtime {
         target: u64,
         handler: &Handler,
     ) -> Result<Option<Vec<u8>>, Error> {
-        if handler.without.iter().any(|component| self.has(attempt, target, component)) {
-            return Ok(None);
+        let counts =
+            |store: &mut _, component: &Binding| match handler.even_disabled.contains(&component.index()) {
+                true => Ok(true),
+                false => self.is_enabled(store, target, component),
+            };
+        for component in handler.without.iter().map(ComponentType::binding) {
+            if self.has(&mut attempt.store, target, component) && counts(&mut attempt.store, component)? {
+                return Ok(None);
+            }
         }
         let (mut components, mut row) = (Vec::new(), Vec::new());
         for component in &handler.with {
-            if !self.get(attempt, target, component, &mut row)? {
+            let store = &mut attempt.store;
+            if !self.get(store, target, component, &mut row)? || !counts(store, component.binding())? {
                 return Ok(None);
             }
             attempt.chain.fuel += cost::bytes(row.len());
@@ -193,7 +203,10 @@ impl Runtime {
                 Flow::from_code(flow).ok_or_else(|| Trap::breach(format_args!("{flow} is no flow")))?;
             if let Some(changed) = event {
                 call.charge(cost::bytes(changed.len()))?;
-                reply.event = view.write(Some(&reply.event), &changed).map_err(Trap::breach)?.into_owned();
+                match view.write(Some(&reply.event), &changed).map(Cow::into_owned) {
+                    Ok(event) => reply.event = event,
+                    Err(why) => return Error::from(why).for_module().map(|refusal| Err(refusal.message)),
+                }
             }
             Ok(Ok(flow))
         })

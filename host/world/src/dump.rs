@@ -1,6 +1,7 @@
 //! The whole world at once, as a hash or as JSON.
 
 use serde_json::{Map, Value as Json, json};
+use wardian_store::{Sector, Standing};
 
 use crate::Runtime;
 use crate::built_in::Origins;
@@ -20,10 +21,20 @@ impl Runtime {
         hasher.finish()
     }
 
-    /// Each entity as `{ "id": …, "components": … }`, in row order.
+    /// The resources that differ from their defaults, by name.
+    pub fn dump_resources(&self) -> Map<String, Json> {
+        let mut resources = Map::new();
+        self.store.snapshot().for_each_resource(|schema, row| {
+            resources.insert(schema.name.clone(), row_to_json(schema, row, &self.prefabs));
+        });
+        resources
+    }
+
+    /// Each entity as `{ "id": …, "components": … }`, in row order. One outside sector 0 also has
+    /// `sector`, and one that has disabled components lists them in `disabled`.
     pub fn dump(&self) -> Vec<Json> {
         let mut entities = Vec::new();
-        self.store.snapshot().for_each_entity(|entity, rows| {
+        self.store.snapshot().for_each_entity(|Standing { entity, sector, disabled }, rows| {
             let (mut components, mut undeclared) = (Map::new(), None);
             for (schema, row) in rows {
                 if std::ptr::eq(*schema, &**self.origins.undeclared.schema()) {
@@ -34,7 +45,13 @@ impl Runtime {
                 }
             }
             components.extend(undeclared.into_iter().flat_map(|entity| (*entity.undeclared).clone()));
-            entities.push(json!({ "id": entity.to_string(), "components": components }));
+            let object = entities.push_mut(json!({ "id": entity.to_string(), "components": components }));
+            if sector != Sector::default() {
+                object["sector"] = sector.0.to_string().into();
+            }
+            if !disabled.is_empty() {
+                object["disabled"] = disabled.iter().map(|schema| schema.name.as_str()).collect();
+            }
         });
         entities
     }

@@ -20,6 +20,9 @@ pub enum Error {
     /// The type belongs to an optional dependency that is not loaded.
     #[error("`{0}` belongs to a module that is not loaded")]
     NotLoaded(String),
+    /// The operation does not suit the type or field.
+    #[error("{0}")]
+    WrongType(String),
 }
 
 impl Error {
@@ -41,6 +44,11 @@ impl Error {
             Self::Store(store::Error::NoComponent(..)) => ErrorCode::NoComponent,
             Self::Store(store::Error::AlreadyPresent(..)) => ErrorCode::AlreadyPresent,
             Self::Store(store::Error::Limit(_)) => ErrorCode::Limit,
+            Self::Store(store::Error::WrongType(_)) | Self::WrongType(_) => ErrorCode::WrongType,
+            Self::Store(store::Error::OutOfRange(_)) => ErrorCode::OutOfRange,
+            Self::Store(
+                store::Error::TwoOwners(..) | store::Error::OwnsItself(_) | store::Error::Owned(..),
+            ) => ErrorCode::Ownership,
             Self::Store(_) => ErrorCode::Other,
             Self::NoPrefab(_) => ErrorCode::NoPrefab,
             Self::ReadOnly(_) => ErrorCode::ReadOnly,

@@ -57,10 +57,19 @@ pub(crate) mod cost {
     pub const VISIT: u64 = 50;
     /// One row that has to be converted between two versions of its type.
     pub const CONVERSION: u64 = 200;
+    /// One byte that is decoded to values and encoded again.
+    pub const DECODED_BYTE: u64 = 50;
+    /// One descent of an index.
+    pub const SEARCH: u64 = 500;
     /// One handler that an event is offered to. The sender pays this, and the handler the rest.
     pub const DELIVERY: u64 = 500;
     /// Replacing an instance that has trapped.
     pub const FAULT: u64 = 1_000_000;
+
+    /// What reading one row through a binding costs beside its bytes.
+    pub fn conversion(binding: &wardian_store::Binding) -> u64 {
+        if binding.view().decodes() { CONVERSION } else { 0 }
+    }
 
     /// Copying and checking so many bytes.
     pub fn bytes(len: usize) -> u64 {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use wardian_abi::{self as abi, BUILT_IN_MODULE, TermOp};
-use wardian_store::{IdStream, NAME_RULE, Query, Schema, Store, Term, excerpt, is_valid_name};
+use wardian_store::{
+    Binding, IdStream, NAME_RULE, Query, Schema, Store, Term, Watcher, excerpt, is_valid_name,
+};
 
 use crate::content::Modules;
 use crate::module::{Function, Handler};
@@ -20,6 +22,8 @@ const MAX_FUNCTIONS: usize = 4096;
 const MAX_QUERIES: usize = 32;
 const MAX_TERMS: usize = 64;
 const MAX_OPTIONS: usize = 64;
+/// Each adds to the cost of every write of its component, whoever makes it.
+const MAX_WATCHES: usize = 256;
 
 /// A schema of a module's declaration, between the two passes of linking.
 pub(crate) enum Mention {
@@ -59,6 +63,8 @@ pub(crate) struct Linker<'a> {
     pub store: &'a Store,
     /// The streams of ids that functions have taken.
     pub streams: &'a mut HashSet<IdStream>,
+    /// How many components its functions track so far.
+    pub watches: usize,
 }
 
 impl Linker<'_> {
@@ -134,14 +140,29 @@ impl Linker<'_> {
         index: u32,
     ) -> Result<Function, String> {
         at_most("queries", declared.queries.len(), MAX_QUERIES)?;
-        let queries =
-            declared.queries.iter().map(|terms| self.query(types, terms)).collect::<Result<_, _>>()?;
+        let queries = declared.queries.iter().map(|terms| self.query(types, terms));
+        let (queries, watcher) = self.watched(queries.collect::<Result<_, _>>()?)?;
         let name = format!("{}:{}", self.name(), declared.name);
         let key = Sha256::digest(&name)[..8].iter().fold(0, |key, byte| key << 8 | u64::from(*byte));
         // Sharing a stream would let one module use up another's ids.
         let mut candidates = (0..).map(|n| IdStream::from_key(abi::split_mix(key, n)));
         let ids = candidates.find(|stream| self.streams.insert(*stream)).expect("the candidates never end");
-        Ok(Function { name, module: self.module, code: code.clone(), index, queries, key, ids })
+        Ok(Function { name, module: self.module, code: code.clone(), index, queries, watcher, key, ids })
+    }
+
+    /// Gives a function's queries one watcher, if any of them tracks changes.
+    fn watched(&mut self, queries: Vec<Query>) -> Result<(Vec<Query>, Option<Watcher>), String> {
+        let tracked: HashSet<_> = queries.iter().flat_map(Query::tracked).map(Binding::index).collect();
+        if tracked.is_empty() {
+            return Ok((queries, None));
+        }
+        self.watches += tracked.len();
+        at_most("tracked components, counted for each system", self.watches, MAX_WATCHES)?;
+        let watched = self.store.watch(queries.iter().flat_map(Query::tracked)).and_then(|watcher| {
+            let queries = queries.iter().map(|query| query.watched_by(&watcher)).collect::<Result<_, _>>()?;
+            Ok((queries, Some(watcher)))
+        });
+        watched.map_err(|why| why.to_string())
     }
 
     fn query(&self, types: &[Bound], declared: &[abi::Term]) -> Result<Query, String> {
@@ -179,15 +200,26 @@ impl Linker<'_> {
         let Some(Bound::Event(event)) = types.get(declared.event as usize).cloned() else {
             return Err(format!("expected an event as schema {}", declared.event));
         };
+        // A commit moves a watcher past all of its transaction, which may go on after the handler.
+        if function.watcher.is_some() {
+            return Err("only a system's queries can track changes; move that query to a system".into());
+        }
         at_most("terms in its filter", declared.filter.len(), MAX_TERMS)?;
-        let mut handler = Handler { function, event, with: Vec::new(), without: Vec::new(), required: false };
+        let (with, without, even_disabled) = Default::default();
+        let mut handler = Handler { function, event, with, without, even_disabled, required: false };
         for term in &declared.filter {
-            let list = match TermOp::from_code(term.op) {
-                Some(TermOp::With) => &mut handler.with,
-                Some(TermOp::Without) => &mut handler.without,
-                _ => return Err(format!("a filter takes only `with` and `without`, found term {}", term.op)),
-            };
-            list.push(component(types, term.schema)?.binding().clone());
+            let component = component(types, term.schema);
+            match TermOp::from_code(term.op) {
+                Some(TermOp::With) => handler.with.push(component?.clone()),
+                Some(TermOp::Without) => handler.without.push(component?.clone()),
+                Some(TermOp::EvenDisabled) => handler.even_disabled.push(component?.binding().index()),
+                known => {
+                    let found = known.map_or(format!("term {}", term.op), |op| format!("`{op:?}`"));
+                    return Err(format!(
+                        "a filter takes only `With`, `Without` and `EvenDisabled`, found {found}"
+                    ));
+                }
+            }
         }
         self.entry(Role::Handler(handler), &declared.function.options)
     }
@@ -218,6 +250,9 @@ impl Linker<'_> {
 
 fn component(types: &[Bound], schema: u32) -> Result<&ComponentType, String> {
     match types.get(schema as usize) {
+        Some(Bound::Component(resource)) if resource.is_resource() => {
+            Err(format!("`{}` is a resource, so no entity has it", resource.binding().schema().name))
+        }
         Some(Bound::Component(component)) => Ok(component),
         _ => Err(format!("expected a component as schema {schema}")),
     }

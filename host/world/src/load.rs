@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use wardian_abi::{Clock, Declaration};
@@ -33,6 +34,8 @@ pub struct Loader<'a> {
     /// Leaves out each module that has an error, and those that need it.
     pub keep_going: bool,
 }
+
+static WORLDS: AtomicU64 = AtomicU64::new(0);
 
 type Described = Result<(Arc<dyn Code>, Declaration), String>;
 
@@ -100,7 +103,8 @@ impl Loader<'_> {
             let mut module = Module { manifest, origin, types: Vec::new(), usage: Mutex::default() };
             if let Some((mentions, Ok((code, declared)))) = mentions.zip(described.get(&module.origin)) {
                 let (types, streams) = (&types, &mut streams);
-                let mut linker = Linker { module: index, modules: &modules, types, store: &store, streams };
+                let mut linker =
+                    Linker { module: index, modules: &modules, types, store: &store, streams, watches: 0 };
                 let linked = mentions.into_iter().map(|m| linker.bind(m)).collect::<Result<_, _>>().and_then(
                     |bound| {
                         module.types = bound;
@@ -118,6 +122,7 @@ impl Loader<'_> {
             store,
             limits: self.limits.clone(),
             seed: self.seed,
+            number: WORLDS.fetch_add(1, Ordering::Relaxed),
             modules: loaded,
             types,
             origins,

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use wardian_store::{Binding, IdStream, Query};
+use wardian_store::{IdStream, Query, Watcher};
 
 use crate::content::Manifest;
-use crate::{Bound, Code, EventType};
+use crate::{Bound, Code, ComponentType, EventType};
 
 pub(crate) struct Module {
     pub manifest: Manifest,
@@ -28,6 +28,8 @@ pub(crate) struct Function {
     /// Its place among the declaration's systems, or among its handlers.
     pub index: u32,
     pub queries: Vec<Query>,
+    /// What its tracking terms are relative to, if it has any.
+    pub watcher: Option<Watcher>,
     /// A hash of its name, which keys its random numbers.
     pub key: u64,
     pub ids: IdStream,
@@ -36,8 +38,10 @@ pub(crate) struct Function {
 pub(crate) struct Handler {
     pub function: Function,
     pub event: EventType,
-    pub with: Vec<Binding>,
-    pub without: Vec<Binding>,
+    pub with: Vec<ComponentType>,
+    pub without: Vec<ComponentType>,
+    /// By index, the components that its filter counts even where they are disabled.
+    pub even_disabled: Vec<usize>,
     pub required: bool,
 }
 

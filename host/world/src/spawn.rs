@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use wardian_store::{Entity, IdStream, Value};
+use wardian_store::{Entity, IdStream, Sector, Value};
 
 use crate::built_in::Origins;
 use crate::content::{Link, Links, Prefab};
@@ -14,11 +14,17 @@ const NO_PARENT: Entity = Entity(0);
 impl Runtime {
     /// Spawns `count` instances for the game, all or none. Their roots have consecutive ids, and
     /// this returns the first.
-    pub fn spawn(&self, attempt: &mut Attempt, prefab: u64, count: u32) -> Result<Entity, Error> {
+    pub fn spawn(
+        &self,
+        attempt: &mut Attempt,
+        sector: Sector,
+        prefab: u64,
+        count: u32,
+    ) -> Result<Entity, Error> {
         let prefab = self.prefabs.get(prefab).ok_or_else(|| Error::no_prefab(prefab))?;
         let first = attempt.store.reserve(IdStream::HOST, count)?;
         attempt.atomically(|attempt| {
-            let mut spawner = Spawner { runtime: self, attempt, ids: IdStream::HOST, fuel: u64::MAX };
+            let mut spawner = Spawner { runtime: self, attempt, ids: IdStream::HOST, sector, fuel: u64::MAX };
             spawner.instances(prefab, first, count).map(|()| first)
         })
     }
@@ -30,6 +36,7 @@ pub(crate) struct Spawner<'a> {
     pub attempt: &'a mut Attempt,
     /// Where the entities other than the roots get their ids.
     pub ids: IdStream,
+    pub sector: Sector,
     /// What is left to pay for the work with.
     pub fuel: u64,
 }
@@ -85,7 +92,7 @@ impl Spawner<'_> {
         if self.fuel == 0 {
             return Err(Error::limit(format!("no fuel is left to spawn `{}`", prefab.name)));
         }
-        Ok(self.attempt.store.spawn(ids[index], count, &rows)?)
+        Ok(self.attempt.store.spawn_in(self.sector, ids[index], count, &rows)?)
     }
 
     /// The values with real ids in them, once the instances that they include are spawned.

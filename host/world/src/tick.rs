@@ -10,6 +10,9 @@ use crate::module::Function;
 use crate::queue::Queued;
 use crate::{Attempt, Error, Fault, LogLine, Runtime, TickReport, Trap};
 
+/// About how many entities one tick may move out of pages that churn has thinned.
+const COMPACTION: usize = 2048;
+
 /// What a tick has done about queued events so far.
 #[derive(Default)]
 struct Deliveries {
@@ -42,6 +45,7 @@ impl Runtime {
 
         let mut deliveries = Deliveries::default();
         self.schedule.stages.iter().for_each(|systems| self.run_stage(systems, &mut deliveries));
+        self.store.compact(COMPACTION);
 
         let Deliveries { delivered, dropped, .. } = deliveries;
         TickReport { time: start.elapsed(), delivered, dropped, ..self.take_report() }

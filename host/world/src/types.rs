@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use wardian_abi::SchemaKind;
-use wardian_store::{Binding, Schema, Store, View};
+use wardian_abi::{HANDLE_BIT, SchemaKind};
+use wardian_store::{Binding, Entity, Schema, Store, View};
 
 use crate::Error;
 use crate::built_in::{self, Origins};
@@ -13,13 +13,13 @@ use crate::content::suggest;
 /// A type as one module, or the game, was compiled against it.
 #[derive(Clone, Debug)]
 pub enum Bound {
-    /// A component.
+    /// A component or a resource.
     Component(ComponentType),
     /// An event.
     Event(EventType),
 }
 
-/// A handle on a component type.
+/// A handle on a component or resource type.
 #[derive(Clone, Debug)]
 pub struct ComponentType {
     binding: Binding,
@@ -49,9 +49,34 @@ impl ComponentType {
         &self.binding
     }
 
-    /// The binding to write through, if the component may be written.
+    /// Whether the world has the one value, and no entity has any.
+    #[inline]
+    pub fn is_resource(&self) -> bool {
+        self.binding.schema().kind == SchemaKind::Resource
+    }
+
+    /// The binding to write an entity's value through.
     #[inline]
     pub fn writable(&self) -> Result<&Binding, Error> {
+        if self.is_resource() {
+            let name = &self.binding.schema().name;
+            return Err(Error::WrongType(format!("`{name}` is a resource, which only the world has")));
+        }
+        self.unlocked()
+    }
+
+    /// Refuses the world as the holder of a component, and an entity as that of a resource.
+    pub(crate) fn holder(&self, target: Entity) -> Result<Entity, Error> {
+        match target == Entity::WORLD {
+            true if !self.is_resource() => Err(wardian_store::Error::NoEntity(target).into()),
+            false if self.is_resource() => self.writable().map(|_| target),
+            _ => Ok(target),
+        }
+    }
+
+    /// The binding to write through, if its values may be written at all.
+    #[inline]
+    pub fn unlocked(&self) -> Result<&Binding, Error> {
         let name = || self.binding.schema().name.clone();
         match self.standing {
             Standing::Open => Ok(&self.binding),
@@ -76,7 +101,8 @@ impl Bound {
         }
     }
 
-    fn owner(&self) -> &Arc<Schema> {
+    /// The type as its owner declares it.
+    pub fn owner(&self) -> &Arc<Schema> {
         match self {
             Self::Component(component) => component.binding.schema(),
             Self::Event(event) => event.view.owner(),
@@ -88,8 +114,12 @@ pub(crate) struct Types {
     /// In the store's order, which is also the one that prefabs number them by.
     pub components: Vec<Binding>,
     pub events: Vec<Arc<Schema>>,
-    /// By full name in lower case.
-    by_name: FxHashMap<String, Bound>,
+    /// Each type as its owner has it, in load order. A handle is a place here, with [`HANDLE_BIT`].
+    all: Vec<Bound>,
+    /// The handle for each of `components`.
+    handles: Vec<u32>,
+    /// Handles, by full name in lower case.
+    by_name: FxHashMap<String, u32>,
     persistence_info: Binding,
 }
 
@@ -100,6 +130,8 @@ impl Types {
         let mut types = Self {
             components: Vec::new(),
             events: Vec::new(),
+            all: Vec::new(),
+            handles: Vec::new(),
             by_name: FxHashMap::default(),
             persistence_info: persistence_info.clone(),
         };
@@ -110,12 +142,31 @@ impl Types {
 
     fn add_component(&mut self, binding: Binding, standing: Standing) -> Bound {
         self.components.push(binding.clone());
+        self.handles.push(self.all.len() as u32 | HANDLE_BIT);
         self.add(Bound::Component(ComponentType { binding, standing }))
     }
 
     fn add(&mut self, bound: Bound) -> Bound {
-        self.by_name.insert(bound.owner().name.to_lowercase(), bound.clone());
+        self.by_name.insert(bound.owner().name.to_lowercase(), self.all.len() as u32 | HANDLE_BIT);
+        self.all.push(bound.clone());
         bound
+    }
+
+    pub fn handles(&self) -> impl ExactSizeIterator<Item = u32> {
+        (0..self.all.len() as u32).map(|index| index | HANDLE_BIT)
+    }
+
+    pub fn handle_named(&self, name: &str) -> Option<u32> {
+        self.by_name.get(&name.to_lowercase()).copied()
+    }
+
+    /// None for what the store has registered since [`Types::seal`].
+    pub fn handle_of(&self, component: usize) -> Option<u32> {
+        self.handles.get(component).copied()
+    }
+
+    pub fn by_handle(&self, handle: u32) -> Option<&Bound> {
+        self.all.get((handle ^ HANDLE_BIT) as usize)
     }
 
     /// Adds a type, and returns its owner's handle on it.
@@ -123,7 +174,7 @@ impl Types {
         if self.by_name.contains_key(&schema.name.to_lowercase()) {
             return Err(format!("it declares `{}` twice, letter case aside; rename one", schema.name));
         }
-        if schema.kind == SchemaKind::Component {
+        if schema.kind != SchemaKind::Event {
             return Ok(self.add_component(store.register(schema), Standing::Open));
         }
         let index = Some(self.events.len());
@@ -138,7 +189,7 @@ impl Types {
 
     /// Binds `seen` to the declared type of the same name.
     pub fn bind(&self, seen: Arc<Schema>) -> Result<Bound, String> {
-        let Some(owners) = self.by_name.get(&seen.name.to_lowercase()) else {
+        let Some(owners) = self.handle_named(&seen.name).and_then(|handle| self.by_handle(handle)) else {
             return Err(self.explain_missing(&seen));
         };
         let bound = match owners {
@@ -158,9 +209,9 @@ impl Types {
         format!("`{}` declares no `{}`{guess}", seen.module(), seen.short_name())
     }
 
-    /// Every declared type: the components in order, then the events.
+    /// Every declared type, in load order.
     pub fn schemas(&self) -> impl Iterator<Item = &Arc<Schema>> {
-        self.components.iter().map(Binding::schema).chain(&self.events)
+        self.all.iter().map(Bound::owner)
     }
 
     pub fn component_schemas(&self) -> Vec<Arc<Schema>> {

@@ -31,7 +31,8 @@ impl<T: Clone + Default> Grid<T> {
     pub fn around(&self, place: &Position) -> impl Iterator<Item = &T> {
         let (column, row) = self.locate(place);
         let near = |middle: usize, end: usize| middle.saturating_sub(1)..end.min(middle + 2);
-        near(row, self.rows).flat_map(move |row| &self.cells[row * self.columns..][near(column, self.columns)])
+        near(row, self.rows)
+            .flat_map(move |row| &self.cells[row * self.columns..][near(column, self.columns)])
     }
 
     /// Other modules write positions too, so one that is outside counts as at the edge.

@@ -8,11 +8,15 @@ mod linking;
 mod prefabs;
 mod queries;
 mod schedule;
+mod store;
 mod terasology;
 mod terrarium;
+mod tracking;
 mod transactions;
 
 use std::path::{Path, PathBuf};
+
+use wardian::{Host, Module};
 
 const DT: f32 = 1.0 / 60.0;
 
@@ -25,6 +29,18 @@ fn test_module(name: &str) -> PathBuf {
     let file = root().join(format!("target/test-modules/{name}.wasm"));
     assert!(file.exists(), "{} is missing; run the tests with `cargo xtask test`", file.display());
     file
+}
+
+/// Runs a test on a module's wasm build and on its native one, which must also end alike.
+fn on_both_builds(name: &str, native: fn() -> Module, test: impl Fn(&mut Host)) {
+    let builders = [Host::builder().load(test_module(name)), Host::builder().native(native())];
+    let [wasm, native] = builders.map(|builder| {
+        let mut host = builder.build().unwrap();
+        test(&mut host);
+        let usage = host.modules()[0].usage;
+        (host.world().hash(), usage.faults, usage.errors)
+    });
+    assert_eq!(wasm, native);
 }
 
 /// A native module's manifest.

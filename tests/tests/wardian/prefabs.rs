@@ -32,7 +32,7 @@ fn pets() -> World {
 fn each_instance_gets_its_own_entities_and_records_its_origin() {
     let world = pets();
     let (cat, flea) = (world.prefab("cat").unwrap(), world.prefab("flea").unwrap());
-    let cats: Vec<_> = world.transact(|tx| tx.spawn_prefabs(cat, 2)).unwrap().collect();
+    let cats: Vec<_> = world.transact(|tx| tx.spawn_prefabs(wardian::Sector(0), cat, 2)).unwrap().collect();
     assert_eq!(world.entity_count(), 8);
 
     let origin =
@@ -50,7 +50,7 @@ fn each_instance_gets_its_own_entities_and_records_its_origin() {
 fn changing_one_instance_leaves_the_other_and_the_prefab() {
     let world = pets();
     let flea = world.prefab("flea").unwrap();
-    let fleas: Vec<_> = world.transact(|tx| tx.spawn_prefabs(flea, 2)).unwrap().collect();
+    let fleas: Vec<_> = world.transact(|tx| tx.spawn_prefabs(wardian::Sector(0), flea, 2)).unwrap().collect();
     world.transact(|tx| tx.get_mut::<Name>(fleas[0]).map(|mut name| name.value.push('!'))).unwrap();
     let names = [fleas[0].into(), fleas[1].into(), Target::from(flea)]
         .map(|t| world.get::<Name>(t).unwrap().unwrap().value);
@@ -71,6 +71,7 @@ fn an_instance_keeps_its_undeclared_components_and_an_empty_one_lives() {
 fn a_spawn_past_the_limit_is_refused_whole() {
     let world = pets();
     let flea = world.prefab("flea").unwrap();
-    let refused = world.transact(|tx| Ok(tx.spawn_prefabs(flea, u32::MAX).map(drop))).unwrap();
+    let refused =
+        world.transact(|tx| Ok(tx.spawn_prefabs(wardian::Sector(0), flea, u32::MAX).map(drop))).unwrap();
     assert_eq!((refused.unwrap_err().kind(), world.entity_count()), (ErrorKind::Limit, 0));
 }

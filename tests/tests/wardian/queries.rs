@@ -5,18 +5,13 @@ use test_shapes::*;
 use wardian::Host;
 use wardian_sdk::prelude::*;
 
-use crate::{DT, test_module};
+use crate::DT;
 
-/// Runs a test on the wasm build and on the native one, which must also end alike.
 fn on_both_builds(test: impl Fn(&mut Host)) {
-    let builders = [Host::builder().load(test_module("shapes")), Host::builder().native(module())];
-    let [wasm, native] = builders.map(|builder| {
-        let mut host = builder.build().unwrap();
-        test(&mut host);
+    crate::on_both_builds("shapes", module, |host| {
+        test(host);
         assert_eq!((host.modules()[0].usage.faults, host.modules()[0].usage.errors), (0, 0));
-        host.world().hash()
     });
-    assert_eq!(wasm, native);
 }
 
 #[test]

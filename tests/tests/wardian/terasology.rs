@@ -26,7 +26,7 @@ fn load() -> Option<Host> {
 fn ten_thousand_players_move_by_their_prefabs_values() {
     let Some(mut host) = load() else { return };
     let player = host.world().prefab("engine:player").unwrap();
-    host.world().transact(|tx| tx.spawn_prefabs(player, 10_000).map(drop)).unwrap();
+    host.world().transact(|tx| tx.spawn_prefabs(wardian::Sector(0), player, 10_000).map(drop)).unwrap();
     (0..4).for_each(|_| assert_eq!(host.tick(0.5).faults, []));
 
     let players = host.world().snapshot().query::<&CharacterMovement>().to_vec().unwrap();

@@ -1,6 +1,7 @@
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::thread;
+use std::time::Duration;
 
 use test_stage::{Purse, Score};
 use wardian::{Host, Transaction, World};
@@ -19,6 +20,7 @@ struct King;
 
 #[derive(Component, Debug, PartialEq)]
 struct Rank {
+    #[wardian(index)]
     level: u32,
 }
 
@@ -121,6 +123,73 @@ fn two_that_find_no_king_crown_only_one() {
 }
 
 #[test]
+fn two_that_find_no_king_in_an_index_crown_only_one_and_another_range_is_no_conflict() {
+    let world = castle().world().clone();
+    let crown =
+        |tx: &mut Transaction, level: u32| match tx.find_range(field!(Rank.level), level..level + 10)?[..] {
+            [] => tx.spawn(Rank { level: level + 5 }).map(drop),
+            _ => Ok(()),
+        };
+    assert_eq!((race(&world, |_, tx| crown(tx, 0)), world.entity_count()), (3, 1));
+    assert_eq!((race(&world, |me, tx| crown(tx, 10 + 10 * me as u32)), world.entity_count()), (2, 3));
+    assert_eq!(world.conflicts(), [("castle:Rank".into(), 1)]);
+}
+
+#[test]
+fn a_despawn_and_an_add_leave_no_half_alive_entity_in_either_order() {
+    let world = castle().world().clone();
+    for despawn_commits_first in [true, false] {
+        let knight = world.spawn(King).unwrap();
+        let add = |tx: &mut Transaction| tx.add(knight, Rank { level: 1 });
+        let despawn = |tx: &mut Transaction| tx.despawn(knight);
+        let mut slow = world.begin().unwrap();
+        if despawn_commits_first { add(&mut slow) } else { despawn(&mut slow) }.unwrap();
+        let quick = || if despawn_commits_first { world.transact(despawn) } else { world.transact(add) };
+        thread::scope(|scope| scope.spawn(quick).join().unwrap().unwrap());
+
+        let conflict = despawn_commits_first.then_some(ErrorKind::Conflict);
+        assert_eq!(slow.commit().err().map(|error| error.kind()), conflict);
+        assert_eq!((world.entity_count(), world.find(field!(Rank.level), 1)), (0, Ok(vec![])));
+        assert_eq!(world.snapshot().query::<&Rank>().count(), Ok(0));
+    }
+}
+
+#[test]
+fn a_slow_transaction_commits_among_a_stream_of_quick_ones() {
+    let world = castle().world().clone();
+    let (knight, done) = (world.spawn(Rank { level: 0 }).unwrap(), AtomicBool::new(false));
+    let promote =
+        |tx: &mut Transaction, levels| tx.get_mut::<Rank>(knight).map(|mut rank| rank.level += levels);
+    let quick = thread::scope(|scope| {
+        let stream = scope.spawn(|| {
+            let step = |_: &u32| !done.load(Ordering::SeqCst) && world.transact(|tx| promote(tx, 1)).is_ok();
+            (0..).take_while(step).count() as u32
+        });
+        let slow =
+            world.transact(|tx| promote(tx, 1 << 30).map(|()| thread::sleep(Duration::from_millis(5))));
+        done.store(true, Ordering::SeqCst);
+        slow.map(|()| stream.join().unwrap())
+    });
+    assert_eq!(world.get(knight), Ok(Some(Rank { level: (1 << 30) + quick.unwrap() })));
+}
+
+#[test]
+fn a_snapshot_reads_the_same_through_1000_ticks() {
+    let mut host = cast(&[]).build().unwrap();
+    let world = host.world().clone();
+    let purses: Vec<_> = (0..2001).map(|n| world.spawn(Purse { coins: n % 2 }).unwrap()).collect();
+    let snapshot = world.snapshot();
+    let seen = || (snapshot.query::<(Entity, &Purse)>().to_vec(), snapshot.get::<Purse>(purses[0]));
+    let first = seen();
+    for (tick, purse) in purses.iter().take(1000).enumerate() {
+        world.despawn(*purse).unwrap();
+        host.tick(DT);
+        assert!(tick % 100 != 99 || seen() == first);
+    }
+    assert_eq!((first.0.unwrap().len(), world.entity_count()), (2001, 1001));
+}
+
+#[test]
 fn writes_to_different_components_or_to_neighbours_do_not_conflict() {
     let world = castle().world().clone();
     let pair = [(); 2].map(|()| world.spawn((Guard { on_duty: false }, Rank { level: 0 })).unwrap());
@@ -203,7 +272,11 @@ fn misuse_is_a_typed_error_that_changes_nothing() {
         (world.snapshot().query::<&mut Rank>().for_each(|rank| rank.level = 2), ErrorKind::ReadOnly),
         (world.set(knight, Score { value: 1 }), ErrorKind::WrongType),
         (world.set(knight, RankAsText::default()), ErrorKind::WrongType),
-        (world.set(knight, Name { value: "x".repeat(1 << 20) }), ErrorKind::InvalidValue),
+        (world.set(knight, Name { value: "x".repeat(1 << 20) }), ErrorKind::Limit),
+        (world.set(knight, Name { value: "x".repeat(1 << 16) }), ErrorKind::Limit),
+        (world.set_enabled::<King>(gone, false), ErrorKind::NoEntity),
+        (world.move_to(gone, Sector(1)), ErrorKind::NoEntity),
+        (world.find(field!(Guard.on_duty), true).map(drop), ErrorKind::WrongType),
         (world.spawn_prefab("castle:dragon").map(drop), ErrorKind::NoPrefab),
     ];
     for (result, kind) in refusals {
@@ -218,5 +291,5 @@ fn an_entity_that_ends_a_transaction_with_no_component_is_despawned() {
     let [stripped, changed] = [(); 2].map(|()| world.spawn(King).unwrap());
     world.remove::<King>(stripped).unwrap();
     world.transact(|tx| tx.remove::<King>(changed).and_then(|()| tx.add(changed, Rank::default()))).unwrap();
-    assert_eq!([stripped, changed].map(|entity| world.snapshot().exists(entity)), [false, true]);
+    assert_eq!([stripped, changed].map(|entity| world.exists(entity).unwrap()), [false, true]);
 }

@@ -1,4 +1,4 @@
-//! `#[derive(Component)]` and `#[derive(Event)]`.
+//! `#[derive(Component)]`, `#[derive(Resource)]` and `#[derive(Event)]`.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -9,6 +9,7 @@ use crate::options::Options;
 
 pub enum Kind {
     Component,
+    Resource,
     Event,
 }
 
@@ -22,6 +23,7 @@ pub fn derive(input: &DeriveInput, kind: Kind) -> Result<TokenStream> {
     };
     let (kind, levels) = match kind {
         Kind::Component => (quote!(Component), &["none", "read", "write"][..]),
+        Kind::Resource => (quote!(Resource), &["none", "read", "write"][..]),
         Kind::Event => (quote!(Event), &["none", "listen", "send", "intercept"][..]),
     };
     let options = Options::read(ident, &input.attrs, &["of", "public", "attribute"])?;
@@ -49,6 +51,7 @@ pub fn derive(input: &DeriveInput, kind: Kind) -> Result<TokenStream> {
             const KIND: #sdk::abi::SchemaKind = #sdk::abi::SchemaKind::#kind;
             const ATTRIBUTES: &'static [(&'static str, &'static str)] = #attributes;
             const DOC: &'static str = #doc;
+            const FIELDS: &'static [&'static str] = &[#(::core::stringify!(#fields)),*];
             const SIZES: &'static [::core::option::Option<usize>] = #sizes;
 
             fn fields(definitions: &mut #sdk::Definitions) -> ::std::vec::Vec<#sdk::abi::Field> {

@@ -20,11 +20,19 @@ use syn::parse_macro_input;
 /// | the type | `of = "health"` | The type is that module's. List only the fields that you use; they are bound by name. |
 /// | a field | `default = 100.0` | Any expression of its type. Without it: zero, empty or the first case. |
 /// | either | `name = "type"` | A name other than the Rust one. |
-/// | either | `transient`, `replicate`, `index`, `state` | Flags, which the schema keeps as attributes. |
+/// | a field | `index` | Lets `find` look entities up by it. |
+/// | either | `transient`, `replicate`, `state` | Flags, which the schema keeps as attributes. |
 /// | either | `attribute("key")`, `attribute("key" = "value")` | Any other attribute. |
 #[proc_macro_derive(Component, attributes(wardian))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     finish(data::derive(&parse_macro_input!(input), data::Kind::Component))
+}
+
+/// Makes a struct a resource: the world has one value of it, which starts as its default. It is
+/// declared as a [`Component`] is.
+#[proc_macro_derive(Resource, attributes(wardian))]
+pub fn derive_resource(input: TokenStream) -> TokenStream {
+    finish(data::derive(&parse_macro_input!(input), data::Kind::Resource))
 }
 
 /// Makes a struct an event. It is declared as a [`Component`] is, except that `public` is one of
@@ -46,7 +54,7 @@ pub fn derive_field(input: TokenStream) -> TokenStream {
 /// Defines a module: `module!(|m| { m.system(…); m.handler(…); });`
 ///
 /// It makes `pub fn module() -> Module` for a game to link, and in a wasm build the exports too.
-/// Every component and event that is derived in this Rust module or below it is declared, so put
+/// Every component, resource and event that is derived in this Rust module or below it is declared, so put
 /// it in the crate's root.
 ///
 /// The manifest, prefabs and assets are those beside `Cargo.toml`; cargo notices when one changes,

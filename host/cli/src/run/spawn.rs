@@ -29,8 +29,9 @@ impl FromStr for Spawn {
 impl Spawn {
     pub fn carry_out(&self, world: &World) -> Result<(), Failure> {
         let prefab = world.prefab(&self.prefab);
-        let spawned =
-            prefab.and_then(|prefab| world.transact(|tx| tx.spawn_prefabs(prefab, self.count).map(drop)));
+        let spawned = prefab.and_then(|prefab| {
+            world.transact(|tx| tx.spawn_prefabs(wardian::Sector(0), prefab, self.count).map(drop))
+        });
         Ok(spawned.map_err(|why| Problem::error(format!("--spawn {}", self.prefab), why.to_string()))?)
     }
 }

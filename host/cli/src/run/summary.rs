@@ -37,6 +37,7 @@ pub fn to_json(host: &Host, record: &Record, arguments: &Arguments) -> Json {
     });
     if arguments.dump {
         object["world"] = host.world().dump().into();
+        object["resources"] = host.world().dump_resources();
     }
     object
 }
@@ -46,6 +47,8 @@ pub fn to_text(host: &Host, record: &Record, arguments: &Arguments) -> String {
     if arguments.dump {
         let line = |entity: Json| format!("\n  {}", harmless_json(&entity.to_string()));
         parts.push(format!("World{}", host.world().dump().into_iter().map(line).collect::<String>()));
+        let resources = Some(host.world().dump_resources()).filter(|all| *all != json!({}));
+        parts.extend(resources.map(|all| format!("Resources{}", line(all))));
     }
     parts.push(format!("Population\n{}", record.census.to_text()));
     parts.push(format!("Cost\n{}", costs(host, record)));

@@ -11,8 +11,22 @@ const PARTS_PER_BYTE: usize = 8;
 
 /// Why bytes are no value of their type, or a value does not fit its type.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Invalid(pub String);
+#[error("{why}")]
+pub struct Invalid {
+    pub(crate) why: String,
+    /// Whether it is well formed, as far as it was read, and only too large.
+    pub(crate) is_past_limit: bool,
+}
+
+impl Invalid {
+    pub(crate) fn new(why: String) -> Self {
+        Self { why, is_past_limit: false }
+    }
+
+    pub(super) fn past_limit(why: String) -> Self {
+        Self { why, is_past_limit: true }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Encoding {
@@ -52,7 +66,7 @@ impl Schema {
         let value = reader.value(ty, 0)?;
         match reader.rest.len() {
             0 => Ok(value),
-            extra => Err(Invalid(format!("{extra} bytes are left over after the value"))),
+            extra => Err(Invalid::new(format!("{extra} bytes are left over after the value"))),
         }
     }
 
@@ -84,20 +98,22 @@ impl Schema {
 
 pub(super) fn check_size(size: usize) -> Result<(), Invalid> {
     if size > MAX_VALUE_SIZE {
-        return Err(Invalid(format!("the value takes {size} bytes, and the limit is {MAX_VALUE_SIZE}")));
+        return Err(Invalid::past_limit(format!(
+            "the value takes {size} bytes, and the limit is {MAX_VALUE_SIZE}"
+        )));
     }
     Ok(())
 }
 
 fn check_depth(depth: usize) -> Result<(), Invalid> {
     if depth > MAX_DEPTH {
-        return Err(Invalid(format!("the value nests deeper than the limit of {MAX_DEPTH}")));
+        return Err(Invalid::past_limit(format!("the value nests deeper than the limit of {MAX_DEPTH}")));
     }
     Ok(())
 }
 
 fn cut_short() -> Invalid {
-    Invalid("the value is cut short".into())
+    Invalid::new("the value is cut short".into())
 }
 
 fn fits(value: u128, width: u8) -> bool {
@@ -121,7 +137,9 @@ impl<'a> Reader<'a> {
     fn value(&mut self, ty: &Type, depth: usize) -> Result<Value, Invalid> {
         check_depth(depth)?;
         self.parts_left = self.parts_left.checked_sub(1).ok_or_else(|| {
-            Invalid(format!("the value has more than the limit of {PARTS_PER_BYTE} parts per byte"))
+            Invalid::past_limit(format!(
+                "the value has more than the limit of {PARTS_PER_BYTE} parts per byte"
+            ))
         })?;
         Ok(match ty {
             Type::Bool => Value::Bool(self.flag()?),
@@ -132,8 +150,8 @@ impl<'a> Reader<'a> {
             Type::Entity | Type::OwnedEntity => Value::Entity(self.uint(8)? as u64),
             Type::Prefab => Value::Prefab(self.uint(8)? as u64),
             Type::String => {
-                let text =
-                    str::from_utf8(self.bytes()?).map_err(|_| Invalid("a string is not UTF-8".into()))?;
+                let text = str::from_utf8(self.bytes()?)
+                    .map_err(|_| Invalid::new("a string is not UTF-8".into()))?;
                 Value::String(if self.build { text.into() } else { String::new() })
             }
             Type::Bytes => {
@@ -188,7 +206,7 @@ impl<'a> Reader<'a> {
             let start = self.rest;
             let key = self.value(key, depth + 1)?;
             if !keys.insert(&start[..start.len() - self.rest.len()]) {
-                return Err(Invalid("a map has the same key twice".into()));
+                return Err(Invalid::new("a map has the same key twice".into()));
             }
             let value = self.value(value, depth + 1)?;
             entries.extend(self.build.then_some((key, value)));
@@ -225,7 +243,7 @@ impl<'a> Reader<'a> {
             return self.raw(width);
         }
         let value: u128 = self.varint()?;
-        if fits(value, width) { Ok(value) } else { Err(Invalid("an integer is out of range".into())) }
+        if fits(value, width) { Ok(value) } else { Err(Invalid::new("an integer is out of range".into())) }
     }
 
     fn int(&mut self, width: u8) -> Result<i128, Invalid> {
@@ -242,7 +260,7 @@ impl<'a> Reader<'a> {
         let (value, rest) = postcard::take_from_bytes(self.rest).map_err(|_| cut_short())?;
         // Postcard accepts padding, but the store needs equal values to have equal bytes.
         if let [_, .., 0] = self.rest[..self.rest.len() - rest.len()] {
-            return Err(Invalid("an integer is not in its shortest form".into()));
+            return Err(Invalid::new("an integer is not in its shortest form".into()));
         }
         self.rest = rest;
         Ok(value)
@@ -250,7 +268,7 @@ impl<'a> Reader<'a> {
 }
 
 pub(super) fn bad_choice(found: u32, choices: u32) -> Invalid {
-    Invalid(format!("expected a bool or enum case below {choices}, found {found}"))
+    Invalid::new(format!("expected a bool or enum case below {choices}, found {found}"))
 }
 
 struct Writer<'a> {
@@ -316,7 +334,7 @@ impl Writer<'_> {
     }
 
     fn mismatch(&self, ty: &Type) -> Invalid {
-        Invalid(format!("the value is no `{}`", ty.spelling(&self.schema.definitions)))
+        Invalid::new(format!("the value is no `{}`", ty.spelling(&self.schema.definitions)))
     }
 
     fn integer(&mut self, value: &impl Serialize, bits: u128, width: u8) {

@@ -190,7 +190,8 @@ impl<'a> Walk<'a> {
     }
 
     fn finish(&self, values: Vec<Value>) -> Result<Vec<Value>, Invalid> {
-        let too_large = || Invalid(format!("converting a `{}` fills in too many defaults", self.owner.name));
+        let too_large =
+            || Invalid::new(format!("converting a `{}` fills in too many defaults", self.owner.name));
         self.spend(0).then_some(values).ok_or_else(too_large)
     }
 

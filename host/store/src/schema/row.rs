@@ -28,9 +28,10 @@ impl Schema {
         }
         match rest.len() {
             0 => Ok(()),
-            extra => {
-                Err(Invalid(format!("the data for {rows} of `{}` has {extra} bytes too many", self.name)))
-            }
+            extra => Err(Invalid::new(format!(
+                "the data for {rows} of `{}` has {extra} bytes too many",
+                self.name
+            ))),
         }
     }
 
@@ -38,7 +39,7 @@ impl Schema {
         self.validate(&field.ty, chunk).map_err(|why| self.in_field(field, why))?;
         if chunk.len() > MAX_KEY_SIZE && field.is_indexed() && after_length(chunk).len() > MAX_KEY_SIZE {
             let why = format!("it is indexed, and longer than the limit of {MAX_KEY_SIZE} bytes");
-            return Err(self.in_field(field, Invalid(why)));
+            return Err(self.in_field(field, Invalid::past_limit(why)));
         }
         Ok(())
     }
@@ -64,7 +65,7 @@ impl Schema {
     pub fn encode_row(&self, values: &[Value]) -> Result<Vec<u8>, Invalid> {
         if values.len() != self.fields.len() {
             let (expected, found) = (self.fields.len(), values.len());
-            return Err(Invalid(format!("`{}` has {expected} fields, found {found} values", self.name)));
+            return Err(Invalid::new(format!("`{}` has {expected} fields, found {found} values", self.name)));
         }
         let (mut row, mut chunks) = (Vec::with_capacity(self.layout.fixed_size), Vec::new());
         for ((field, place), value) in self.fields.iter().zip(&self.layout.places).zip(values) {
@@ -97,16 +98,20 @@ impl Schema {
     fn split_fixed<'a>(&self, bytes: &'a [u8], rows: usize) -> Result<(&'a [u8], &'a [u8]), Invalid> {
         let size = rows * self.layout.fixed_size;
         bytes.split_at_checked(size).ok_or_else(|| {
-            Invalid(format!("expected {size} bytes for {rows} of `{}`, found {}", self.name, bytes.len()))
+            Invalid::new(format!(
+                "expected {size} bytes for {rows} of `{}`, found {}",
+                self.name,
+                bytes.len()
+            ))
         })
     }
 
     pub(super) fn in_field(&self, field: &Field, why: Invalid) -> Invalid {
-        Invalid(format!("field `{}` of `{}`: {why}", field.name, self.name))
+        Invalid { why: format!("field `{}` of `{}`: {why}", field.name, self.name), ..why }
     }
 
     fn cut_short(&self, field: &Field) -> Invalid {
-        self.in_field(field, Invalid("its length runs past the end of the data".into()))
+        self.in_field(field, Invalid::new("its length runs past the end of the data".into()))
     }
 }
 

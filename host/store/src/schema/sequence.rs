@@ -7,6 +7,7 @@ use wardian_abi::put_chunk;
 use super::codec::check_size;
 use super::keys::after_length;
 use super::{Invalid, Schema, Type};
+use crate::Error;
 use crate::stored::Stored;
 
 /// A valid postcard list or bytes.
@@ -30,18 +31,27 @@ fn constant_size(ty: &Type) -> Option<usize> {
     }
 }
 
+fn item_of(sequence: &Type) -> Option<&Type> {
+    match sequence {
+        Type::Bytes => Some(&Type::Uint(1)),
+        Type::List(item) => Some(item),
+        _ => None,
+    }
+}
+
 fn put_length(out: &mut Vec<u8>, len: usize) {
     out.extend_from_slice(postcard::to_slice(&len, &mut [0; 10]).map_or(&[], |bytes| bytes));
 }
 
 impl<'a> Sequence<'a> {
-    fn new(schema: &'a Schema, field: usize, bytes: impl FnOnce() -> &'a [u8]) -> Result<Self, Invalid> {
+    fn new(schema: &'a Schema, field: usize, bytes: impl FnOnce() -> &'a [u8]) -> Result<Self, Error> {
         let field = &schema.fields[field];
-        let item = match &field.ty {
-            Type::Bytes => &Type::Uint(1),
-            Type::List(item) => &**item,
-            _ => return Err(schema.in_field(field, Invalid("only a list or bytes has ranges".into()))),
-        };
+        let item = item_of(&field.ty).ok_or_else(|| {
+            Error::WrongType(format!(
+                "field `{}` of `{}`: only a list or bytes has ranges",
+                field.name, schema.name
+            ))
+        })?;
         let bytes = bytes();
         let len = postcard::take_from_bytes(bytes).map_or(0, |(len, _)| len);
         Ok(Self { schema, item, len, items: after_length(bytes) })
@@ -58,6 +68,11 @@ impl<'a> Sequence<'a> {
 }
 
 impl Schema {
+    /// Whether a field is a list or bytes whose items are found by arithmetic, and not by walking them.
+    pub fn has_even_items(&self, field: usize) -> bool {
+        self.fields.get(field).and_then(|field| item_of(&field.ty)).and_then(constant_size).is_some()
+    }
+
     /// Appends the items in `range` that exist, as a value of the field's type. Returns the whole length.
     pub(crate) fn slice(
         &self,
@@ -65,7 +80,7 @@ impl Schema {
         field: usize,
         range: Range<usize>,
         out: &mut Vec<u8>,
-    ) -> Result<usize, Invalid> {
+    ) -> Result<usize, Error> {
         let whole = Sequence::new(self, field, || self.field_bytes(field, row))?;
         let end = range.end.min(whole.len);
         let range = range.start.min(end)..end;
@@ -81,17 +96,17 @@ impl Schema {
         field: usize,
         range: Range<usize>,
         items: &[u8],
-    ) -> Result<Vec<u8>, Invalid> {
+    ) -> Result<Vec<u8>, Error> {
         let declared = &self.fields[field];
         let in_field = |why| self.in_field(declared, why);
         let old = Sequence::new(self, field, || self.field_bytes(field, Stored::Row(row)))?;
         self.validate(&declared.ty, items).map_err(in_field)?;
         let new = Sequence::new(self, field, || items)?;
         if range.start > range.end || range.end > old.len {
-            return Err(in_field(Invalid(format!(
-                "expected a range within 0..{}, found {range:?}",
-                old.len
-            ))));
+            let (field, name, len) = (&declared.name, &self.name, old.len);
+            return Err(Error::OutOfRange(format!(
+                "field `{field}` of `{name}`: expected a range within 0..{len}, found {range:?}"
+            )));
         }
         let (span, mut value) = (old.span(range.clone())?, Vec::new());
         put_length(&mut value, old.len - range.len() + new.len);

@@ -4,8 +4,8 @@
 use wardian_abi::bindings::exports::wardian::module::guest::Guest;
 use wardian_abi::bindings::wardian::module::host;
 use wardian_abi::{
-    Clock, Command, CommandOp, Declaration, Function, Handled, Handler, Schema, SchemaKind, System, Term,
-    TermOp,
+    Bound, Clock, Command, CommandOp, Declaration, Function, Handled, Handler, Schema, SchemaKind, System,
+    Term, TermOp,
 };
 
 const CELL: u32 = 0;
@@ -22,7 +22,7 @@ pub const BREACHES: &[(&str, Breach)] = &[
     ("field `lit`", |_| _ = host::write_batch(0, 0, &[0, 0, 0, 0, 2])),
     ("term 1", |_| _ = host::write_batch(0, 1, &[0; 8])),
     ("no batch of query 9", |_| _ = host::write_batch(9, 0, &[])),
-    ("no query 9", |_| _ = host::next_batch(9, 0)),
+    ("no query 9", |_| _ = host::next_batch(9, 0, None)),
     ("schema 9 is no component", |id| _ = host::get(id, 9)),
     ("schema 2 is no component", |id| apply(CommandOp::Set, id, PING, &[0])),
     ("schema 0 is no event", |id| _ = host::send_now(id, CELL, &[0; 5])),
@@ -33,15 +33,34 @@ pub const BREACHES: &[(&str, Breach)] = &[
     ("field `loud`", |id| _ = host::send_now(id, PING, &[7])),
     ("cut short", |_| _ = host::apply(&[0; 5])),
     ("op is unknown", |_| _ = host::apply(&[[99].as_slice(), &[0; 16]].concat())),
-    ("not among its next reserved ids", |id| apply(CommandOp::Spawn, id, 0, &[0; 8])),
+    ("not among its next reserved ids", |id| apply(CommandOp::Spawn, id, 0, &[0; 16])),
     ("not among its next reserved ids", |_| {
         let id = host::reserve_ids(2).unwrap_or_default();
-        (0..2).for_each(|_| apply(CommandOp::Spawn, id, 0, &[0; 8]));
+        (0..2).for_each(|_| apply(CommandOp::Spawn, id, 0, &[0; 16]));
     }),
+    ("expected 16 bytes for `Spawn`, found 8", |id| apply(CommandOp::Spawn, id, 0, &[0; 8])),
+    ("expected 8 bytes for `Move`, found 9", |id| apply(CommandOp::Move, id, 0, &[0; 9])),
+    ("expected 8 bytes for `Merge`, found 0", |_| apply(CommandOp::Merge, 0, 0, &[])),
+    ("no bool", |id| apply(CommandOp::Enable, id, CELL, &[2])),
+    ("at most 65536 ids", |id| _ = host::get_many(&vec![id; 65_537], CELL)),
+    ("the limit is 4096", |_| _ = host::next_batch(0, 0, Some(&[0; 4097]))),
+    ("no field 9", |_| _ = host::find(CELL, 9, None, None)),
+    ("not UTF-8", |_| {
+        let name = host::find_type("wardian:Name").unwrap_or_default();
+        _ = host::find(name, 0, Some(&Bound { value: vec![1, 0xff], inclusive: true }), None);
+    }),
+    ("is no component", |id| _ = host::get_value(id, u32::MAX)),
+    ("is no component", |id| _ = host::get(id, host::find_type("raw:Ping").unwrap_or_default())),
+    ("no schema 9", |_| _ = host::schema_of(9)),
     ("found 4294967295", |_| _ = host::reserve_ids(u32::MAX)),
     ("fuel", |_| {
         loop {
-            host::next_batch(0, 0);
+            host::next_batch(0, 0, None);
+        }
+    }),
+    ("fuel", |id| {
+        loop {
+            _ = host::clone_entity(id);
         }
     }),
     ("fuel", |_| {
@@ -82,7 +101,7 @@ impl Guest for Raw {
     }
 
     fn run_system(_: u32, clock: Clock) -> Result<(), String> {
-        let id = host::next_batch(0, 0).last_chunk().map_or(0, |id| u64::from_le_bytes(*id));
+        let id = host::next_batch(0, 0, None).last_chunk().map_or(0, |id| u64::from_le_bytes(*id));
         host::write_batch(0, 0, &[9, 9, 9, 9, 1]).map_err(|refusal| refusal.message)?;
         if let Some((_, breach)) = BREACHES.get(clock.tick as usize - 1) {
             breach(id);

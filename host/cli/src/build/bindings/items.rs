@@ -36,7 +36,11 @@ struct Source {
 impl Source {
     fn schema(&mut self, speller: &Speller, name: &str) -> Result<(), TooLarge> {
         let schema = speller.schema;
-        let derive = if schema.kind == SchemaKind::Event { "Event" } else { "Component" };
+        let derive = match schema.kind {
+            SchemaKind::Component => "Component",
+            SchemaKind::Event => "Event",
+            SchemaKind::Resource => "Resource",
+        };
         let options = [Some(format!("of = {:?}", schema.module())), renamed(schema.short_name(), name)];
         self.heading(&schema.doc, derive, &options)?;
         if schema.fields.is_empty() {

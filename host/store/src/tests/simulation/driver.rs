@@ -156,7 +156,10 @@ impl Actor<'_> {
             Op::Resource(id) => Answer::Bytes(vec![tx.resource(&all[*id], &mut row).map(|()| Some(row))?]),
             Op::Find(id, (start, end)) => {
                 let value = |n: u64| if *id == TEXT { Value::String(word(n)) } else { Value::Uint(n.into()) };
-                Answer::Entities(tx.find_range(&all[*id].index_on("n")?, (start.map(value), end.map(value)))?)
+                Answer::Entities(tx.find_range(
+                    &all[*id].index_on(all[*id].field("n")?)?,
+                    (start.map(value), end.map(value)),
+                )?)
             }
             Op::OwnerOf(entity) => Answer::Number(tx.owner_of(*entity)?.map(|owner| owner.0)),
             Op::SectorOf(entity) => Answer::Number(tx.sector_of(*entity)?.map(|sector| sector.0)),
@@ -200,7 +203,7 @@ impl Actor<'_> {
             Op::SetEnabled(entity, id, on) => tx.set_enabled(*entity, &all[*id], *on)?,
             Op::SetResource(id, value) => tx.set_resource(&all[*id], &encode(*id, *value))?,
             Op::Move(entity, sector) => tx.move_to(*entity, *sector)?,
-            Op::Merge(from, into) => tx.merge_sectors(*from, *into)?,
+            Op::Merge(from, into) => _ = tx.merge_sectors(*from, *into)?,
             Op::WriteHeld(by) => {
                 for (batch, search) in &self.held {
                     let ((op, id), rows) = (search.terms[0], rows_of(batch, search));

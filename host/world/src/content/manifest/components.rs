@@ -14,7 +14,8 @@ const MAX_TYPES: usize = 4096;
 /// A line such as `array<u8, 1000000>` is cheap to write and costly to check.
 const MAX_DEFAULT_BYTES: usize = 8 << 20;
 
-const COMPONENT_KEYS: [&str; 6] = ["fields", "public", "doc", "attributes", "transient", "replicate"];
+const COMPONENT_KEYS: [&str; 7] =
+    ["fields", "public", "resource", "doc", "attributes", "transient", "replicate"];
 const FIELD_KEYS: [&str; 8] =
     ["type", "default", "doc", "attributes", "transient", "replicate", "index", "state"];
 const FLAGS: [&str; 4] = ["transient", "replicate", "index", "state"];
@@ -67,7 +68,10 @@ impl Reader<'_, '_> {
         }
         let fields = source.distinct(fields, reporter, |field| Some(member_key(&field.key)));
         let fields = fields.into_values().filter_map(|field| self.field(&entry.key, field)).collect();
-        let declared = abi::Schema { attributes, doc: doc(&table), ..component(&entry.key, fields) };
+        let kind =
+            if table.flag("resource") { abi::SchemaKind::Resource } else { abi::SchemaKind::Component };
+        let declared =
+            abi::Schema { kind: kind as u32, attributes, doc: doc(&table), ..component(&entry.key, fields) };
         if reporter.errors() == errors {
             self.check(declared.clone(), entry.span)?;
         }

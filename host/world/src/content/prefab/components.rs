@@ -39,8 +39,7 @@ pub(super) fn stem(name: &str) -> String {
 impl<'a> Components<'a> {
     pub fn new(modules: &'a Modules, schemas: &'a [Arc<Schema>]) -> Self {
         let mut by_stem: HashMap<_, Vec<_>> = HashMap::new();
-        for (id, schema) in
-            schemas.iter().enumerate().filter(|(_, schema)| schema.kind == SchemaKind::Component)
+        for (id, schema) in schemas.iter().enumerate().filter(|(_, schema)| schema.kind != SchemaKind::Event)
         {
             by_stem
                 .entry(stem(schema.short_name()))

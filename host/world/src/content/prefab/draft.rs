@@ -260,6 +260,11 @@ impl<'a, 'p> Draft<'a, 'p> {
                 let help = "the host sets it; `\"persisted\": false` keeps instances out of saves";
                 reporter.fail(problem.with_help(help))
             }
+            Meaning::Declared(id) if components.schemas[id].kind == wardian_abi::SchemaKind::Resource => {
+                let message =
+                    format!("`{}` is a resource, which only the world has", components.schemas[id].name);
+                reporter.fail(layer.source.error(span, message).with_help("set it in an `init` system"))
+            }
             Meaning::Declared(id) => Some(Key::Declared(id)),
             Meaning::Ambiguous(ids) => {
                 let all = listing(ids.iter().map(|id| components.schemas[*id].name.as_str()), "or");
@@ -336,7 +341,7 @@ impl<'a, 'p> Draft<'a, 'p> {
                 schema.decode_row(schema.default_row()).map(|row| row.iter().map(without_entities).collect())
             }
         };
-        let refuse = |why: wardian_store::Invalid| reporter.add(source.error(span, why.0));
+        let refuse = |why: wardian_store::Invalid| reporter.add(source.error(span, why.to_string()));
         let Ok(mut values) = start.map_err(refuse) else { return Some(None) };
         self.charge(values.iter().map(cost).sum::<usize>() + 2 * size_of::<PrefabComponent>())?;
 
