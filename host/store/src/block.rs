@@ -97,16 +97,15 @@ impl Block {
         if !self.present.has(row) {
             return false;
         }
-        let start = out.len();
-        out.resize(start + layout.fixed_size, 0);
         for leaf in &layout.leaves {
-            copy_leaf(
-                &mut out[start + leaf.offset..][..leaf.width],
-                &self.columns[self.place(leaf, row..row + 1)],
-            );
+            match &self.columns[self.place(leaf, row..row + 1)] {
+                &[a, b, c, d] => out.extend_from_slice(&[a, b, c, d]),
+                other => out.extend_from_slice(other),
+            }
         }
-        for chunk in self.chunks_of(layout, row).iter().flatten() {
-            put_chunk(out, |out| out.extend_from_slice(chunk));
+        if layout.chunks > 0 {
+            let chunks = self.chunks_of(layout, row).iter().flatten();
+            chunks.for_each(|chunk| put_chunk(out, |out| out.extend_from_slice(chunk)));
         }
         true
     }
@@ -127,7 +126,12 @@ impl Block {
             let place = self.place(leaf, row..row + 1);
             copy_leaf(&mut self.columns[place], &value[leaf.offset..][..leaf.width]);
         }
-        let mut rest = &value[layout.fixed_size..];
+        if layout.chunks > 0 {
+            self.write_chunks(layout, row, &value[layout.fixed_size..]);
+        }
+    }
+
+    fn write_chunks(&mut self, layout: &Layout, row: usize, mut rest: &[u8]) {
         for kept in &mut self.chunks[row * layout.chunks..][..layout.chunks] {
             let chunk = take_chunk(&mut rest);
             if kept.as_deref() != chunk {

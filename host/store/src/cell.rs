@@ -43,8 +43,8 @@ pub(crate) struct Stamp {
 
 /// What a write is about to change.
 #[derive(Clone, Copy)]
-pub(crate) enum Extent {
-    Rows(Mask),
+pub(crate) enum Extent<'a> {
+    Rows(&'a Mask),
     Row(usize),
     Block,
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::block::Block;
+use crate::check::Check;
 use crate::editor::Editor;
-use crate::entity::{ComponentId, Entity, Revision, Sector};
+use crate::entity::{ComponentId, Entity, PAGE_SLOTS, Revision, Sector};
 use crate::mask::Mask;
 use crate::nursery::Nursery;
 use crate::ownership::{self, Claim};
@@ -34,6 +35,7 @@ pub(crate) fn commit(
         }
     }
     let claims = ownership::check(&state, snapshot, workspace)?;
+    check_for_pages(&state, workspace, &claims)?;
 
     snapshot.closed = true;
     let mut open = std::mem::take(&mut workspace.open);
@@ -47,10 +49,31 @@ pub(crate) fn commit(
 
 fn first_conflict(state: &State, workspace: &Workspace, at: Revision) -> Option<ComponentId> {
     let mut drawn = workspace.counters.drawn.iter();
-    if drawn.any(|(key, counter)| *state.counters.get(key).unwrap_or(&0) != counter.read) {
+    if state.checks(Check::Streams)
+        && drawn.any(|(key, counter)| *state.counters.get(key).unwrap_or(&0) != counter.read)
+    {
         return Some(ComponentId::IDS);
     }
     workspace.reads.first_conflict(state, at)
+}
+
+/// Refuses a commit that might need more pages than can be numbered.
+#[inline]
+fn check_for_pages(state: &State, workspace: &Workspace, claims: &[Claim]) -> Result<(), Error> {
+    // An unborn page needs one page at most, and so does each entity that moves.
+    let Workspace { writes, nursery, .. } = workspace;
+    let Some(left) = state.pages.left().checked_sub(nursery.pages.len()) else { return Err(out_of_pages()) };
+    if state.entities + nursery.pages.len() * PAGE_SLOTS <= left {
+        return Ok(());
+    }
+    let moved = writes.rows.iter().filter(|write| write.component == ComponentId::MOVED);
+    let starts = moved.map(|write| write.entity).chain(claims.iter().map(|claim| claim.owned));
+    if ownership::count_families(state, starts) > left { Err(out_of_pages()) } else { Ok(()) }
+}
+
+#[cold]
+fn out_of_pages() -> Error {
+    Error::Limit("the store is out of pages; use fewer sectors, or merge some".into())
 }
 
 impl Editor<'_> {
@@ -65,13 +88,13 @@ impl Editor<'_> {
             self.write_block(write.key, &mut write.block, write.written, at);
         }
         let (mut moves, mut orphans) = (Vec::new(), Vec::new());
-        for write in writes.final_rows() {
-            match write.component {
-                ComponentId::MOVED => moves.push((write.entity, sector_in(writes, write))),
-                _ if write.slot.page().unborn().is_some() => {}
+        for (key, run) in writes.final_runs() {
+            match key.1 {
+                ComponentId::MOVED => moves.extend(run.map(|write| (write.entity, sector_in(writes, write)))),
+                _ if key.0.unborn().is_some() => {}
                 ComponentId::IDS => {}
-                ComponentId::SECTOR => self.label(write.slot.page(), sector_in(writes, write)),
-                component => self.write(write.entity, write.slot, component, writes.value(write)),
+                ComponentId::SECTOR => run.for_each(|write| self.label(key.0, sector_in(writes, write))),
+                _ => self.write_rows(key, run.map(|write| (write.entity, write.slot, writes.value(write)))),
             }
         }
         // Despawns come first, so that the newborn can take their slots.
@@ -88,7 +111,9 @@ impl Editor<'_> {
         }
         // Removing a component releases what it owned, unless that left its entity naked.
         let naked = let_go.iter().filter(|(slot, _)| !writes.despawns(*slot)).map(|(_, claim)| claim);
-        self.cascade(claims.iter().chain(naked), orphans);
+        if !self.state.owning.is_empty() {
+            self.cascade(claims.iter().chain(naked), orphans);
+        }
         self.settle(&moves, claims);
         for watcher in advanced {
             watcher.tables().for_each(|marks| self.advance(marks));
@@ -147,7 +172,7 @@ fn finish_unborn(state: &State, writes: &mut Writes, nursery: &mut Nursery) -> V
             pages[index].1.insert(write.key.1, write.block.clone());
         }
     }
-    for write in writes.final_rows() {
+    for write in writes.final_runs().flat_map(|(_, run)| run) {
         let Some((group, blocks)) = write.slot.page().unborn().map(|index| &mut pages[index]) else {
             continue;
         };

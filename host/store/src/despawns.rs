@@ -1,6 +1,7 @@
 //! The one log of despawned entities that watchers have yet to hear about.
 
 use crate::entity::{ComponentId, Entity, Revision};
+use crate::mask::bits_of;
 
 /// One despawn has several of these only if its watches fall in several groups.
 struct Entry {
@@ -71,9 +72,8 @@ impl Despawns {
         }
         self.credit = 0;
         self.entries.retain(|entry| {
-            let rest = |bits: &u64| Some(bits & (bits - 1)).filter(|bits| *bits != 0);
-            std::iter::successors(Some(entry.watches), rest)
-                .any(|bits| needs(ComponentId(entry.group * 64 + bits.trailing_zeros()), entry.revision))
+            bits_of(entry.watches)
+                .any(|bit| needs(ComponentId(entry.group * 64 + bit as u32), entry.revision))
         });
         self.entries.shrink_to(4 * self.entries.len() + 1024);
     }

@@ -13,6 +13,8 @@ use crate::state::State;
 use crate::stored::Stored;
 use crate::table::Role;
 
+type RowChange<'a> = (Entity, Slot, Option<&'a [u8]>);
+
 pub(crate) struct Editor<'a> {
     pub state: &'a mut State,
     pub stamp: Stamp,
@@ -21,9 +23,36 @@ pub(crate) struct Editor<'a> {
 }
 
 impl Editor<'_> {
-    /// Sets or removes one component of one entity.
+    /// Sets or removes one component of some entities on one page, each at most once.
     #[inline]
-    pub fn write(&mut self, entity: Entity, slot: Slot, component: ComponentId, value: Option<&[u8]>) {
+    pub fn write_rows<'a>(&mut self, key: CellKey, rows: impl Iterator<Item = RowChange<'a>> + Clone) {
+        let table = self.state.table(key.1);
+        if !table.indexes.is_empty() || rows.size_hint().1 == Some(1) || key.0 == Slot::WORLD.page() {
+            return rows.for_each(|(entity, slot, value)| self.write(entity, slot, key.1, value));
+        }
+        let (cell, mut changed) = (self.state.cell(key), Mask::EMPTY);
+        for (_, slot, value) in rows.clone() {
+            let is_change = match (cell.and_then(|cell| cell.block.row(slot.row())), value) {
+                (Some(old), Some(new)) => {
+                    !table.is_observed() || !old.equals(Stored::Row(new), &table.schema.layout)
+                }
+                (old, new) => old.is_some() != new.is_some(),
+            };
+            changed.set(slot.row(), is_change);
+        }
+        if changed.is_empty() {
+            return;
+        }
+        let (block, layout) = self.state.edit(key, self.stamp, Extent::Rows(&changed));
+        let (before, block) = (block.present, Arc::make_mut(block));
+        rows.for_each(|(_, slot, value)| block.write(layout, slot.row(), value));
+        let flips = before ^ block.present;
+        self.state.note_if_empty(key);
+        self.mark(key, changed, flips);
+    }
+
+    #[inline]
+    fn write(&mut self, entity: Entity, slot: Slot, component: ComponentId, value: Option<&[u8]>) {
         if self.state.table(component).is_observed() {
             self.write_observed(entity, slot, component, value);
         } else if value.is_some() || self.state.has(slot, component) {
@@ -65,7 +94,7 @@ impl Editor<'_> {
         }
         if self.state.changed_since(key, at) {
             // Another commit wrote to other rows of this cell, so the block cannot just be swapped in.
-            let (target, layout) = self.state.edit(key, self.stamp, Extent::Rows(written));
+            let (target, layout) = self.state.edit(key, self.stamp, Extent::Rows(&written));
             let target = Arc::make_mut(target);
             (written & block.present)
                 .runs()
@@ -91,7 +120,7 @@ impl Editor<'_> {
             return;
         }
         let rows = Mask::of_range(to..to + from.len());
-        let (block, layout) = self.state.edit(key, self.stamp, Extent::Rows(rows));
+        let (block, layout) = self.state.edit(key, self.stamp, Extent::Rows(&rows));
         if from.len() == PAGE_SLOTS {
             *block = source.clone();
         } else {
@@ -197,12 +226,14 @@ impl Editor<'_> {
         }
     }
 
-    /// Moves the entity in `from` to another page, which is in `sector`. Its marks go with it.
-    pub fn relocate(&mut self, entity: Entity, from: Slot, sector: Sector) {
-        let shape = self.state.pages.all[from.page().index()].group.shape.clone();
-        let (page, rows) = self.take_slots(&Group { sector, shape }, 1);
+    /// Moves the entity in `from` to the first slot that is free for a group. Its marks go with it.
+    pub fn relocate(&mut self, from: Slot, group: &Group) {
+        let id = self.state.row(from, ComponentId::IDS, self.stamp.revision);
+        let Some(entity) = id.map(|id| Entity(id.number(0))) else { return };
+        let (page, rows) = self.take_slots(group, 1);
         let (to, mut buffer) = (page.slot(rows.start), std::mem::take(&mut self.state.spare_row));
         self.state.keep_departed((entity, self.stamp.revision), from, self.open);
+        // Within one page no cell is new, so the list stays as it is.
         for index in 0..self.state.components_on(from.page()).len() {
             let component = self.state.components_on(from.page())[index];
             if !self.state.has(from, component) {

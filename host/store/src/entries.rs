@@ -5,6 +5,7 @@ use std::ops::{Bound, RangeBounds};
 
 use crate::cell::Stamp;
 use crate::entity::{Entity, Revision};
+use crate::mask::bits_of;
 use crate::schema::Key;
 
 pub(crate) type KeyRange = (Bound<Key>, Bound<Key>);
@@ -92,9 +93,7 @@ impl Entries {
             self.0.range((start, Bound::Unbounded)).take_while(|((key, ..), _)| is_below_end(range, key));
         entries.filter(move |((.., until), version)| (version.since..*until).contains(&at)).flat_map(
             |((key, run, _), version)| {
-                let rest = |bits: &u64| Some(bits & (bits - 1)).filter(|bits| *bits != 0);
-                std::iter::successors(Some(version.bits), rest)
-                    .map(move |bits| (key, Entity(run * 64 + u64::from(bits.trailing_zeros()))))
+                bits_of(version.bits).map(move |bit| (key, Entity(run * 64 + bit as u64)))
             },
         )
     }

@@ -10,7 +10,7 @@ use crate::workspace::past_limit;
 use crate::{Binding, Entity, Error, Transaction};
 
 /// A long list lets commits in between its parts.
-const IDS_PER_LOCK: usize = 4096;
+const IDS_PER_LOCK: usize = 1024;
 
 /// Puts a row in its place among `rows` rows of columns, and returns the chunks that are left of it.
 pub(crate) fn scatter_row<'a>(
@@ -49,6 +49,15 @@ pub(crate) fn gather_row(
     }
 }
 
+/// Inlined, so that a constant width makes the copy one instruction.
+#[inline(always)]
+fn fill_column<'a>(column: &mut [u8], rows: impl Iterator<Item = Stored<'a>>, offset: usize, width: usize) {
+    column
+        .chunks_exact_mut(width)
+        .zip(rows)
+        .for_each(|(to, row)| to.copy_from_slice(row.leaf(offset, width)));
+}
+
 impl Transaction {
     /// Replaces `out` with what an optional term's chunk would hold for these entities: a byte for each,
     /// 1 where it has the component, then the columns. As with `get`, a disabled component is present.
@@ -64,33 +73,41 @@ impl Transaction {
         self.make_room(rows.saturating_mul(1 + seen.fixed_size + size_of::<PointRead>()))?;
         out.clear();
         out.resize(rows * (1 + seen.fixed_size), 0);
-        let mut buffer = Vec::new();
-        for first in (0..rows).step_by(IDS_PER_LOCK) {
+        self.parts().1.writes.sort_by_cell();
+        // A small view of a large row takes work that `out` does not show.
+        let (mut buffer, mut converted) = (Vec::new(), 0);
+        for (first, entities) in (0..).step_by(IDS_PER_LOCK).zip(entities.chunks(IDS_PER_LOCK)) {
             self.look(|sight, reads| {
-                for (place, entity) in entities.iter().enumerate().skip(first).take(IDS_PER_LOCK) {
-                    let found =
-                        sight.locate(reads, *entity, component.id).and_then(|at| sight.row(at, component.id));
-                    out[place] = u8::from(found.is_some());
-                    let stored = found.unwrap_or(Stored::Row(view.owner().default_row()));
-                    if let Some(offsets) = view.columns() {
-                        for (leaf, offset) in seen.leaves.iter().zip(offsets) {
-                            let start = rows * (1 + leaf.offset) + place * leaf.width;
-                            copy_leaf(&mut out[start..][..leaf.width], stored.leaf(*offset, leaf.width));
+                let found = sight.rows_of(reads, entities, component.id);
+                out[first..].iter_mut().zip(&found).for_each(|(flag, row)| *flag = u8::from(row.is_some()));
+                let found = found.iter().map(|row| row.unwrap_or(Stored::Row(view.owner().default_row())));
+                if let Some(offsets) = view.columns() {
+                    for (leaf, offset) in seen.leaves.iter().zip(offsets) {
+                        let column = &mut out[rows * (1 + leaf.offset) + first * leaf.width..];
+                        match leaf.width {
+                            4 => fill_column(column, found.clone(), *offset, 4),
+                            8 => fill_column(column, found.clone(), *offset, 8),
+                            width => fill_column(column, found.clone(), *offset, width),
                         }
-                        continue;
                     }
+                    return Ok(());
+                }
+                for (place, stored) in (first..).zip(found) {
                     buffer.clear();
                     stored.append(component.layout(), &mut buffer);
+                    converted += if view.is_whole() { 0 } else { buffer.len() };
                     let row = view.read(&buffer)?;
                     let chunks = scatter_row(seen, &row, place, rows, &mut out[rows..]);
-                    if out.len() + chunks.len() > limit {
+                    if out.len() + chunks.len() + converted > limit {
                         return Err(past_limit(limit));
                     }
                     out.extend_from_slice(chunks);
                 }
                 Ok(())
-            })?;
+            })
+            .inspect_err(|_| self.parts().1.spend((out.len() + converted) / 8))?;
         }
+        self.parts().1.spend(converted / 8);
         Ok(())
     }
 

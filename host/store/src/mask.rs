@@ -58,6 +58,19 @@ impl Mask {
         })
     }
 
+    /// The number of [`Mask::runs`].
+    pub fn run_count(&self) -> usize {
+        let mut carry = 0;
+        let starts =
+            self.0.iter().map(|word| word & !(word << 1 | std::mem::replace(&mut carry, word >> 63)));
+        starts.map(|starts| starts.count_ones() as usize).sum()
+    }
+
+    pub fn last(&self) -> Option<usize> {
+        let index = self.0.iter().rposition(|word| *word != 0)?;
+        Some(index * 64 + self.0[index].ilog2() as usize)
+    }
+
     /// The longest ranges of consecutive rows, in order.
     pub fn runs(self) -> impl Iterator<Item = Range<usize>> {
         let mut from = 0;
@@ -76,6 +89,16 @@ impl Mask {
             (bits != 0).then(|| index * 64 + bits.trailing_zeros() as usize)
         })
     }
+}
+
+/// The places of a word's ones, lowest first.
+#[inline]
+pub(crate) fn bits_of(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(bit)
+    })
 }
 
 macro_rules! wordwise {

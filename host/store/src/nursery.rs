@@ -1,8 +1,7 @@
 //! The entities that a transaction has spawned. They get their real slots when it commits.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
 
 use crate::block::Block;
 use crate::directory::Directory;
@@ -40,7 +39,7 @@ struct Spawn {
 pub(crate) struct Nursery {
     pub pages: Vec<UnbornPage>,
     /// The page that takes the next entity of each group.
-    filling: FxHashMap<Group, usize>,
+    filling: BTreeMap<Group, usize>,
     directory: Directory,
     spawns: Vec<Spawn>,
     size: usize,
@@ -69,6 +68,11 @@ impl Nursery {
     /// An id that was spawned here, and that `directory` has too.
     pub fn first_clash(&self, directory: &Directory) -> Option<Entity> {
         self.spawns.iter().find_map(|spawn| directory.first_taken(spawn.first, spawn.count))
+    }
+
+    /// The first and last id of each run that was spawned.
+    pub fn runs(&self) -> impl Iterator<Item = [Entity; 2]> {
+        self.spawns.iter().map(|spawn| [spawn.first, spawn.first.offset(spawn.count - 1)])
     }
 
     /// How many of a page's rows were spawned before `mark`.
@@ -110,7 +114,8 @@ impl Nursery {
 
     /// `seeds` are in rising order, and start with a stand-in for the id.
     pub fn spawn(&mut self, sector: Sector, mut first: Entity, mut left: usize, seeds: &[Seed]) {
-        let group = Group { sector, shape: seeds.iter().map(|seed| seed.component).collect() };
+        let group =
+            Group { sector, is_mixed: false, shape: seeds.iter().map(|seed| seed.component).collect() };
         while left > 0 {
             let index = self.page_with_room(&group);
             let page = &mut self.pages[index];

@@ -1,5 +1,6 @@
 //! What a transaction's own writes do to the indexes. Only look-ups need it, so only they fill it.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
@@ -19,6 +20,8 @@ pub(crate) type IndexId = (ComponentId, usize);
 pub(crate) struct OwnIndexes {
     indexes: BTreeMap<IndexId, OwnEntries>,
     pub size: usize,
+    /// The entries that have been taken in or looked at since the workspace last asked.
+    pub steps: Cell<usize>,
 }
 
 #[derive(Default)]
@@ -42,11 +45,25 @@ impl OwnIndexes {
         };
         let mut entries = self.indexes.remove(&index).unwrap_or_default();
         self.size -= entries.size;
-        entries.take_in(sight, (writes, nursery), index, entries.size.saturating_add(room))?;
+        let logged = writes.rows_since(entries.writes).len() + writes.blocks_since(entries.writes).len();
+        self.step(logged + nursery.mark() - entries.spawns);
+        let limit = entries.size.saturating_add(room);
+        let taken = entries.take_in(sight, (writes, nursery), index, limit);
+        self.step(taken.unwrap_or(room / 64));
+        taken?;
         (entries.writes, entries.spawns) = (mark, nursery.mark());
         self.size += entries.size;
         self.indexes.insert(index, entries);
         Some(())
+    }
+
+    fn step(&self, count: usize) {
+        self.steps.update(|steps| steps.saturating_add(count));
+    }
+
+    /// Whether the transaction's entries for an entity stand in for the committed ones.
+    pub fn replaces(&self, index: IndexId, entity: Entity) -> bool {
+        self.indexes.get(&index).is_some_and(|own| own.keys.contains_key(&entity))
     }
 
     /// Forgets each index that has taken in what a rollback undoes.
@@ -57,6 +74,7 @@ impl OwnIndexes {
 
     #[inline]
     pub fn clear(&mut self) {
+        self.steps.set(0);
         if !self.indexes.is_empty() {
             *self = Self::default();
         }
@@ -69,7 +87,8 @@ impl OwnIndexes {
 
     /// The living entities in a range, ordered by key and then by id. The world counts as one.
     pub fn find(&self, sight: Sight, index: IndexId, range: &KeyRange) -> Vec<Entity> {
-        let committed = sight.state.table(index.0).indexes[index.1].find(range, sight.at);
+        let committed =
+            sight.state.table(index.0).indexes[index.1].find(range, sight.at).inspect(|_| self.step(1));
         let Some(own) = self.indexes.get(&index) else {
             return committed.map(|(_, entity)| entity).filter(|entity| sight.spares(*entity)).collect();
         };
@@ -77,20 +96,21 @@ impl OwnIndexes {
         let written =
             own.sorted.range((start, Bound::Unbounded)).take_while(|(key, _)| is_below_end(range, key));
         let mut found: Vec<_> = committed.filter(|(_, entity)| !own.keys.contains_key(entity)).collect();
-        found.extend(written.map(|(key, entity)| (key, *entity)));
+        found.extend(written.inspect(|_| self.step(1)).map(|(key, entity)| (key, *entity)));
         found.sort();
         found.into_iter().map(|(_, entity)| entity).filter(|entity| sight.spares(*entity)).collect()
     }
 }
 
 impl OwnEntries {
+    /// Returns the work that it took.
     fn take_in(
         &mut self,
         sight: Sight,
         (writes, nursery): (&Writes, &Nursery),
         (component, number): IndexId,
         limit: usize,
-    ) -> Option<()> {
+    ) -> Option<usize> {
         let schema = &sight.state.table(component).schema;
         let keying = schema.layout.keyings[number];
         let spawned =
@@ -101,9 +121,10 @@ impl OwnEntries {
         let in_bulk = in_bulk.flat_map(|write| write.written.rows().map(|row| write.key.0.slot(row)));
         let in_bulk = in_bulk.filter_map(|slot: Slot| Some((sight.entity_in(slot)?, slot, false)));
 
-        let (mut keys, mut before) = (Vec::new(), Vec::new());
+        let (mut keys, mut before, mut steps) = (Vec::new(), Vec::new(), 0);
         for (entity, slot, is_blind) in spawned.chain(pointed).chain(in_bulk) {
             schema.keys(keying, sight.row(slot, component), &mut keys);
+            steps += 1 + keys.len();
             // Most bulk writes leave the keys alone, and the commit checks that nobody else changed them.
             if !is_blind && !self.keys.contains_key(&entity) {
                 schema.keys(keying, sight.state.row(slot, component, sight.at), &mut before);
@@ -114,7 +135,7 @@ impl OwnEntries {
             self.replace(entity, keys.clone());
             (self.size <= limit).then_some(())?;
         }
-        Some(())
+        Some(steps)
     }
 
     fn replace(&mut self, entity: Entity, keys: Vec<Key>) {

@@ -9,6 +9,7 @@ use crate::editor::Editor;
 use crate::entity::{ComponentId, Revision};
 use crate::entries::KeyRange;
 use crate::own_entries::{IndexId, OwnIndexes};
+use crate::page::Group;
 use crate::reads::Read;
 use crate::schema::Key;
 use crate::sight::Sight;
@@ -47,6 +48,17 @@ impl State {
     }
 }
 
+/// A bound on the entities that a commit will relocate: `starts`, and all that they own now.
+pub(crate) fn count_families(state: &State, starts: impl Iterator<Item = Entity>) -> usize {
+    let (mut waiting, mut met) = (Vec::from_iter(starts), FxHashSet::default());
+    while let Some(entity) = waiting.pop() {
+        if let Some(slot) = met.insert(entity).then(|| state.directory.get(entity)).flatten() {
+            state.for_each_owned(slot, |owned| waiting.push(owned));
+        }
+    }
+    met.len()
+}
+
 impl Transaction {
     /// The entity that holds a living one in an `owned-entity` field, or [`Entity::WORLD`] for a resource.
     pub fn owner_of(&mut self, entity: Entity) -> Result<Option<Entity>, Error> {
@@ -58,7 +70,9 @@ impl Transaction {
         let state = snapshot.shared.state.read();
         workspace.index_own_writes(&state, snapshot, &state.owning)?;
         workspace.reads.note(Read::Owner(entity));
-        Ok(owners(workspace.sight(&state, snapshot.at), &workspace.indexes, entity).first().copied())
+        let owners = owners(workspace.sight(&state, snapshot.at), &workspace.indexes, entity);
+        workspace.spend(state.owning.len());
+        Ok(owners.first().copied())
     }
 
     /// Refuses what was written since a savepoint if, as things stand, the commit would.
@@ -126,12 +140,9 @@ pub(crate) fn check(
     let mut written: Vec<IndexId> = written.collect();
     written.sort_unstable();
     written.dedup();
-    if written.is_empty() {
-        return Ok(Vec::new());
-    }
     workspace.index_own_writes(state, snapshot, &written)?;
 
-    let mut claims = Vec::new();
+    let mut claims = claims_on_unborn(state, workspace);
     for index in written {
         let committed = &state.table(index.0).indexes[index.1];
         let all =
@@ -157,13 +168,27 @@ fn check_claims(
             if !was_handed_out(*owned, sight.state, snapshot, workspace) {
                 return Err(Error::NoEntity(*owned));
             }
-        } else if let [first, second, ..] = owners(sight, &workspace.indexes, *owned)[..]
-            && sight.spares(*owned)
+        } else if sight.spares(*owned)
+            && let [first, second, ..] = owners(sight, &workspace.indexes, *owned)[..]
         {
             return Err(Error::TwoOwners(*owned, first, second));
         }
     }
     check_for_cycles(sight, &workspace.indexes, claims_of_living().map(|claim| claim.owner))
+}
+
+/// An id can be claimed between being reserved and being spawned. Such a claim takes effect now.
+fn claims_on_unborn(state: &State, workspace: &Workspace) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    for run in workspace.nursery.runs() {
+        let range = run.map(|id| Bound::Included(Key::of_entity(id))).into();
+        for index in &state.owning {
+            let held = state.table(index.0).indexes[index.1].find(&range, state.revision);
+            let held = held.filter(|(_, owner)| !workspace.indexes.replaces(*index, *owner));
+            claims.extend(held.map(|(key, owner)| Claim { owner, owned: key.entity() }));
+        }
+    }
+    claims
 }
 
 fn was_handed_out(entity: Entity, state: &State, snapshot: &Snapshot, workspace: &Workspace) -> bool {
@@ -216,8 +241,13 @@ impl Editor<'_> {
     /// Carries out `moves`, and puts each entity whose owner is new or has moved in that owner's sector.
     #[inline]
     pub fn settle(&mut self, moves: &[(Entity, Sector)], claims: &[Claim]) {
-        let has_sectors = self.state.table(ComponentId::SECTOR).revision > 0;
-        if moves.is_empty() && (claims.is_empty() || !has_sectors) {
+        let sector_of = |entity| {
+            self.state
+                .directory
+                .get(entity)
+                .map(|slot| self.state.pages.all[slot.page().index()].group.sector)
+        };
+        if moves.is_empty() && claims.iter().all(|claim| sector_of(claim.owner) == sector_of(claim.owned)) {
             return;
         }
         let wanted: FxHashMap<_, _> = moves.iter().copied().collect();
@@ -239,10 +269,10 @@ impl Editor<'_> {
         while let Some(entity) = waiting.pop() {
             let Some(slot) = self.state.directory.get(entity) else { continue };
             self.state.for_each_owned(slot, |owned| waiting.extend(met.insert(owned).then_some(owned)));
-            let here = self.state.pages.all[slot.page().index()].group.sector;
-            let there = *sector.get_or_insert(here);
-            if here != there {
-                self.relocate(entity, slot, there);
+            let here = &self.state.pages.all[slot.page().index()].group;
+            let there = *sector.get_or_insert(here.sector);
+            if here.sector != there {
+                self.relocate(slot, &Group { sector: there, ..here.clone() });
             }
         }
     }

@@ -1,18 +1,18 @@
 //! Which slots are taken, and where a new entity goes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
 
 use crate::entity::{ComponentId, PAGE_SLOTS, PageId, Sector, Slot};
 use crate::mask::Mask;
 
 /// Entities of one group share pages, so that a query finds its pages mostly full or not at all.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Group {
     pub sector: Sector,
+    /// Whether compaction made it out of small groups. It then takes in any part of its shape.
+    pub is_mixed: bool,
     /// The components that they were spawned with, in rising order.
     pub shape: Arc<[ComponentId]>,
 }
@@ -21,8 +21,19 @@ pub(crate) struct Group {
 pub(crate) struct Page {
     pub group: Group,
     free: Mask,
+    pub living: usize,
     /// Every component that has a cell here but the sector's label, in rising order.
     pub components: Vec<ComponentId>,
+}
+
+impl Page {
+    pub fn first_free_row(&self) -> Option<usize> {
+        self.free.rows().next()
+    }
+
+    pub fn last_taken_row(&self) -> Option<usize> {
+        (Mask::FULL - self.free).last()
+    }
 }
 
 /// The choice of a slot depends on earlier commits alone, never on which snapshots are open,
@@ -30,20 +41,32 @@ pub(crate) struct Page {
 pub(crate) struct Pages {
     /// The first is the world's own, and never has room.
     pub all: Vec<Page>,
-    with_room: FxHashMap<Group, BTreeSet<PageId>>,
+    /// The pages that are neither full nor empty.
+    pub with_room: BTreeMap<Group, BTreeSet<PageId>>,
     empty: BTreeSet<PageId>,
+    /// The most that can be numbered.
+    pub limit: usize,
+    /// Compaction has found nothing to do, and no slot has changed hands since.
+    pub is_compact: bool,
 }
 
 impl Default for Pages {
     fn default() -> Self {
-        Self { all: vec![Page::default()], with_room: FxHashMap::default(), empty: BTreeSet::new() }
+        let (with_room, empty, limit) = (BTreeMap::new(), BTreeSet::new(), PageId::FIRST_UNBORN.index());
+        Self { all: vec![Page::default()], with_room, empty, limit, is_compact: true }
     }
 }
 
 impl Pages {
+    /// How many more can be put to use.
+    pub fn left(&self) -> usize {
+        self.limit - self.all.len() + self.empty.len()
+    }
+
     /// Takes between one and `wanted` consecutive slots: the lowest that are free for `group`.
     pub fn take(&mut self, group: &Group, wanted: usize) -> (PageId, Range<usize>) {
-        let id = self.with_room.get(group).and_then(BTreeSet::first).copied().unwrap_or_else(|| {
+        let with_room = self.with_room.get(group).or_else(|| self.mixed_pages_for(group, wanted));
+        let id = with_room.and_then(BTreeSet::first).copied().unwrap_or_else(|| {
             let id = self.empty.pop_first().unwrap_or_else(|| {
                 self.all.push(Page { free: Mask::FULL, ..Page::default() });
                 PageId(self.all.len() as u32 - 1)
@@ -56,22 +79,35 @@ impl Pages {
         let run = page.free.runs().next().expect("a page with room has a free slot");
         let rows = run.start..run.end.min(run.start + wanted);
         page.free = page.free - Mask::of_range(rows.clone());
-        if page.free.is_empty() {
+        page.living += rows.len();
+        if page.living == PAGE_SLOTS {
             self.close(id);
         }
+        self.is_compact = false;
         (id, rows)
+    }
+
+    /// Under steady churn the newcomers fill these gaps, and compaction need not move them again.
+    fn mixed_pages_for(&self, group: &Group, wanted: usize) -> Option<&BTreeSet<PageId>> {
+        /// Keeps the search short in a sector of very many shapes.
+        const TRIED: usize = 16;
+        let first = Group { sector: group.sector, is_mixed: true, shape: Arc::default() };
+        let mixed = self.with_room.range(first..).take_while(|(other, _)| other.sector == group.sector);
+        let admits = |other: &Group| group.shape.iter().all(|id| other.shape.binary_search(id).is_ok());
+        mixed.take(TRIED).find(|(other, _)| wanted <= PAGE_SLOTS / 2 && admits(other)).map(|(_, pages)| pages)
     }
 
     pub fn release(&mut self, slot: Slot) {
         let page = &mut self.all[slot.page().index()];
-        let was_full = page.free.is_empty();
         page.free.set(slot.row(), true);
-        if was_full {
+        page.living -= 1;
+        if page.living == PAGE_SLOTS - 1 {
             self.open(slot.page());
-        } else if page.free == Mask::FULL {
+        } else if page.living == 0 {
             self.close(slot.page());
             self.empty.insert(slot.page());
         }
+        self.is_compact = false;
     }
 
     /// Gives a page that is in use to a sector.
@@ -79,9 +115,10 @@ impl Pages {
         if self.all[id.index()].group.sector != sector {
             self.close(id);
             self.all[id.index()].group.sector = sector;
-            if !self.all[id.index()].free.is_empty() {
+            if self.all[id.index()].living < PAGE_SLOTS {
                 self.open(id);
             }
+            self.is_compact = false;
         }
     }
 
@@ -89,35 +126,11 @@ impl Pages {
         self.with_room.entry(self.all[id.index()].group.clone()).or_default().insert(id);
     }
 
-    /// Puts no more entities on a page, and returns its sector.
-    pub fn close(&mut self, id: PageId) -> Sector {
+    /// Puts no more entities on a page.
+    pub fn close(&mut self, id: PageId) {
         let group = &self.all[id.index()].group;
         if self.with_room.get_mut(group).is_some_and(|pages| pages.remove(&id) && pages.is_empty()) {
             self.with_room.remove(group);
         }
-        group.sector
-    }
-
-    fn living(&self, id: PageId) -> usize {
-        PAGE_SLOTS - self.all[id.index()].free.count()
-    }
-
-    /// The pages that are at most half full and not alone in their group, the last first.
-    pub fn thin(&self) -> Vec<PageId> {
-        let shared = self.with_room.values().filter(|pages| pages.len() > 1).flatten().copied();
-        let mut thin: Vec<_> = shared.filter(|id| self.living(*id) <= PAGE_SLOTS / 2).collect();
-        thin.sort_unstable_by(|a, b| b.cmp(a));
-        thin
-    }
-
-    /// Whether a page is still thin, and the rest of its group has room for all on it.
-    pub fn can_vacate(&self, id: PageId) -> bool {
-        let (living, mut room) = (self.living(id), 0);
-        let mut others = self.with_room.get(&self.all[id.index()].group).into_iter().flatten();
-        living <= PAGE_SLOTS / 2
-            && others.any(|other| {
-                room += if *other == id { 0 } else { PAGE_SLOTS - self.living(*other) };
-                room >= living
-            })
     }
 }

@@ -82,14 +82,14 @@ impl Term {
         out.extend(rows.rows().map(|row| state_of(row) as u8));
     }
 
-    /// Whether the term rules out a page at a glance, because nothing has happened there.
-    fn finds_untouched(&self, sight: Sight, page: PageId) -> bool {
-        self.op != TermOp::State
-            && page.unborn().is_none()
-            && self.marks.is_some_and(|marks| {
-                sight.state.cell((page, marks)).is_none_or(|cell| cell.present_at(sight.at).is_empty())
-                    && sight.own.is_none_or(|(writes, _)| !writes.has_pointed((page, self.binding.id)))
-            })
+    /// A table without which a page has no match, unless the transaction has written there.
+    fn needs(&self) -> Option<ComponentId> {
+        match self.op {
+            TermOp::Read | TermOp::Write | TermOp::With => Some(self.binding.id),
+            TermOp::Disabled => Some(self.binding.id.disabled()),
+            TermOp::Added | TermOp::Changed | TermOp::Removed => self.marks,
+            _ => None,
+        }
     }
 }
 
@@ -194,8 +194,9 @@ impl Query {
                 .any(|term| matches!(term.op, Read | Write | With | Added | Changed | Disabled))
     }
 
-    pub(crate) fn skips(&self, sight: Sight, page: PageId) -> bool {
-        self.watcher.is_some() && self.terms.iter().any(|term| term.finds_untouched(sight, page))
+    /// The tables in each of which a committed page must have a row, to match.
+    pub(crate) fn needs(&self) -> impl Iterator<Item = ComponentId> {
+        self.terms.iter().filter_map(Term::needs).chain([ComponentId::IDS])
     }
 
     /// The rows of a page that match.

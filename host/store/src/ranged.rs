@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::workspace::BYTES_PER_STEP;
 use crate::{Binding, Entity, Error, Transaction};
 
 impl Binding {
@@ -29,7 +30,10 @@ impl Transaction {
     ) -> Result<usize, Error> {
         let field = component.unconverted_field(field)?;
         items.clear();
-        self.with_value(target, component, |_, row| component.schema().slice(row, field, range, items))?
+        let (len, skipped) =
+            self.with_value(target, component, |_, row| component.schema().slice(row, field, range, items))??;
+        self.parts().1.spend(skipped);
+        Ok(len)
     }
 
     /// Replaces `range` of a field with any number of `items`, given as a postcard value of its type.
@@ -45,6 +49,9 @@ impl Transaction {
         let field = component.unconverted_field(field)?;
         let (slot, old) =
             self.with_value(target, component, |slot, row| (slot, row.to_vec(component.layout())))?;
+        // A refusal costs as much as a write, and items of varying size are all looked at.
+        let per_step = if component.schema().has_even_items(field) { BYTES_PER_STEP } else { 1 };
+        self.parts().1.spend(old.len() / per_step);
         let row = component.schema().splice(&old, field, range, items)?;
         self.write(target, slot, component.id, Some(&row)).map(|()| row.len())
     }

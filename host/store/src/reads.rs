@@ -7,10 +7,12 @@ use std::ops::Bound;
 
 use rustc_hash::FxHashMap;
 
+use crate::check::Check;
 use crate::entity::{CellKey, ComponentId, Entity, PageId, Revision, Slot};
 use crate::entries::KeyRange;
 use crate::mask::Mask;
 use crate::own_entries::IndexId;
+use crate::page_set::pages_of;
 use crate::query::Query;
 use crate::sight::Sight;
 use crate::state::State;
@@ -93,6 +95,10 @@ impl Reads {
         self.others.push(read);
     }
 
+    pub fn query_count(&self) -> usize {
+        self.queries.len()
+    }
+
     /// Records a query's whole result.
     pub fn query(&mut self, query: &Query) -> usize {
         let mut recent = (0..self.queries.len()).rev().take(RECENT);
@@ -129,21 +135,38 @@ impl Reads {
     /// A component that reads differently now than in the snapshot `at`.
     pub fn first_conflict(&self, state: &State, at: Revision) -> Option<ComponentId> {
         (self.points.iter().find_map(|read| read.conflict(state, at)))
-            .or_else(|| self.others.iter().find_map(|read| read.conflict(state, at)))
+            .or_else(|| {
+                self.others
+                    .iter()
+                    .filter(|read| state.checks(read.check()))
+                    .find_map(|read| read.conflict(state, at))
+            })
             .or_else(|| self.queries.iter().find_map(|read| read.conflict(state, at)))
     }
 }
 
 impl PointRead {
     fn conflict(&self, state: &State, at: Revision) -> Option<ComponentId> {
-        if state.table(ComponentId::IDS).revision > at && state.directory.get(self.entity) != self.slot {
+        let has_moved = || state.directory.get(self.entity) != self.slot;
+        if state.checks(Check::Existence) && state.table(ComponentId::IDS).revision > at && has_moved() {
             return Some(ComponentId::IDS);
         }
-        row_differs(state, self.slot?, self.component, at).then_some(self.component)
+        (state.checks(Check::Value) && row_differs(state, self.slot?, self.component, at))
+            .then_some(self.component)
     }
 }
 
 impl Read {
+    fn check(&self) -> Check {
+        match self {
+            Self::Row(..) => Check::Row,
+            Self::Listing(_) => Check::Listing,
+            Self::Range(..) => Check::Range,
+            Self::Owner(_) => Check::Owner,
+            Self::Table(_) => Check::Token,
+        }
+    }
+
     fn conflict(&self, state: &State, at: Revision) -> Option<ComponentId> {
         let now = state.revision;
         match *self {
@@ -175,33 +198,44 @@ impl QueryRead {
         }
         let changed: Vec<_> = self.query.components().filter(|id| state.table(*id).revision > at).collect();
         let is_changed = |page: &PageId| changed.iter().any(|id| state.changed_since((*page, *id), at));
-        state.page_ids().filter(is_changed).find_map(|page| self.conflict_on(state, page, at))
+        let has_cell = |word| changed.iter().fold(0, |any, id| any | state.table(*id).pages.word(word));
+        pages_of(1, state.pages.all.len(), has_cell)
+            .filter(is_changed)
+            .find_map(|page| self.conflict_on(state, page, at))
     }
 
     /// Whether the watcher has advanced, or has despawns to report that it had not.
     fn has_other_news(&self, state: &State, marks: ComponentId, at: Revision) -> bool {
         let mut despawns = state.despawns.between((at, state.revision), 0, self.query.watches());
         let advanced = |marks| state.table(marks).watch().is_some_and(|watch| watch.advanced_since(at));
-        advanced(marks) || self.query.reports_despawns() && despawns.next().is_some()
+        state.checks(Check::Advance) && advanced(marks)
+            || state.checks(Check::Despawns) && self.query.reports_despawns() && despawns.next().is_some()
     }
 
     fn conflict_on(&self, state: &State, page: PageId, at: Revision) -> Option<ComponentId> {
         let [then, now] =
             [at, state.revision].map(|at| self.query.matching(Sight::committed(state, at), page));
-        let read = then | self.own_rows.get(&page).copied().unwrap_or_default();
+        let read = then
+            | self.own_rows.get(&page).filter(|_| state.checks(Check::OwnRows)).copied().unwrap_or_default();
         let changed = || self.query.components().filter(|id| state.changed_since((page, *id), at));
         let differs = |id: &ComponentId| {
             let key = (page, *id);
-            match *id {
-                ComponentId::SECTOR => !(read | now).is_empty() && row_differs(state, page.slot(0), *id, at),
-                _ if !((state.present_at(key, at) ^ state.present_now(key)) & (read | now)).is_empty() => {
-                    true
-                }
-                _ => self.query.reads_values_of(*id) && values_differ(state, key, at, read),
+            if *id == ComponentId::SECTOR {
+                return !read.is_empty() && row_differs(state, page.slot(0), *id, at);
             }
+            let flipped = (state.present_at(key, at) ^ state.present_now(key)) & read;
+            state.checks(Check::Masks) && !flipped.is_empty()
+                || state.checks(Check::Columns)
+                    && self.query.reads_values_of(*id)
+                    && values_differ(state, key, at, read)
         };
-        // Another entity in a slot can bring other marks with it, and leave every mask as it was.
-        changed().find(differs).or((then != now).then_some(ComponentId::IDS))
+        changed().find(differs).or_else(|| {
+            let moved = Some(then ^ now).filter(|rows| state.checks(Check::Matches) && !rows.is_empty())?;
+            let is_flipped = |id: &ComponentId| {
+                !((state.present_at((page, *id), at) ^ state.present_now((page, *id))) & moved).is_empty()
+            };
+            Some(changed().find(is_flipped).unwrap_or(ComponentId::IDS))
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use crate::entity::ComponentId;
 use crate::reads::Read;
 use crate::stored::Stored;
 use crate::table::Role;
+use crate::workspace::BYTES_PER_STEP;
 use crate::{Binding, Entity, Error, IdStream, Schema, Sector, Transaction};
 
 /// All that a copy of one entity needs.
@@ -51,12 +52,14 @@ impl Transaction {
     /// Whether two entities both lack a component, or have the same bits in all its fields, seen or not.
     pub fn have_equal(&mut self, a: Entity, b: Entity, component: &Binding) -> Result<bool, Error> {
         self.admit(component)?;
-        Ok(self.look(|sight, reads| {
+        let (are_equal, size) = self.look(|sight, reads| {
             match [a, b].map(|entity| sight.row(sight.locate(reads, entity, component.id)?, component.id)) {
-                [Some(a), Some(b)] => a.equals(b, component.layout()),
-                [a, b] => a.is_none() && b.is_none(),
+                [Some(a), Some(b)] => (a.equals(b, component.layout()), a.size(component.layout())),
+                [a, b] => (a.is_none() && b.is_none(), 0),
             }
-        }))
+        });
+        self.parts().1.spend(size / BYTES_PER_STEP);
+        Ok(are_equal)
     }
 
     /// The entity, then all that it owns at any depth: what [`Transaction::clone_entity`] would copy.
@@ -101,6 +104,7 @@ impl Transaction {
             for binding in components {
                 let row = self.with_value(entity, &binding, |_, row| row.to_vec(binding.layout()))?;
                 size += row.len() + size_of::<Original>();
+                self.parts().1.spend(1 + row.len() / 8);
                 self.make_room(size)?;
                 let found = |owned| waiting.extend(met.insert(owned).then_some(owned));
                 binding.schema().for_each_owned(Stored::Row(&row), found);

@@ -8,16 +8,20 @@ use crate::block::Block;
 use crate::entity::{ComponentId, PAGE_SLOTS, PageId, Slot};
 use crate::mask::Mask;
 use crate::nursery::Nursery;
+use crate::page_set::pages_of;
 use crate::reads::Reads;
 use crate::selection::Selection;
 use crate::sight::Sight;
-use crate::workspace::Workspace;
+use crate::workspace::{BYTES_PER_STEP, Workspace};
+use crate::writes::Writes;
 use crate::{Query, Snapshot};
 
 /// Enough rows that crossing into a module is a small part of their cost.
 const BATCH_ROWS: usize = 4096;
 /// Wide rows end a batch sooner, so that it fits the cache and the module's memory.
 const BATCH_BYTES: usize = 512 << 10;
+/// What each different query is charged for the pages that its commit may have to compare.
+const STEPS_TO_VALIDATE: usize = 256;
 /// Set in a position that is a despawn's serial number. Those come last in a walk.
 const AMONG_DESPAWNS: u64 = 1 << 63;
 
@@ -27,6 +31,7 @@ pub(crate) struct Scan<'a> {
     plan: Plan,
     /// The bytes that the batch may still take.
     room: usize,
+    steps: usize,
 }
 
 /// A batch's rows, and the blocks that hold them. No lock is needed to copy from it.
@@ -53,36 +58,52 @@ pub(crate) struct Source {
 impl Scan<'_> {
     pub fn plan(snapshot: &Snapshot, workspace: &mut Workspace, query: &Query, position: u64) -> Plan {
         workspace.writes.sort_by_cell();
+        let known = workspace.reads.query_count();
         workspace.reads.query(query);
+        workspace.spend((workspace.reads.query_count() - known) * STEPS_TO_VALIDATE);
         let state = snapshot.shared.state.read();
         let Workspace { writes, nursery, reads, .. } = workspace;
         let sight = Sight { state: &state, at: snapshot.at, own: Some((writes, nursery)) };
         let plan = Plan { states: vec![Vec::new(); query.data_terms().count()], ..Plan::default() };
-        let mut scan = Scan { sight, query, plan, room: BATCH_BYTES };
+        let mut scan = Scan { sight, query, plan, room: BATCH_BYTES, steps: 0 };
         scan.plan.next = match position & AMONG_DESPAWNS {
-            0 => scan.take_pages(nursery, reads, position).or_else(|| scan.take_despawns(0)),
+            0 => scan.take_pages((writes, nursery), reads, position).or_else(|| scan.take_despawns(0)),
             _ => scan.take_despawns(position - AMONG_DESPAWNS),
         }
         .unwrap_or(0);
-        scan.plan
+        let Scan { plan, steps, .. } = scan;
+        workspace.spend(steps);
+        plan
     }
 
     /// Returns where to go on, if the batch fills up.
-    fn take_pages(&mut self, nursery: &Nursery, reads: &mut Reads, position: u64) -> Option<u64> {
+    fn take_pages(
+        &mut self,
+        (writes, nursery): (&Writes, &Nursery),
+        reads: &mut Reads,
+        position: u64,
+    ) -> Option<u64> {
         // A walk leaves out what is spawned during it, or spawning for each row might never end.
         // So a position is a slot, below the number of spawns when the walk began.
         let spawns = if position == 0 { nursery.mark() as u64 } else { position >> 32 };
         let (start, position_of) = (Slot(position as u32), |slot: Slot| spawns << 32 | u64::from(slot.0));
-        let real = (start.page().0.max(1)..self.sight.state.pages.all.len() as u32).map(PageId);
+        let (Sight { state, at, .. }, query) = (self.sight, self.query);
+        let may_match = |word| {
+            writes.pages.word(word)
+                | query.needs().fold(u64::MAX, |all, id| all & state.table(id).pages.word(word))
+        };
+        let real = pages_of(start.page().index().max(1), state.pages.all.len(), may_match);
         let unborn = (start.page().unborn().unwrap_or(0)..nursery.pages.len()).map(Nursery::page_id);
 
         for page in real.chain(unborn) {
-            self.note_own_writes(reads, page);
-            if self.query.skips(self.sight, page) {
-                continue;
+            let is_own = page.unborn().is_some() || writes.pages.contains(page);
+            if is_own {
+                self.note_own_writes(writes, reads, page);
             }
-            self.plan.visited += 1;
-            let mut rows = self.query.matching(self.sight, page);
+            let mut rows = query.matching(self.sight, page);
+            // A cell that only another snapshot keeps must not count, since budgets depend on this.
+            let has_all = || query.needs().all(|id| !state.present_at((page, id), at).is_empty());
+            self.plan.visited += usize::from(is_own || !rows.is_empty() || has_all());
             if page == start.page() && start.row() > 0 {
                 rows = rows & Mask::of_range(start.row()..PAGE_SLOTS);
             }
@@ -181,12 +202,15 @@ impl Scan<'_> {
         })
     }
 
-    fn note_own_writes(&self, reads: &mut Reads, page: PageId) {
-        let Some((writes, _)) = self.sight.own.filter(|(writes, _)| !writes.rows.is_empty()) else { return };
-        let pointed = self.query.components().filter(|id| writes.has_pointed((page, *id)));
-        let own =
-            pointed.map(|id| if id == ComponentId::SECTOR { Mask::FULL } else { writes.pointed((page, id)) });
-        if let Some(own) = own.reduce(|a, b| a | b).filter(|_| page.unborn().is_none()) {
+    fn note_own_writes(&mut self, writes: &Writes, reads: &mut Reads, page: PageId) {
+        let mut own = Mask::EMPTY;
+        for id in self.query.components() {
+            let count @ 1.. = writes.count_in((page, id)) else { continue };
+            // They are replayed on a copy of the block.
+            self.steps += count + self.sight.state.layout(id).fixed_size * PAGE_SLOTS / BYTES_PER_STEP;
+            own = own | if id == ComponentId::SECTOR { Mask::FULL } else { writes.pointed((page, id)) };
+        }
+        if !own.is_empty() && page.unborn().is_none() {
             reads.own_rows(self.query, page, own);
         }
     }

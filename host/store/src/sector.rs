@@ -34,6 +34,7 @@ impl Transaction {
         loop {
             let (snapshot, workspace) = self.parts();
             let plan = Scan::plan(snapshot, workspace, &query, position);
+            workspace.spend(plan.visited);
             self.look(|sight, _| {
                 for piece in &plan.selection.pieces {
                     if sight.sector_of_page(piece.page) == from {

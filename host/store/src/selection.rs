@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::entity::PageId;
-use crate::mask::Mask;
+use crate::entity::{PAGE_SLOTS, PageId};
+use crate::mask::{Mask, bits_of};
 
 /// Shorter runs than this, on average, are quicker to copy value by value.
 const SHORT_RUN: usize = 16;
@@ -29,13 +29,15 @@ pub(crate) struct Piece {
 impl Selection {
     pub fn push(&mut self, page: PageId, mask: Mask) {
         let (start, count) = (self.numbers.len(), mask.count());
-        let most_runs = count / SHORT_RUN + 1;
-        self.numbers
-            .extend(mask.runs().take(most_runs + 1).flat_map(|run| [run.start as u16, run.end as u16]));
-        let as_runs = self.numbers.len() - start <= 2 * most_runs;
-        if !as_runs {
-            self.numbers.truncate(start);
-            self.numbers.extend(mask.rows().map(|row| row as u16));
+        let as_runs = count == PAGE_SLOTS || mask.run_count() <= count / SHORT_RUN + 1;
+        if as_runs {
+            mask.runs().for_each(|run| self.numbers.extend([run.start as u16, run.end as u16]));
+        } else {
+            self.numbers.resize(start + count, 0);
+            let mut numbers = self.numbers[start..].iter_mut();
+            for (word, first) in mask.0.into_iter().zip((0..).step_by(64)) {
+                bits_of(word).zip(&mut numbers).for_each(|(bit, number)| *number = first + bit as u16);
+            }
         }
         let rows = self.rows..self.rows + count;
         self.rows = rows.end;
@@ -80,12 +82,17 @@ fn spans(numbers: &[u16], as_runs: bool, width: usize, mut copy: impl FnMut(Rang
     }
 }
 
+// A column's length is a power of two, so masking a row changes nothing but spares a bounds check.
+
 fn gather<const WIDTH: usize>(rows: &[u16], page: &[u8], batch: &mut [u8]) {
     let page = page.as_chunks::<WIDTH>().0;
-    batch.as_chunks_mut().0.iter_mut().zip(rows).for_each(|(value, row)| *value = page[usize::from(*row)]);
+    let Some(last) = page.len().checked_sub(1) else { return };
+    let values = batch.as_chunks_mut().0.iter_mut();
+    values.zip(rows).for_each(|(value, row)| *value = page[usize::from(*row) & last]);
 }
 
 fn scatter<const WIDTH: usize>(rows: &[u16], batch: &[u8], page: &mut [u8]) {
     let page = page.as_chunks_mut::<WIDTH>().0;
-    batch.as_chunks().0.iter().zip(rows).for_each(|(value, row)| page[usize::from(*row)] = *value);
+    let Some(last) = page.len().checked_sub(1) else { return };
+    batch.as_chunks().0.iter().zip(rows).for_each(|(value, row)| page[usize::from(*row) & last] = *value);
 }

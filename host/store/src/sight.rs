@@ -70,6 +70,30 @@ impl<'a> Sight<'a> {
         self.state.row(slot, component, self.at)
     }
 
+    /// One component of each of some entities. Notes the reads.
+    pub fn rows_of(
+        self,
+        reads: &mut Reads,
+        entities: &[Entity],
+        component: ComponentId,
+    ) -> Vec<Option<Stored<'a>>> {
+        let is_own = |(writes, nursery): (&Writes, &Nursery)| {
+            writes.has_despawns || writes.components.contains(&component) || !nursery.pages.is_empty()
+        };
+        if self.own.is_some_and(is_own) {
+            return entities
+                .iter()
+                .map(|id| self.row(self.locate(reads, *id, component)?, component))
+                .collect();
+        }
+        let committed = |&entity: &Entity| {
+            let slot = self.state.locate(entity, self.at);
+            reads.point(PointRead { entity, slot, component });
+            self.state.row(slot?, component, self.at)
+        };
+        entities.iter().map(committed).collect()
+    }
+
     pub fn entity_in(self, slot: Slot) -> Option<Entity> {
         self.row(slot, ComponentId::IDS).map(|id| Entity(id.number(0)))
     }

@@ -54,6 +54,8 @@ pub(crate) struct State {
     pub spare_watches: Vec<ComponentId>,
     spare_keys: [Vec<Key>; 2],
     spare_toggles: Vec<Toggle>,
+    #[cfg(test)]
+    pub skipped: Option<crate::check::Check>,
 }
 
 impl State {
@@ -173,6 +175,7 @@ impl State {
             table.cells.resize_with(page.index() + 1, || None);
         }
         let cell = table.cells[page.index()].get_or_insert_with(|| {
+            table.pages.insert(page);
             let on_page = &mut self.pages.all[page.index()].components;
             if component != ComponentId::SECTOR {
                 on_page.insert(on_page.partition_point(|id| *id < component), component);
@@ -205,6 +208,7 @@ impl State {
     pub fn free_if_unused(&mut self, key: CellKey) {
         if self.cell(key).is_some_and(Cell::is_unused) {
             self.tables[key.1.index()].cells[key.0.index()] = None;
+            self.tables[key.1.index()].pages.remove(key.0);
             self.pages.all[key.0.index()].components.retain(|id| *id != key.1);
         }
     }

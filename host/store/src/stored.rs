@@ -22,6 +22,13 @@ impl<'a> Stored<'a> {
         }
     }
 
+    pub fn size(self, layout: &Layout) -> usize {
+        match self {
+            Self::Row(row) => row.len(),
+            Self::Columns(block, row) => block.row_size(layout, row),
+        }
+    }
+
     pub fn to_vec(self, layout: &Layout) -> Vec<u8> {
         let mut row = Vec::new();
         self.append(layout, &mut row);
@@ -46,7 +53,7 @@ impl<'a> Stored<'a> {
         layout
             .leaves
             .iter()
-            .all(|leaf| self.leaf(leaf.offset, leaf.width) == other.leaf(leaf.offset, leaf.width))
+            .all(|leaf| self.leaf(leaf.offset, leaf.width).iter().eq(other.leaf(leaf.offset, leaf.width)))
             && (0..layout.chunks).all(|index| self.chunk(layout, index) == other.chunk(layout, index))
     }
 

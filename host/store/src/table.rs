@@ -6,6 +6,7 @@ use crate::cell::Cell;
 use crate::entity::ComponentId;
 use crate::entries::Entries;
 use crate::marks::Watch;
+use crate::page_set::PageSet;
 use crate::schema::{Schema, View};
 
 /// Enabled bits, sectors and marks are hidden components, so that they are versioned, written,
@@ -36,6 +37,8 @@ pub(crate) struct Table {
     pub conflicts: u64,
     /// By page.
     pub cells: Vec<Option<Box<Cell>>>,
+    /// The pages that have a cell.
+    pub pages: PageSet,
     /// One for each of the schema's keyings.
     pub indexes: Vec<Entries>,
     /// The tables that hold its watchers' marks.
@@ -45,7 +48,16 @@ pub(crate) struct Table {
 impl Table {
     pub fn new(schema: Arc<Schema>, role: Role) -> Self {
         let indexes = schema.layout.keyings.iter().map(|_| Entries::default()).collect();
-        Self { schema, role, revision: 0, conflicts: 0, cells: Vec::new(), indexes, watches: Vec::new() }
+        Self {
+            schema,
+            role,
+            revision: 0,
+            conflicts: 0,
+            cells: Vec::new(),
+            pages: PageSet::default(),
+            indexes,
+            watches: Vec::new(),
+        }
     }
 
     /// Whether a commit has to find out which rows really change.

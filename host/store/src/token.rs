@@ -18,12 +18,8 @@ impl Transaction {
         let tables = [component.id, component.id.disabled()];
         let (snapshot, workspace) = self.parts();
         workspace.writes.sort_by_cell();
+        workspace.spend(workspace.nursery.pages.len());
         let is_own = workspace.writes.has_despawns
-            || workspace
-                .writes
-                .blocks_since(Default::default())
-                .iter()
-                .any(|write| write.key.1 == component.id)
             || tables.iter().any(|id| workspace.writes.components.contains(id))
             || workspace.nursery.pages.iter().any(|page| page.group.shape.contains(&component.id));
         tables.iter().for_each(|id| workspace.reads.note(Read::Table(*id)));

@@ -13,7 +13,7 @@ use crate::scan::Scan;
 use crate::sight::Sight;
 use crate::stored::Stored;
 use crate::timeline::Moment;
-use crate::workspace::Workspace;
+use crate::workspace::{BYTES_PER_STEP, Workspace};
 use crate::writes::WritesMark;
 use crate::{Batch, BatchRows, Binding, Entity, Error, IdStream, Query, Sector, Snapshot, Watcher};
 
@@ -119,6 +119,12 @@ impl Transaction {
         })
     }
 
+    /// The work so far that the size of no argument or answer shows, in steps of some nanoseconds:
+    /// index entries and pages searched, and large values copied. It counts toward the limit.
+    pub fn steps(&mut self) -> u64 {
+        self.parts().1.steps() as u64
+    }
+
     /// Whether the entity lives.
     pub fn exists(&mut self, entity: Entity) -> bool {
         self.has_room() && self.slot_of(entity).is_ok()
@@ -179,7 +185,10 @@ impl Transaction {
             old.map(|_| slot)
         })?;
         let slot = slot.ok_or_else(|| Error::NoComponent(entity, component.schema().name.clone()))?;
-        self.make_room(size_of_val(claims.as_slice()))?;
+        if !claims.is_empty() {
+            self.parts().1.spend(claims.len());
+            self.make_room(size_of_val(claims.as_slice()))?;
+        }
         self.write(entity, slot, component.id, None)?;
         self.parts().1.let_go.append(&mut claims);
         Ok(())
@@ -216,8 +225,10 @@ impl Transaction {
         component: ComponentId,
         value: Option<&[u8]>,
     ) -> Result<(), Error> {
-        self.make_room(value.map_or(0, <[u8]>::len))?;
-        self.parts().1.writes.write_row(entity, slot, component, value);
+        let (len, (snapshot, workspace)) = (value.map_or(0, <[u8]>::len), self.parts());
+        workspace.make_room(len, snapshot.shared.transaction_limit)?;
+        workspace.spend(len / BYTES_PER_STEP);
+        workspace.writes.write_row(entity, slot, component, value);
         Ok(())
     }
 
@@ -280,6 +291,7 @@ impl Transaction {
         }
         self.make_room(Nursery::cost(&seeds, count as usize))?;
         self.check_unused(first, count as usize)?;
+        self.parts().1.spend(count as usize / BYTES_PER_STEP);
         self.parts().1.nursery.spawn(sector, first, count as usize, &seeds);
         Ok(())
     }

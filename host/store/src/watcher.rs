@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::editor::Editor;
-use crate::entity::{ComponentId, PageId, Revision};
+use crate::entity::{ComponentId, Revision};
 use crate::marks::{Marks, Watch};
 use crate::state::State;
 use crate::store::Shared;
@@ -123,8 +123,8 @@ impl Editor<'_> {
         if self.state.table(marks).watch().is_none_or(|watch| !watch.pending) {
             return;
         }
-        for index in 0..self.state.table(marks).cells.len() {
-            let key = (PageId(index as u32), marks);
+        for page in self.state.table(marks).pages.clone().into_pages() {
+            let key = (page, marks);
             // A page that is touched on every tick keeps its cell; any other loses it one advance later.
             match self.state.cell(key).map(|cell| cell.block.present.is_empty()) {
                 Some(true) => self.state.free_if_unused(key),

@@ -28,6 +28,8 @@ pub(crate) struct Workspace {
     pub timeline: Timeline,
     /// The failure of an operation that could not report it. The commit does.
     pub doom: Option<Error>,
+    /// Work that leaves nothing behind in the buffers. No rollback gives it back.
+    steps: usize,
     /// Room for the commit's copy of the open snapshots.
     pub open: Vec<Revision>,
 }
@@ -35,6 +37,16 @@ pub(crate) struct Workspace {
 thread_local! {
     /// The buffers of this thread's last transaction, so that a small one allocates nothing.
     static SPARE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+}
+
+/// A step is about the work of one index entry, one page, or copying this many bytes.
+pub(crate) const BYTES_PER_STEP: usize = 64;
+/// A transaction may take one step for so many bytes of its limit.
+const LIMIT_PER_STEP: usize = 4;
+
+#[cold]
+fn too_much_work(limit: usize) -> Error {
+    Error::Limit(format!("the transaction has done more than the limit of {limit} steps; split the work"))
 }
 
 #[cold]
@@ -55,6 +67,7 @@ impl Workspace {
         self.advanced.clear();
         self.let_go = Vec::new();
         self.doom = None;
+        self.steps = 0;
         self.writes.clear(|block| pool.recycle(block));
         if !self.nursery.pages.is_empty() {
             self.nursery = Nursery::default();
@@ -73,9 +86,23 @@ impl Workspace {
         logs + lists + self.indexes.size + self.timeline.size()
     }
 
-    /// Fails if buffering `more` bytes would pass the limit.
+    #[inline]
+    pub fn steps(&self) -> usize {
+        self.steps.saturating_add(self.indexes.steps.get())
+    }
+
+    /// Counts work whose amount the caller's input does not bound. The next operation pays.
+    #[inline]
+    pub fn spend(&mut self, steps: usize) {
+        self.steps = self.steps.saturating_add(steps);
+    }
+
+    /// Fails if buffering `more` bytes would pass the limit, or too much work has been done.
     #[inline]
     pub fn make_room(&self, more: usize, limit: usize) -> Result<(), Error> {
+        if self.steps() > limit / LIMIT_PER_STEP {
+            return Err(too_much_work(limit / LIMIT_PER_STEP));
+        }
         if self.size().saturating_add(more) > limit { Err(past_limit(limit)) } else { Ok(()) }
     }
 

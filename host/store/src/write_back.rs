@@ -6,7 +6,7 @@ use crate::block::Block;
 use crate::many::gather_row;
 use crate::mask::Mask;
 use crate::selection::Piece;
-use crate::workspace::Workspace;
+use crate::workspace::{BYTES_PER_STEP, Workspace};
 use crate::{BatchRows, Binding, Error, Snapshot};
 
 impl BatchRows {
@@ -53,7 +53,9 @@ impl BatchRows {
                 }
             };
             // One row may cost a whole block, so the length of `data` says little.
-            size += block.size() + block.chunk_bytes(binding.layout(), written);
+            let bytes = block.size() + block.chunk_bytes(binding.layout(), written);
+            size += bytes;
+            workspace.spend(bytes / BYTES_PER_STEP + workspace.writes.count_in((piece.page, binding.id)));
             workspace.make_room(size, shared.transaction_limit)?;
             blocks.push((piece.page, block, written));
         }

@@ -8,8 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::block::Block;
 use crate::entity::{CellKey, ComponentId, Entity, Slot};
 use crate::mask::Mask;
+use crate::page_set::PageSet;
 use crate::schema::Layout;
 use crate::stored::Stored;
+
+/// So many point writes are quicker to search than to hash.
+const FEW_ROWS: usize = 8;
 
 /// A point write. It costs its own bytes, whatever the size of the page.
 pub(crate) struct RowWrite {
@@ -19,6 +23,13 @@ pub(crate) struct RowWrite {
     /// In `Writes::bytes`; none for a removal.
     value: Option<Range<usize>>,
     replaces: Option<usize>,
+}
+
+impl RowWrite {
+    #[inline]
+    fn cell(&self) -> CellKey {
+        (self.slot.page(), self.component)
+    }
 }
 
 /// A bulk write: a whole new block, which the commit swaps in.
@@ -54,12 +65,17 @@ pub(crate) struct Writes {
     bytes: Vec<u8>,
     blocks: Vec<BlockWrite>,
     block_bytes: usize,
+    /// Empty until there are more than [`FEW_ROWS`].
     latest_row: FxHashMap<(Slot, ComponentId), usize>,
+    /// Whether some point write may have replaced another.
+    has_repeats: bool,
     latest_block: FxHashMap<CellKey, usize>,
     /// The first `rows_sorted` point writes by cell. Only queries need it, so only they fill it.
     rows_by_cell: FxHashMap<CellKey, Vec<usize>>,
     rows_sorted: usize,
-    /// The components of those writes, and perhaps of some that were rolled back.
+    /// The committed pages of those writes, and perhaps of some that were rolled back.
+    pub pages: PageSet,
+    /// Likewise their components, with those of the bulk writes.
     pub components: FxHashSet<ComponentId>,
     pub has_despawns: bool,
     /// No savepoint can return to the entries from here on, so they may be overwritten.
@@ -84,24 +100,32 @@ impl Writes {
         self.latest_block.get(&key).map(|index| &self.blocks[*index])
     }
 
+    #[inline]
+    fn latest(&self, slot: Slot, component: ComponentId) -> Option<usize> {
+        if self.latest_row.is_empty() {
+            return self.rows.iter().rposition(|write| write.slot == slot && write.component == component);
+        }
+        self.latest_row.get(&(slot, component)).copied()
+    }
+
     /// The point write that decides a row, unless a bulk write came after it.
     #[inline]
     fn deciding_row(&self, slot: Slot, component: ComponentId) -> Option<usize> {
-        let index = *self.latest_row.get(&(slot, component))?;
+        let index = self.latest(slot, component)?;
         self.block((slot.page(), component)).is_none_or(|bulk| bulk.includes <= index).then_some(index)
     }
 
-    /// The point writes that no later write replaced.
-    pub fn final_rows(&self) -> impl Iterator<Item = &RowWrite> {
-        let all_final = self.blocks.is_empty() && self.latest_row.len() == self.rows.len();
-        let is_final = move |index, write: &RowWrite| {
-            all_final || self.deciding_row(write.slot, write.component) == Some(index)
-        };
-        self.rows
-            .iter()
-            .enumerate()
-            .filter(move |(index, write)| is_final(*index, write))
-            .map(|(_, write)| write)
+    /// The point writes that no later write replaced, in runs that each go to one cell.
+    #[inline]
+    pub fn final_runs(&self) -> impl Iterator<Item = (CellKey, impl Iterator<Item = &RowWrite> + Clone)> {
+        let (all_final, mut end) = (self.blocks.is_empty() && !self.has_repeats, 0);
+        self.rows.chunk_by(|a, b| a.cell() == b.cell()).map(move |run| {
+            end += run.len();
+            let is_final = move |(index, write): &(usize, &RowWrite)| {
+                all_final || self.deciding_row(write.slot, write.component) == Some(*index)
+            };
+            (run[0].cell(), (end - run.len()..end).zip(run).filter(is_final).map(|(_, write)| write))
+        })
     }
 
     /// Puts into each bulk write the point writes that came after it, so that a commit never takes
@@ -109,7 +133,7 @@ impl Writes {
     pub fn fold_rows_into_blocks<'a>(&mut self, layout: impl Fn(ComponentId) -> &'a Layout) {
         let rows = if self.blocks.is_empty() { &[] } else { self.rows.as_slice() };
         for (index, write) in rows.iter().enumerate() {
-            let bulk = self.latest_block.get(&(write.slot.page(), write.component));
+            let bulk = self.latest_block.get(&write.cell());
             if let Some(bulk) = bulk.map(|bulk| &mut self.blocks[*bulk]).filter(|bulk| bulk.includes <= index)
             {
                 let value = write.value.clone().map(|range| &self.bytes[range]);
@@ -131,7 +155,7 @@ impl Writes {
 
     #[inline]
     pub fn despawns(&self, slot: Slot) -> bool {
-        self.has_despawns && self.latest_row.contains_key(&(slot, ComponentId::IDS))
+        self.has_despawns && self.latest(slot, ComponentId::IDS).is_some()
     }
 
     /// A row as these writes left it, present or not, if they decide that.
@@ -153,9 +177,10 @@ impl Writes {
 
     #[inline]
     pub fn write_row(&mut self, entity: Entity, slot: Slot, component: ComponentId, value: Option<&[u8]>) {
-        let own = self.deciding_row(slot, component).filter(|index| *index >= self.newest_mark.rows);
-        if let Some((old, new)) = own.and_then(|index| self.rows[index].value.clone()).zip(value)
-            && old.len() == new.len()
+        let replaces = self.latest(slot, component);
+        if let Some((index, new)) = replaces.filter(|index| *index >= self.newest_mark.rows).zip(value)
+            && let Some(old) = self.rows[index].value.clone().filter(|old| old.len() == new.len())
+            && self.deciding_row(slot, component).is_some()
         {
             return self.bytes[old].copy_from_slice(new);
         }
@@ -164,8 +189,13 @@ impl Writes {
             self.bytes.len() - value.len()..self.bytes.len()
         });
         self.has_despawns |= component == ComponentId::IDS;
-        let replaces = self.latest_row.insert((slot, component), self.rows.len());
+        self.has_repeats |= replaces.is_some();
         self.rows.push(RowWrite { entity, slot, component, value, replaces });
+        if !self.latest_row.is_empty() {
+            self.latest_row.insert((slot, component), self.rows.len() - 1);
+        } else if self.rows.len() > FEW_ROWS {
+            self.latest_row.extend(self.rows.iter().map(|write| (write.slot, write.component)).zip(0..));
+        }
     }
 
     /// `block` must have been made from [`Writes::overlay`], with `rows` then changed.
@@ -180,6 +210,7 @@ impl Writes {
         let written = replaces.map_or(rows, |index| rows | self.blocks[index].written) | self.pointed(key);
         let size = block.size() + block.chunk_bytes(layout, written);
         self.block_bytes += size;
+        self.components.insert(key.1);
         let mut write = BlockWrite { key, block, written, includes: self.rows.len(), size, replaces };
         if let Some(index) = replaces.filter(|index| *index >= self.newest_mark.blocks) {
             write.replaces = self.blocks[index].replaces;
@@ -195,8 +226,11 @@ impl Writes {
     /// Must come before [`Writes::pointed`], [`Writes::present`] and [`Writes::overlay`].
     pub fn sort_by_cell(&mut self) {
         for (index, write) in self.rows.iter().enumerate().skip(self.rows_sorted) {
-            self.rows_by_cell.entry((write.slot.page(), write.component)).or_default().push(index);
+            self.rows_by_cell.entry(write.cell()).or_default().push(index);
             self.components.insert(write.component);
+            if write.slot.page().unborn().is_none() {
+                self.pages.insert(write.slot.page());
+            }
         }
         self.rows_sorted = self.rows.len();
     }
@@ -206,9 +240,10 @@ impl Writes {
         indices[indices.partition_point(|index| *index < from)..].iter().map(|index| &self.rows[*index])
     }
 
+    /// The number of point writes to a cell.
     #[inline]
-    pub fn has_pointed(&self, key: CellKey) -> bool {
-        self.rows_by_cell.get(&key).is_some_and(|indices| !indices.is_empty())
+    pub fn count_in(&self, key: CellKey) -> usize {
+        self.rows_by_cell.get(&key).map_or(0, Vec::len)
     }
 
     /// The rows of a cell that have had a point write.
@@ -257,9 +292,11 @@ impl Writes {
 
     pub fn roll_back(&mut self, mark: WritesMark) {
         for (index, write) in self.rows.drain(mark.rows..).enumerate().rev() {
-            restore(&mut self.latest_row, (write.slot, write.component), write.replaces);
+            if !self.latest_row.is_empty() {
+                restore(&mut self.latest_row, (write.slot, write.component), write.replaces);
+            }
             if mark.rows + index < self.rows_sorted {
-                self.rows_by_cell.get_mut(&(write.slot.page(), write.component)).and_then(Vec::pop);
+                self.rows_by_cell.get_mut(&write.cell()).and_then(Vec::pop);
             }
         }
         for write in self.blocks.drain(mark.blocks..).rev() {
@@ -279,14 +316,19 @@ impl Writes {
         }
         self.rows.clear();
         self.bytes.clear();
-        self.latest_row.clear();
+        if !self.latest_row.is_empty() {
+            // Clearing a table costs its capacity, which one large transaction would leave to all.
+            let len = self.latest_row.len();
+            self.latest_row.clear();
+            self.latest_row.shrink_to((2 * len).min(1 << 14));
+        }
+        self.has_repeats = false;
         if !self.components.is_empty() {
             self.components.clear();
+            self.pages.clear();
             self.rows_by_cell.clear();
             self.rows_by_cell.shrink_to(64);
         }
-        // Clearing a table costs its capacity, which one large transaction would leave to all.
-        self.latest_row.shrink_to(64);
         self.rows.shrink_to(1 << 14);
         self.bytes.shrink_to(1 << 20);
         (self.block_bytes, self.rows_sorted, self.newest_mark, self.has_despawns) = Default::default();

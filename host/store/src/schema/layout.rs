@@ -17,6 +17,8 @@ pub(crate) struct Layout {
     pub chunks: usize,
     /// Those of them that may hold owned entities.
     pub owning_chunks: Vec<usize>,
+    /// Whether any bytes of the right length are a row.
+    pub is_plain: bool,
     /// One for each index. That of owned entities comes last.
     pub keyings: Vec<Keying>,
 }
@@ -161,6 +163,8 @@ impl<'a> Measurer<'a> {
                 layout.chunks += 1;
             }
         }
+        let has_choices = layout.leaves.iter().any(|leaf| matches!(leaf.kind, LeafKind::Choice(_)));
+        layout.is_plain = layout.chunks == 0 && !has_choices;
         Ok(layout)
     }
 

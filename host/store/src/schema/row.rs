@@ -11,6 +11,9 @@ impl Schema {
     /// Checks a row that came from outside the host.
     #[inline]
     pub fn validate_row(&self, row: &[u8]) -> Result<(), Invalid> {
+        if self.layout.is_plain && row.len() == self.layout.fixed_size {
+            return Ok(());
+        }
         self.validate_batch(row, 1)
     }
 

@@ -73,20 +73,23 @@ impl Schema {
         self.fields.get(field).and_then(|field| item_of(&field.ty)).and_then(constant_size).is_some()
     }
 
-    /// Appends the items in `range` that exist, as a value of the field's type. Returns the whole length.
+    /// Appends the items in `range` that exist, as a value of the field's type. Returns the whole
+    /// length, and how many bytes had to be looked through to find them.
     pub(crate) fn slice(
         &self,
         row: Stored,
         field: usize,
         range: Range<usize>,
         out: &mut Vec<u8>,
-    ) -> Result<usize, Error> {
+    ) -> Result<(usize, usize), Error> {
         let whole = Sequence::new(self, field, || self.field_bytes(field, row))?;
         let end = range.end.min(whole.len);
         let range = range.start.min(end)..end;
         put_length(out, range.len());
-        out.extend_from_slice(&whole.items[whole.span(range)?]);
-        Ok(whole.len)
+        let span = whole.span(range)?;
+        let searched = if self.has_even_items(field) { 0 } else { span.end };
+        out.extend_from_slice(&whole.items[span]);
+        Ok((whole.len, searched))
     }
 
     /// The row with `range` of a field replaced by `items`, which should be a value of its type.

@@ -16,6 +16,7 @@ use model::{Model, Run};
 use op::*;
 use wardian_abi::TermOp;
 
+use crate::compaction::Tolerance;
 use crate::entity::Revision;
 use crate::{Error, Sector};
 
@@ -92,7 +93,8 @@ impl Simulation {
             records.push(if dice.one_in(20) { actor.abandon() } else { actor.commit() });
             rig.refresh_ids(dice);
             if dice.one_in(30) {
-                rig.store.compact(dice.below(2000));
+                rig.store
+                    .compact_beyond(Tolerance { gaps: 1, thin_pages: 2 + dice.below(6) }, dice.below(40));
             }
             if self.threads > 1 && dice.one_in(8) {
                 thread::yield_now();
