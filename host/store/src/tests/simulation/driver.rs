@@ -1,10 +1,13 @@
 //! Carries operations out on the real store, and records what it answered.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use parking_lot::Mutex;
 use wardian_abi::{TermOp, take_chunk};
 
 use super::model::stream;
 use super::op::*;
+use crate::compaction::Tolerance;
 use crate::entity::Revision;
 use crate::tests::{chunks, entities, indexed, schema, walk};
 use crate::*;
@@ -15,6 +18,7 @@ pub struct Rig {
     watchers: [Watcher; WATCHED.len()],
     /// Committed ids to choose from: the living, and a few that are not.
     pub ids: Mutex<Vec<Entity>>,
+    pub compacted: AtomicUsize,
 }
 
 #[derive(Debug)]
@@ -55,7 +59,13 @@ impl Rig {
             store.register_bookkeeping(schema("Origin", &[])),
         ];
         let watchers = WATCHED.map(|watched| store.watch(watched.iter().map(|id| &components[*id])).unwrap());
-        Self { store, components, watchers, ids: Mutex::new(vec![Entity(1 << 40)]) }
+        Self {
+            store,
+            components,
+            watchers,
+            ids: Mutex::new(vec![Entity(1 << 40)]),
+            compacted: AtomicUsize::new(0),
+        }
     }
 
     pub fn revision(&self) -> Revision {
@@ -68,6 +78,12 @@ impl Rig {
         let mut old = self.ids.lock();
         ids.push(old[dice.below(old.len())]);
         *old = ids;
+    }
+
+    /// With so little tolerance, even a world of ten entities has its rows moved about.
+    pub fn compact(&self, dice: &mut Dice) {
+        let tolerance = Tolerance { gaps: 1, thin_pages: 2 + dice.below(6) };
+        self.compacted.fetch_add(self.store.compact_beyond(tolerance, dice.below(40)), Ordering::Relaxed);
     }
 
     pub fn begin(&self) -> Actor<'_> {
@@ -120,12 +136,12 @@ fn rows_of(batch: &Batch, search: &Search) -> Rows {
 }
 
 impl Actor<'_> {
-    pub fn step(&mut self, dice: &mut Dice, population: usize) {
+    pub fn step(&mut self, dice: &mut Dice, menu: &[usize], population: usize) {
         let ids = match self.spawned.is_empty() || !dice.one_in(3) {
             true => self.rig.ids.lock().clone(),
             false => self.spawned.clone(),
         };
-        self.perform(dice.op(&ids, self.rig.store.entity_count() > population));
+        self.perform(dice.op(menu, &ids, self.rig.store.entity_count() > population));
     }
 
     pub fn perform(&mut self, op: Op) {
@@ -174,6 +190,17 @@ impl Actor<'_> {
                 Answer::Rows(rows)
             }
             Op::Token(id) => number(tx.token(&all[*id])?),
+            Op::ValueToken(entity, id) => number(tx.value_token(*entity, &all[*id])?),
+            Op::HaveEqual(a, b, id) => Answer::Number(tx.have_equal(*a, *b, &all[*id])?.then_some(1)),
+            Op::Peek(entity) => {
+                let len = tx.read_range(*entity, &all[BAG], 0, 0..1, &mut row)?;
+                let items: Vec<u64> = postcard::from_bytes(&row).unwrap();
+                Answer::Entities(items.into_iter().chain([len as u64]).map(Entity).collect())
+            }
+            Op::Pop(entity) => match tx.write_range(*entity, &all[BAG], 0, 0..1, &[0]) {
+                Err(Error::Invalid(_)) => Answer::Refused,
+                other => other.map(|()| Answer::Done)?,
+            },
             Op::Draw => number(tx.draw(0)),
             Op::Spawn { from_host, count, sector, components } => {
                 let first = tx.reserve(if *from_host { IdStream::HOST } else { stream() }, *count)?;

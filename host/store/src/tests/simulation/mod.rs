@@ -7,18 +7,20 @@
 mod driver;
 mod model;
 mod op;
+mod verdict;
 
-use std::collections::{BTreeMap, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering;
 use std::thread;
 
-use driver::{Actor, Ending, Record, Rig};
-use model::{Model, Run};
+use driver::{Actor, Record, Rig};
+use model::Model;
 use op::*;
+use verdict::check;
 use wardian_abi::TermOp;
 
-use crate::compaction::Tolerance;
-use crate::entity::Revision;
-use crate::{Error, Sector};
+use crate::Sector;
+use crate::check::Check;
 
 /// The transactions between two checks, on each thread.
 const ROUND: usize = 250;
@@ -30,6 +32,7 @@ struct Tally {
     commits: usize,
     conflicts: usize,
     refusals: usize,
+    compacted: usize,
 }
 
 struct Simulation {
@@ -40,19 +43,28 @@ struct Simulation {
     rounds: usize,
     /// Keeps a snapshot open through each round, which must not change the outcome.
     is_observed: bool,
+    /// A validation that the store leaves out.
+    skipped: Option<Check>,
 }
 
-const SMALL: Simulation = Simulation { seed: 0, population: 10, threads: 1, rounds: 4, is_observed: false };
+const SMALL: Simulation =
+    Simulation { seed: 0, population: 10, threads: 1, rounds: 4, is_observed: false, skipped: None };
 
 impl Simulation {
     /// Returns the hash of the final state.
     fn run(&self, tally: &mut Tally) -> u128 {
+        self.try_run(tally).unwrap_or_else(|why| panic!("seed {}, {why}", self.seed))
+    }
+
+    fn try_run(&self, tally: &mut Tally) -> Result<u128, String> {
         let (rig, mut model) = (Rig::new(), Model::default());
+        rig.store.shared.state.write().skipped = self.skipped;
         for round in 0..self.rounds {
             let mut records = vec![self.populate(&rig)];
             let _observer = self.is_observed.then(|| rig.store.snapshot());
-            let play =
-                |thread: usize| self.play(&rig, &mut Dice(self.seed << 40 | (round << 8 | thread) as u64));
+            let dice = |thread: usize| Dice(self.seed << 40 | (round << 8 | thread) as u64);
+            let menu = dice(self.threads).menu();
+            let play = |thread: usize| self.play(&rig, &menu, &mut dice(thread));
             thread::scope(|scope| {
                 let others: Vec<_> =
                     (1..self.threads).map(|thread| scope.spawn(move || play(thread))).collect();
@@ -60,10 +72,11 @@ impl Simulation {
                 records.extend(others.into_iter().flat_map(|other| other.join().unwrap()));
             });
             records.push(audit(&rig));
-            model = self.check(model, &records, tally);
+            model = check(model, &records, tally)?;
         }
         assert_eq!(rig.store.old_versions(), 0, "seed {}", self.seed);
-        rig.store.hash(|| ()).0.finish()
+        tally.compacted += rig.compacted.load(Ordering::Relaxed);
+        Ok(rig.store.hash(|| ()).0.finish())
     }
 
     fn populate(&self, rig: &Rig) -> Record {
@@ -75,7 +88,7 @@ impl Simulation {
     }
 
     /// Keeps up to three transactions open, and takes a step in one at a time.
-    fn play(&self, rig: &Rig, dice: &mut Dice) -> Vec<Record> {
+    fn play(&self, rig: &Rig, menu: &[usize], dice: &mut Dice) -> Vec<Record> {
         let (mut records, mut actors): (_, [Option<(Actor, usize)>; 3]) = (Vec::new(), [None, None, None]);
         while records.len() < ROUND {
             // The last is slow, so that many commits pass it by.
@@ -86,15 +99,14 @@ impl Simulation {
                 continue;
             };
             if steps > 0 {
-                actor.step(dice, self.population);
+                actor.step(dice, menu, self.population);
                 *place = Some((actor, steps - 1));
                 continue;
             }
             records.push(if dice.one_in(20) { actor.abandon() } else { actor.commit() });
             rig.refresh_ids(dice);
             if dice.one_in(30) {
-                rig.store
-                    .compact_beyond(Tolerance { gaps: 1, thin_pages: 2 + dice.below(6) }, dice.below(40));
+                rig.compact(dice);
             }
             if self.threads > 1 && dice.one_in(8) {
                 thread::yield_now();
@@ -103,71 +115,6 @@ impl Simulation {
         records.extend(actors.into_iter().flatten().map(|(actor, _)| actor.commit()));
         records
     }
-
-    /// Returns the model after all the commits.
-    fn check(&self, start: Model, records: &[Record], tally: &mut Tally) -> Model {
-        let mut tokens = HashMap::new();
-        let mut replay = |model: &Model, record: &Record, commits: bool| -> Result<Run, String> {
-            let mut run = model.begin();
-            for (op, given) in &record.steps {
-                let expected = run.answer(op, given, commits);
-                if expected != *given {
-                    return Err(format!("for {op:?} the model says {expected:?}, and the store {given:?}"));
-                }
-                if let (Op::Token(component), Answer::Number(token)) = (op, given) {
-                    let contents = run.contents(*component);
-                    if *tokens.entry((*component, *token)).or_insert_with(|| contents.clone()) != contents {
-                        return Err(format!("the token of {op:?} stands for two things"));
-                    }
-                }
-            }
-            Ok(run)
-        };
-        let fail = |when: &str, record: &Record, why: String| -> ! {
-            panic!("seed {}, {when}: {why}\n{record:?}", self.seed)
-        };
-
-        let commits = records.iter().filter_map(|record| match record.ending {
-            Ending::Committed(revision) => Some((revision, record)),
-            _ => None,
-        });
-        let mut history = BTreeMap::from([(0, start)]);
-        for (revision, record) in commits.collect::<BTreeMap<_, _>>() {
-            let before = as_of(&history, revision);
-            let run = replay(before, record, true).unwrap_or_else(|why| fail("at its commit", record, why));
-            let after =
-                run.commit(before).unwrap_or_else(|| fail("at its commit", record, "it is invalid".into()));
-            history.insert(revision, after);
-            tally.commits += 1;
-        }
-        for record in records {
-            tally.transactions += 1;
-            tally.operations += record.steps.len();
-            if let Err(why) = replay(as_of(&history, record.at), record, false) {
-                fail("at its snapshot", record, why);
-            }
-            match &record.ending {
-                Ending::Conflict => tally.conflicts += 1,
-                Ending::Refused(error, revisions) => {
-                    let mut models = revisions.clone().map(|revision| as_of(&history, revision));
-                    let is_invalid =
-                        |model| replay(model, record, true).is_ok_and(|run| run.commit(model).is_none());
-                    let of_ownership =
-                        matches!(error, Error::TwoOwners(..) | Error::OwnsItself(_) | Error::NoEntity(_));
-                    if !of_ownership || !models.any(is_invalid) {
-                        fail("at its commit", record, format!("it is valid, but got: {error}"));
-                    }
-                    tally.refusals += 1;
-                }
-                _ => {}
-            }
-        }
-        as_of(&history, Revision::MAX).clone()
-    }
-}
-
-fn as_of(history: &BTreeMap<Revision, Model>, revision: Revision) -> &Model {
-    history.range(..=revision).next_back().unwrap().1
 }
 
 /// Reads everything, so that a difference cannot lie unnoticed.
@@ -192,7 +139,26 @@ fn interleaved_transactions_equal_a_serial_history() {
     for seed in 0..24 {
         Simulation { seed, population: 4 + seed as usize, ..SMALL }.run(&mut tally);
     }
-    assert!(tally.commits > 5000 && tally.conflicts > 1000 && tally.refusals > 100, "{tally:?}");
+    assert!(tally.commits > 5000 && tally.conflicts > 1000, "{tally:?}");
+    assert!(tally.refusals > 100 && tally.compacted > 100, "{tally:?}");
+}
+
+#[test]
+fn leaving_out_any_one_validation_is_caught() {
+    use Check::*;
+    let of_reads = [Existence, Value, Row, Listing, Range, Owner, Token, Streams];
+    for check in of_reads.into_iter().chain([Matches, Masks, Columns, OwnRows, Advance, Despawns]) {
+        let mut tally = Tally::default();
+        let is_caught = |seed: &u64| {
+            let simulation =
+                Simulation { seed: *seed, population: 4, rounds: 1, skipped: Some(check), ..SMALL };
+            // Without validation the store may trip over itself, but only the model's verdict counts.
+            let verdict = catch_unwind(AssertUnwindSafe(|| simulation.try_run(&mut tally)));
+            verdict.is_ok_and(|verdict| verdict.is_err())
+        };
+        let seed = (0..2000).find(is_caught).unwrap_or_else(|| panic!("nothing misses {check:?}"));
+        println!("{check:?}: caught by seed {seed}");
+    }
 }
 
 #[test]
@@ -221,7 +187,8 @@ fn a_million_transactions_equal_a_serial_history_on_one_thread_and_on_four() {
             seed += 1;
             let population = if seed % 100 == 0 { 1100 } else { 4 + seed as usize % 24 };
             let rounds = if population > 1000 { 1 } else { 20 / threads };
-            Simulation { seed, population, threads, rounds, is_observed: seed % 3 == 0 }.run(&mut tally);
+            Simulation { seed, population, threads, rounds, is_observed: seed % 3 == 0, ..SMALL }
+                .run(&mut tally);
         }
         println!("{threads} threads: {tally:?}");
     }

@@ -125,8 +125,11 @@ fn answer_term(search: &Search, thing: &Thing, op: TermOp, component: usize) -> 
 }
 
 impl Run {
-    /// What a token for the component has to stand for.
-    pub fn contents(&self, component: usize) -> String {
+    /// What a token for the component, or for one entity's, has to stand for.
+    pub fn contents(&self, entity: Option<Entity>, component: usize) -> String {
+        if let Some(entity) = entity {
+            return format!("{:?}", self.now.value(entity, component));
+        }
         let all = self
             .now
             .things
@@ -175,7 +178,16 @@ impl Run {
                     had.map(|(id, _)| (*id, component, now.value(*id, component).unwrap()[0])).collect();
                 Answer::Rows(rows)
             }
-            Op::Token(_) => Answer::Number(Some(given)),
+            Op::ValueToken(entity, component) if row(entity, *component).is_none() => Answer::Refused,
+            Op::Token(_) | Op::ValueToken(..) => Answer::Number(Some(given)),
+            Op::HaveEqual(a, b, component) => {
+                Answer::Number((row(a, *component) == row(b, *component)).then_some(1))
+            }
+            Op::Peek(entity) => now.value(*entity, BAG).map_or(Answer::Refused, |bag| {
+                Answer::Entities(
+                    owned_in(bag).take(1).chain([Entity(owned_in(bag).count() as u64)]).collect(),
+                )
+            }),
             Op::Draw => {
                 self.now.draws += 1;
                 Answer::Number(Some(if commits { self.now.draws - 1 } else { given }))
@@ -235,6 +247,10 @@ impl Run {
                 let owned = owned_in(old).filter(|_| matches!(*component, BAG | HAND));
                 self.let_go.extend(owned.map(|owned| (*entity, owned)));
                 self.maybe_naked.insert(*entity);
+            }
+            Op::Pop(entity) => {
+                let bag = things.get_mut(entity)?.values[BAG].as_mut().filter(|bag| bag[0] != 0)?;
+                *bag = [bag[1], 0];
             }
             Op::Despawn(entity) => self.orphans.extend(things.remove(entity)?.holdings()),
             Op::SetEnabled(entity, component, on) => things.get_mut(entity)?.disabled[*component] = !on,

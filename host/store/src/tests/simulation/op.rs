@@ -20,6 +20,10 @@ pub const WATCHED: [&[usize]; 2] = [&[INDEXED, TEXT], &[INDEXED, HAND]];
 /// Numbers are below this, so that equal writes and shared keys are common.
 pub const NUMBERS: u64 = 5;
 
+/// The cases of [`Dice::op`], and those that keep any run going: a write, and a spawn or despawn.
+const KINDS: usize = 54;
+const ALWAYS: [usize; 2] = [5, 16];
+
 /// A number, or one or two owned ids.
 pub type Val = [u64; 2];
 
@@ -64,6 +68,12 @@ pub enum Op {
     WriteHeld(u64),
     Advance(usize),
     Token(usize),
+    ValueToken(Entity, usize),
+    HaveEqual(Entity, Entity, usize),
+    /// Reads the first item of a bag, by range.
+    Peek(Entity),
+    /// Cuts it out.
+    Pop(Entity),
     Draw,
     Savepoint,
     RollBack,
@@ -149,11 +159,17 @@ impl Dice {
         Search { terms: first.into_iter().chain(others).collect(), sectors, watcher }
     }
 
+    /// Every kind of operation, or a few. With all of them, a common conflict hides most rare ones.
+    pub fn menu(&mut self) -> Vec<usize> {
+        let keep_one_in = self.pick(&[1, 2, 4]);
+        (0..KINDS).filter(|kind| ALWAYS.contains(kind) || self.one_in(keep_one_in)).collect()
+    }
+
     /// `ids` are those to choose from, of which some are stale.
-    pub fn op(&mut self, ids: &[Entity], is_crowded: bool) -> Op {
+    pub fn op(&mut self, menu: &[usize], ids: &[Entity], is_crowded: bool) -> Op {
         let (entity, component) = (self.pick(ids), self.below(COMPONENTS));
         let (value, number) = (self.value(component, ids), self.pick(&[INDEXED, PLAIN, TEXT]));
-        match self.below(50) {
+        match self.pick(menu) {
             0 => Op::Exists(entity),
             1..=3 => Op::Get(entity, component),
             4 => Op::GetMany(self.several(4, |dice| dice.pick(ids)), component),
@@ -193,7 +209,11 @@ impl Dice {
             44 => Op::Token(component),
             45 => Op::Draw,
             46..=47 => Op::Savepoint,
-            _ => Op::RollBack,
+            48..=49 => Op::RollBack,
+            50 => Op::ValueToken(entity, component),
+            51 => Op::HaveEqual(entity, self.pick(ids), component),
+            52 => Op::Peek(entity),
+            _ => Op::Pop(entity),
         }
     }
 }
