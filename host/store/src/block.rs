@@ -16,7 +16,7 @@ pub(crate) struct Block {
     pub present: Mask,
     /// The rows that there is room for. A page with few entities keeps short columns.
     capacity: usize,
-    columns: Vec<u8>,
+    columns: Box<[u8]>,
     /// The postcard fields, row by row. Copies of a block share the values.
     chunks: Vec<Option<Arc<[u8]>>>,
 }
@@ -80,9 +80,12 @@ impl Block {
     }
 
     pub fn set_second_mask(&mut self, mask: Mask) {
-        self.columns.clear();
-        if !mask.is_empty() {
-            self.columns.extend_from_slice(mask.0.map(u64::to_le_bytes).as_flattened());
+        let bytes = mask.0.map(u64::to_le_bytes);
+        let bytes = if mask.is_empty() { &[] } else { bytes.as_flattened() };
+        if self.columns.len() == bytes.len() {
+            self.columns.copy_from_slice(bytes);
+        } else {
+            self.columns = bytes.into();
         }
     }
 
@@ -200,8 +203,8 @@ impl Block {
         self.chunks.clone_from(&source.chunks);
         if with_columns {
             self.columns.clone_from(&source.columns);
-        } else {
-            self.columns.resize(source.columns.len(), 0);
+        } else if self.columns.len() != source.columns.len() {
+            self.columns = vec![0; source.columns.len()].into();
         }
     }
 
@@ -225,7 +228,7 @@ impl Block {
             columns[capacity * leaf.offset..][..old.len()].copy_from_slice(old);
         }
         self.chunks.resize(capacity * layout.chunks, None);
-        (self.columns, self.capacity) = (columns, capacity);
+        (self.columns, self.capacity) = (columns.into(), capacity);
     }
 }
 

@@ -76,6 +76,11 @@ impl Entries {
         Some(name)
     }
 
+    #[cfg(test)]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// Drops an old version, or returns the newest of the `open` snapshots that needs it.
     pub fn prune(&mut self, name: &EntryKey, open: &[Revision]) -> Option<Revision> {
         let since = self.0.get(name)?.since;

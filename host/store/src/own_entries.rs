@@ -57,7 +57,7 @@ impl OwnIndexes {
         Some(())
     }
 
-    fn step(&self, count: usize) {
+    pub fn step(&self, count: usize) {
         self.steps.update(|steps| steps.saturating_add(count));
     }
 

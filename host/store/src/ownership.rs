@@ -110,15 +110,16 @@ fn claims_since(sight: Sight, workspace: &Workspace, since: Savepoint) -> Vec<Cl
         .chain(spawned);
 
     let (mut claims, mut seen) = (Vec::new(), FxHashSet::default());
-    for (owner, slot, component) in rows {
+    for (owner, slot, component) in rows.filter(|(_, slot, component)| seen.insert((*slot, *component))) {
         let owned_in = |row: Option<_>| {
             let mut all = Vec::new();
             row.into_iter()
                 .for_each(|row| state.table(component).schema.for_each_owned(row, |owned| all.push(owned)));
             all
         };
-        let now = owned_in(sight.row(slot, component));
-        if now != owned_in(state.row(slot, component, sight.at)) && seen.insert((slot, component)) {
+        let [before, now] = [state.row(slot, component, sight.at), sight.row(slot, component)].map(owned_in);
+        workspace.indexes.step(before.len() + now.len());
+        if now != before {
             claims.extend(now.into_iter().map(|owned| Claim { owner, owned }));
         }
     }

@@ -114,6 +114,8 @@ impl Scan<'_> {
                 continue;
             }
             if self.plan.selection.rows + rows.count() > BATCH_ROWS || self.room == 0 {
+                // The next batch counts it.
+                self.plan.visited -= 1;
                 return Some(position_of(page.slot(0)));
             }
             if let Some(cut) = self.take_rows(page, rows) {

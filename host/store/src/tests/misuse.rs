@@ -8,7 +8,7 @@ fn stale_ids_double_adds_and_wrong_rows_are_errors_that_change_nothing() {
     let purses = w.purses(2, 1);
     let (stale, live) = (purses[0], purses[1]);
     w.transact(|tx| tx.despawn(stale).unwrap());
-    let before = w.store.hash(|| ()).0.finish();
+    let before = w.hash();
     w.transact(|tx| {
         for id in [stale, Entity(u64::MAX)] {
             assert_eq!(get(tx, id, &w.coins), None);
@@ -22,7 +22,7 @@ fn stale_ids_double_adds_and_wrong_rows_are_errors_that_change_nothing() {
             assert!(matches!(tx.spawn(id, 2, &[(&w.king, &[])]), Err(Error::Invalid(_))));
         }
     });
-    assert_eq!(w.store.hash(|| ()).0.finish(), before);
+    assert_eq!(w.hash(), before);
 }
 
 #[test]
@@ -73,6 +73,33 @@ fn every_kind_of_buffer_counts_toward_the_limit() {
     limited(tx.commit());
 }
 
+#[test]
+fn work_that_buffers_nothing_counts_toward_the_limit_too() {
+    type Work<'a> = &'a dyn Fn(&mut Transaction) -> Result<(), Error>;
+    let w = World::with_limit(1 << 20);
+    let keyed = w.store.register(indexed("Keyed", &[("key", "u32")]));
+    let list = w.store.register(schema("List", &[("items", "list<u32>")]));
+    let (index, long) = (keyed.index_on(0).unwrap(), chunk(&vec![1u32; 20_000]));
+    let all = w.transact(|tx| spawn(tx, 2000, &[(&keyed, &[0; 4]), (&list, &long)]));
+    let works: [Work; 6] = [
+        &|tx| tx.find_range(&index, ..).map(drop),
+        &|tx| tx.read_range(all[0], &list, 0, 19_999..20_000, &mut Vec::new()).map(drop),
+        &|tx| tx.write_range(all[0], &list, 0, 0..1, &[1, 2]).map(drop),
+        &|tx| tx.have_equal(all[0], all[1], &list).map(drop),
+        &|tx| tx.family_of(all[0]).map(drop),
+        // Each write replaces the last, and each walk goes through them all.
+        &|tx| {
+            tx.set(all[0], &w.king, &[]).and_then(|()| tx.remove(all[0], &w.king))?;
+            tx.batch(&w.query(&[(TermOp::With, &w.king)]), 0).map(drop)
+        },
+    ];
+    for work in works {
+        let mut tx = w.store.begin();
+        assert_limit((0..1000).try_for_each(|_| work(&mut tx)), "262144 steps");
+        assert!(tx.steps() < 300_000);
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
@@ -90,7 +117,7 @@ proptest! {
         let values = [Value::Bool(true), Value::List(vec![Value::String("é".into())]), Value::Uint(1)];
         w.transact(|tx| spawn(tx, 3, &[(&owner, &owner.schema().encode_row(&values).unwrap())]));
         w.purses(1, 1);
-        let before = w.store.hash(|| ()).0.finish();
+        let before = w.hash();
 
         let (mut tx, query) = (w.store.begin(), w.query(&[(TermOp::MaybeWrite, if partial { &old } else { &owner })]));
         chunks(&tx.batch(&query, position).unwrap());
@@ -102,7 +129,7 @@ proptest! {
         let refused = tx.write_batch(batch.rows(), term, &data).is_err();
         tx.commit().unwrap();
 
-        prop_assert!(!refused || w.store.hash(|| ()).0.finish() == before);
+        prop_assert!(!refused || w.hash() == before);
         w.store.snapshot().for_each_entity(|_, rows| rows.iter().for_each(|(schema, row)| schema.validate_row(row).unwrap()));
     }
 }

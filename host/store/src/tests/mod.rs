@@ -1,11 +1,23 @@
 //! The store through its public API, and what those tests share.
 
 mod batches;
+mod compaction;
 mod concurrency;
+mod enabled;
+mod indexes;
+mod many;
+mod memory;
 mod misuse;
+mod ownership;
+mod ranges;
+mod reflection;
+mod resources;
 mod savepoints;
+mod sectors;
 mod simulation;
 mod snapshots;
+mod tokens;
+mod tracking;
 mod transactions;
 
 use std::sync::Arc;
@@ -77,6 +89,17 @@ impl World {
         seen(&self.store.snapshot(), entity, component)
     }
 
+    fn hash(&self) -> u128 {
+        self.store.hash(|| ()).0.finish()
+    }
+
+    /// Ordered by id.
+    fn in_sector(&self, sector: u64) -> Vec<Entity> {
+        let mut all = found(&mut self.store.begin(), &self.query(&[]).in_sectors([Sector(sector)]));
+        all.sort();
+        all
+    }
+
     /// A query whose first term is the id.
     fn query(&self, terms: &[(TermOp, &Binding)]) -> Query {
         let terms = terms.iter().map(|(op, binding)| Term::new(*op, (*binding).clone()));
@@ -99,14 +122,29 @@ impl World {
 }
 
 fn spawn(tx: &mut Transaction, count: u32, components: &[(&Binding, &[u8])]) -> Vec<Entity> {
+    spawn_in(tx, Sector::default(), count, components)
+}
+
+fn spawn_in(
+    tx: &mut Transaction,
+    sector: Sector,
+    count: u32,
+    components: &[(&Binding, &[u8])],
+) -> Vec<Entity> {
     let first = tx.reserve(IdStream::HOST, count).unwrap();
-    tx.spawn(first, count, components).unwrap();
+    tx.spawn_in(sector, first, count, components).unwrap();
     (0..count as usize).map(|index| first.offset(index)).collect()
 }
 
 fn get(tx: &mut Transaction, entity: Entity, component: &Binding) -> Option<u32> {
     let mut row = Vec::new();
     tx.get(entity, component, &mut row).unwrap().then(|| numbers(&row)[0])
+}
+
+fn row_of(tx: &mut Transaction, entity: Entity, component: &Binding) -> Vec<u8> {
+    let mut row = Vec::new();
+    assert!(tx.get(entity, component, &mut row).unwrap());
+    row
 }
 
 fn seen(snapshot: &Snapshot, entity: Entity, component: &Binding) -> Option<u32> {
@@ -161,6 +199,18 @@ fn walk(mut next: impl FnMut(u64) -> Result<Batch, Error>) -> Vec<Batch> {
 /// The ids that a query yields, if its first term is the id.
 fn found(tx: &mut Transaction, query: &Query) -> Vec<Entity> {
     walk(|position| tx.batch(query, position)).iter().flat_map(|batch| entities(&chunks(batch)[0])).collect()
+}
+
+#[track_caller]
+fn assert_invalid<T>(result: Result<T, Error>, words: &str) {
+    let error = result.err();
+    assert!(matches!(&error, Some(Error::Invalid(why)) if why.why.contains(words)), "{error:?}");
+}
+
+#[track_caller]
+fn assert_limit<T>(result: Result<T, Error>, words: &str) {
+    let error = result.err();
+    assert!(matches!(&error, Some(Error::Limit(why)) if why.contains(words)), "{error:?}");
 }
 
 fn conflict(component: &str) -> Result<(), Error> {

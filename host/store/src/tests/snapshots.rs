@@ -53,7 +53,7 @@ fn open_snapshots_do_not_change_the_order_of_rows() {
         let _snapshot = watched.then(|| w.store.snapshot());
         w.transact(|tx| purses.iter().step_by(3).for_each(|purse| tx.despawn(*purse).unwrap()));
         w.purses(700, 1);
-        w.store.hash(|| ()).0.finish()
+        w.hash()
     };
     assert_eq!(hash(true), hash(false));
 }

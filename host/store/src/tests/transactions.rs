@@ -164,7 +164,7 @@ fn the_hash_tells_values_apart_but_not_nans() {
         let w = World::new();
         let speed = w.store.register(schema("Speed", &[("x", "f32")]));
         w.transact(|tx| spawn(tx, 1, &[(&speed, &bits.to_le_bytes())]));
-        w.store.hash(|| ()).0.finish()
+        w.hash()
     };
     assert_eq!(hash(0x7fc0_0000), hash(0xffc0_0001));
     assert_ne!(hash(0), hash(1));

@@ -198,8 +198,8 @@ impl Actor<'_> {
                 Answer::Entities(items.into_iter().chain([len as u64]).map(Entity).collect())
             }
             Op::Pop(entity) => match tx.write_range(*entity, &all[BAG], 0, 0..1, &[0]) {
-                Err(Error::Invalid(_)) => Answer::Refused,
-                other => other.map(|()| Answer::Done)?,
+                Err(Error::OutOfRange(_)) => Answer::Refused,
+                other => other.map(|_| Answer::Done)?,
             },
             Op::Draw => number(tx.draw(0)),
             Op::Spawn { from_host, count, sector, components } => {

@@ -15,6 +15,7 @@ use std::thread;
 
 use driver::{Actor, Record, Rig};
 use model::Model;
+pub(super) use op::Dice;
 use op::*;
 use verdict::check;
 use wardian_abi::TermOp;
