@@ -29,6 +29,8 @@ pub enum ErrorKind {
     AlreadyPresent,
     /// No loaded module has the prefab.
     NoPrefab,
+    /// No loaded module has the scene.
+    NoScene,
     /// The target is a prefab, or the component is the host's.
     ReadOnly,
     /// A limit was reached.

@@ -21,6 +21,7 @@ struct Contents {
     redirects: Vec<String>,
     deltas: Vec<String>,
     overrides: Vec<String>,
+    scenes: Vec<String>,
     assets: Vec<String>,
 }
 
@@ -51,6 +52,7 @@ impl Contents {
                 Role::Redirect { name } => contents.redirects.push(format!("{own}:{name}")),
                 Role::Delta { module, name } => contents.deltas.push(format!("{module}:{name}")),
                 Role::Override { module, name } => contents.overrides.push(format!("{module}:{name}")),
+                Role::Scene { name } => contents.scenes.push(format!("{own}:{name}")),
                 Role::Asset | Role::Stray => contents.assets.push(path.clone()),
                 Role::Manifest => {}
             }
@@ -58,12 +60,13 @@ impl Contents {
         contents
     }
 
-    fn lists(self) -> [(&'static str, Vec<String>); 5] {
+    fn lists(self) -> [(&'static str, Vec<String>); 6] {
         [
             ("prefabs", self.prefabs),
             ("redirects", self.redirects),
             ("deltas", self.deltas),
             ("overrides", self.overrides),
+            ("scenes", self.scenes),
             ("assets", self.assets),
         ]
     }

@@ -41,6 +41,7 @@ mod sector;
 mod selection;
 mod sight;
 mod snapshot;
+mod staged;
 mod state;
 mod store;
 mod stored;
@@ -68,6 +69,7 @@ pub use schema::{
     NAME_RULE, Schema, SchemaError, Type, Value, View, excerpt, is_valid_name, member_key,
 };
 pub use snapshot::Snapshot;
+pub use staged::Staged;
 pub use store::Store;
 pub use transaction::{Savepoint, Transaction};
 pub use watcher::Watcher;

@@ -9,6 +9,7 @@ use wardian_sandbox::Sandbox;
 use wardian_world::content::{Package, discover};
 use wardian_world::{Code, Loader};
 
+use crate::assets::Assets;
 use crate::native::Native;
 use crate::types::Types;
 use crate::{Check, Host, Limits, LoadError, Module, Problem, World};
@@ -104,6 +105,9 @@ impl Builder {
         let sandbox = LazyCell::new(|| Sandbox::new(limits.clone()));
         let compile = &|wasm: &[u8]| Ok(Arc::new(sandbox.as_ref()?.compile(wasm)?) as Arc<dyn Code>);
         let loader = Loader { compile, native, limits: limits.clone(), seed, ignore_missing, keep_going };
-        Check { world: World::new(loader.load(packages, &mut problems), types), problems }
+        let assets = Assets::take(&mut packages);
+        let runtime = loader.load(packages, &mut problems);
+        let assets = assets.of_loaded(&runtime.modules());
+        Check { world: World::new(runtime, types, assets), problems }
     }
 }

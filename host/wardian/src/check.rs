@@ -26,6 +26,11 @@ impl Check {
         self.world.runtime().prefabs.iter().map(|prefab| prefab.name.as_str())
     }
 
+    /// The scenes' names, in the load order of their modules.
+    pub fn scenes(&self) -> impl Iterator<Item = &str> {
+        self.world.scenes()
+    }
+
     /// A resolved prefab, as `{ name, root, persisted, entities }`.
     pub fn prefab(&self, name: &str) -> Result<Json> {
         let runtime = self.world.runtime();

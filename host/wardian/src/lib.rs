@@ -42,6 +42,7 @@
 //! `wardian-sdk`. Handlers and transactions may run twice, so they must have no effect outside
 //! the world.
 
+mod assets;
 mod builder;
 mod check;
 mod error;
@@ -50,16 +51,19 @@ mod native;
 mod open;
 mod query;
 mod reads;
+mod scene;
 mod snapshot;
 mod transaction;
 mod types;
 mod world;
 
+pub use assets::Asset;
 pub use builder::Builder;
 pub use check::Check;
 pub use error::LoadError;
 pub use host::Host;
 pub use query::Rows;
+pub use scene::{Progress, SectorChange};
 pub use snapshot::{Cursor, Snapshot};
 pub use transaction::{Mut, Transaction};
 pub use wardian_sdk::{

@@ -7,6 +7,7 @@ use wardian_sdk::reflect::{Schema, Type};
 use wardian_sdk::{Bundle, Component, Event, Resource};
 use wardian_world::{Bound, ComponentType, EventType, Runtime, content};
 
+use crate::assets::Assets;
 use crate::error::refusal;
 use crate::open::Reach;
 use crate::reads::Inner;
@@ -24,11 +25,12 @@ pub struct World(Arc<Shared>);
 struct Shared {
     runtime: Runtime,
     types: Types,
+    assets: Assets,
 }
 
 impl World {
-    pub(crate) fn new(runtime: Runtime, types: Types) -> Self {
-        Self(Arc::new(Shared { runtime, types }))
+    pub(crate) fn new(runtime: Runtime, types: Types, assets: Assets) -> Self {
+        Self(Arc::new(Shared { runtime, types, assets }))
     }
 
     /// Runs `work` as one serializable transaction. An error or a panic undoes it.
@@ -206,6 +208,10 @@ impl World {
     #[inline]
     pub(crate) fn runtime(&self) -> &Runtime {
         &self.0.runtime
+    }
+
+    pub(crate) fn asset_store(&self) -> &Assets {
+        &self.0.assets
     }
 
     pub(crate) fn world(&self) -> &Self {

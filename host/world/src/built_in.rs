@@ -42,10 +42,11 @@ impl Origins {
     }
 
     pub fn undeclared_row(prefab: &Prefab, entity: usize) -> Vec<u8> {
-        [prefab.id, entity as u64].map(u64::to_le_bytes).concat()
+        let (id, index) = prefab.place_of_undeclared(entity);
+        [id, index as u64].map(u64::to_le_bytes).concat()
     }
 
-    /// The prefab, and the index of its entity, that a row of `undeclared` points at.
+    /// The place that a row of `undeclared` points at.
     pub fn read_undeclared(row: &[u8]) -> Option<(u64, usize)> {
         let [prefab, entity] = row.as_chunks().0 else { return None };
         Some((u64::from_le_bytes(*prefab), u64::from_le_bytes(*entity) as usize))

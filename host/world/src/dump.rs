@@ -38,13 +38,13 @@ impl Runtime {
             let (mut components, mut undeclared) = (Map::new(), None);
             for (schema, row) in rows {
                 if std::ptr::eq(*schema, &**self.origins.undeclared.schema()) {
-                    undeclared = Origins::read_undeclared(row)
-                        .and_then(|(prefab, index)| self.prefabs.get(prefab)?.entities.get(index));
+                    undeclared =
+                        Origins::read_undeclared(row).and_then(|place| self.prefabs.undeclared(place));
                 } else {
                     components.insert(schema.name.clone(), row_to_json(schema, row, &self.prefabs));
                 }
             }
-            components.extend(undeclared.into_iter().flat_map(|entity| (*entity.undeclared).clone()));
+            components.extend(undeclared.into_iter().flat_map(Map::clone));
             let object = entities.push_mut(json!({ "id": entity.to_string(), "components": components }));
             if sector != Sector::default() {
                 object["sector"] = sector.0.to_string().into();

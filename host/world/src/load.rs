@@ -126,6 +126,7 @@ impl Loader<'_> {
             modules: loaded,
             types,
             origins,
+            sector_changes: Mutex::default(),
             clock: Mutex::new(Clock { tick: 0, dt: 0.0, elapsed: 0.0 }),
             queue: Mutex::default(),
             journal: Mutex::default(),

@@ -29,6 +29,7 @@ pub struct Runtime {
     pub(crate) modules: Vec<Module>,
     pub(crate) types: Types,
     pub(crate) origins: Origins,
+    pub(crate) sector_changes: crate::scene::Requests,
     pub(crate) schedule: Schedule,
     pub(crate) clock: Mutex<Clock>,
     pub(crate) queue: Mutex<Queue>,

@@ -99,6 +99,7 @@ impl Spawner<'_> {
     fn linked(&mut self, links: &Links, ids: &[Entity], root: Entity) -> Result<Vec<Value>, Error> {
         let resolve = |link: &Link| match *link {
             Link::Sibling(index) => Ok(ids[index]),
+            Link::Entity(id) => Ok(Entity(id)),
             Link::Instance(id) => {
                 let included = self.runtime.prefabs.get(id).ok_or_else(|| Error::no_prefab(id))?;
                 let entity = self.attempt.store.reserve(self.ids, 1)?;

@@ -45,6 +45,7 @@ impl Runtime {
 
         let mut deliveries = Deliveries::default();
         self.schedule.stages.iter().for_each(|systems| self.run_stage(systems, &mut deliveries));
+        self.advance_sector_changes();
         self.store.compact(COMPACTION);
 
         let Deliveries { delivered, dropped, .. } = deliveries;

@@ -1,5 +1,6 @@
 //! End-to-end tests, through the public API and with real wasm. `cargo xtask test` builds their modules.
 
+mod assets;
 mod cast;
 mod contract;
 mod events;
@@ -7,6 +8,7 @@ mod faults;
 mod linking;
 mod prefabs;
 mod queries;
+mod scenes;
 mod schedule;
 mod store;
 mod terasology;

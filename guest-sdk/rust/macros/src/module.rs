@@ -9,7 +9,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Error, Expr, Ident, LitStr, Result, Token};
 
 const MANIFEST: &str = "module.toml";
-const FOLDERS: [&str; 4] = ["prefabs", "deltas", "overrides", "assets"];
+const FOLDERS: [&str; 5] = ["prefabs", "scenes", "deltas", "overrides", "assets"];
 
 pub struct Input {
     source: Source,

@@ -4,6 +4,7 @@ mod census;
 mod faults;
 mod pace;
 mod record;
+mod scene;
 mod spawn;
 mod summary;
 
@@ -22,6 +23,9 @@ const PROGRESS_TICKS: u64 = 5 * TICKS_PER_SECOND as u64;
 pub struct Arguments {
     #[command(flatten)]
     modules: Modules,
+    /// Load a scene before the first tick; may repeat
+    #[arg(long, value_name = "NAME")]
+    scene: Vec<String>,
     /// Spawn a prefab before the first tick; may repeat
     #[arg(long, value_name = "PREFAB[=COUNT]")]
     spawn: Vec<Spawn>,
@@ -68,7 +72,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
 fn start(arguments: &Arguments, console: &mut Console) -> Result<Host, Failure> {
     let built = arguments.modules.builder().seed(arguments.seed).keep_going(arguments.keep_going).build();
     console.report_all(built.as_ref().map_or_else(|error| error.problems(), Host::problems));
-    let host = built.map_err(|_| Failure::Reported)?;
+    let mut host = built.map_err(|_| Failure::Reported)?;
+    arguments.scene.iter().try_for_each(|name| scene::load(&mut host, name))?;
     arguments.spawn.iter().try_for_each(|spawn| spawn.carry_out(host.world()))?;
     Ok(host)
 }

@@ -9,7 +9,7 @@ const FARM: &str = "[module]\nname = 'farm'\nversion = '1.0.0'\n[dependencies]\n
 #[test]
 fn check_lists_the_modules_in_load_order() {
     let project = Project::pets();
-    let expected = json!({ "modules": ["health", "pets"], "prefabs": 2, "problems": [] });
+    let expected = json!({ "modules": ["health", "pets"], "prefabs": 2, "scenes": 0, "problems": [] });
     assert_eq!(project.run("check mods/pets mods/health --json").succeeds().json(), expected);
     assert_eq!(project.run("check mods").succeeds().stdout, "2 modules, 2 prefabs: no problems\n");
 }

@@ -5,6 +5,7 @@ use crate::project::{Project, assert_says};
 fn packed() -> Project {
     let project = Project::pets()
         .with("mods/pets/deltas/health/prefabs/animal.prefab", "{}")
+        .with("mods/pets/scenes/yard.scene", "{ instances: [] }")
         .with("mods/pets/assets/purr.ogg", "purr");
     project.run("build mods/pets -o pets.wasm").succeeds();
     project
@@ -26,6 +27,7 @@ Cats and dogs
   components  pets:Tame {{ collar: owned-entity }}
   prefabs     pets:cat
   deltas      health:animal
+  scenes      pets:yard
   assets      assets/purr.ogg
 ",
         project.read("pets.wasm").len()
@@ -43,7 +45,7 @@ fn info_gives_the_same_as_json() {
         "access": { "read": ["health:*", "@tame"], "write": ["health:Health"], "despawn": true },
         "components": { "pets:Tame": { "collar": "owned-entity" } },
         "prefabs": ["pets:cat"], "redirects": [], "deltas": ["health:animal"], "overrides": [],
-        "assets": ["assets/purr.ogg"], "problems": [],
+        "scenes": ["pets:yard"], "assets": ["assets/purr.ogg"], "problems": [],
     });
     assert_eq!(project.run("info pets.wasm --json").succeeds().json(), expected);
 }

@@ -8,4 +8,5 @@ mod prefab;
 mod project;
 mod run;
 mod rust_modules;
+mod scene;
 mod usage;

@@ -1,4 +1,4 @@
-//! What modules bring as data: their files, manifests, load order and prefabs.
+//! What modules bring as data: their files, manifests, load order, prefabs and scenes.
 //!
 //! [`discover`] reads modules, [`load_order`] sorts them, and [`Prefabs::resolve`] turns their prefab
 //! files into rows. None of them runs a module's code or trusts a byte of its files. Each adds to a
@@ -19,7 +19,9 @@ mod text;
 pub use manifest::{Access, Dependency, Grant, MODULE_NAME_RULE, Manifest, is_valid_module_name};
 pub use order::{Modules, load_order};
 pub use package::{MAX_MODULE_SIZE, Package, Role, discover};
-pub use prefab::{Link, Links, Prefab, PrefabComponent, PrefabEntity, Prefabs, row_to_json};
+pub use prefab::{
+    Link, Links, Placement, Prefab, PrefabComponent, PrefabEntity, Prefabs, Scene, Scenes, row_to_json,
+};
 pub(crate) use problem::chain;
 pub use problem::{Excerpt, Problem, Severity, printable};
 pub use suggestion::suggest;

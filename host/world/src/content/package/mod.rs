@@ -30,7 +30,7 @@ pub struct Package {
     pub origin: String,
     /// What it says about itself.
     pub manifest: Manifest,
-    /// The manifest, prefabs, deltas, overrides, redirects and assets, by relative path with `/`.
+    /// The manifest, prefabs, deltas, overrides, redirects, scenes and assets, by relative path with `/`.
     pub files: BTreeMap<String, Vec<u8>>,
     /// The whole `.wasm` file, if that holds any code.
     pub code: Option<Vec<u8>>,
@@ -72,6 +72,17 @@ impl Package {
     /// section. The same input gives the same bytes. The result may exceed [`MAX_MODULE_SIZE`].
     pub fn pack(&self, component: Option<&[u8]>) -> Vec<u8> {
         wasm::pack(component, &self.files)
+    }
+
+    /// Moves out the bytes of the files in `assets/` that loading does not read, by path within that folder.
+    pub fn take_assets(&mut self) -> Vec<(String, Vec<u8>)> {
+        let assets = self.files.iter_mut().filter_map(|(path, bytes)| {
+            let (top, rest) = path.split_once('/')?;
+            let is_asset =
+                top.eq_ignore_ascii_case("assets") && matches!(Role::of(path), Role::Asset | Role::Stray);
+            is_asset.then(|| (rest.into(), std::mem::take(bytes)))
+        });
+        assets.collect()
     }
 
     /// One of its files, as the user would name it.

@@ -12,7 +12,7 @@ const MAX_PREFAB_SIZE: usize = 16 << 20;
 const MAX_PATH_LEN: usize = 512;
 
 /// The folders of a module that hold its content.
-pub(super) const FOLDERS: [&str; 4] = ["prefabs", "assets", "deltas", "overrides"];
+pub(super) const FOLDERS: [&str; 5] = ["prefabs", "scenes", "assets", "deltas", "overrides"];
 
 /// What a file is, which its path alone decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,9 @@ pub enum Role<'a> {
     Delta { module: &'a str, name: &'a str },
     /// A replacement for `module:name`.
     Override { module: &'a str, name: &'a str },
-    /// Meant as a prefab, it seems, but not named or placed like one.
+    /// One of its scenes.
+    Scene { name: &'a str },
+    /// Meant as a prefab or scene, it seems, but not named or placed like one.
     Stray,
     /// Anything else, which is for the game.
     Asset,
@@ -42,15 +44,18 @@ impl<'a> Role<'a> {
         let file = folders.pop().unwrap_or_default();
         let (name, extension) = file.rsplit_once('.').unwrap_or((file, ""));
         let is_prefab = !name.is_empty() && (is(extension, "prefab") || is(extension, "json"));
+        let other = if is(extension, "md") || file.ends_with('~') { Self::Asset } else { Self::Stray };
+        let is_scene = !name.is_empty() && (is(extension, "scene") || is(extension, "json"));
         let own = || match () {
             () if is_prefab => Self::Prefab { name },
             () if !name.is_empty() && is(extension, "redirect") => Self::Redirect { name },
-            () if is(extension, "md") || file.ends_with('~') => Self::Asset,
-            () => Self::Stray,
+            () => other,
         };
         match folders[..] {
             [] if MANIFEST_FILES.iter().any(|manifest| is(manifest, file)) => Self::Manifest,
             [top, ..] if is(top, "prefabs") => own(),
+            [top, ..] if is(top, "scenes") && is_scene => Self::Scene { name },
+            [top, ..] if is(top, "scenes") => other,
             [top, next, ..] if is(top, "assets") && is(next, "prefabs") => own(),
             [top, module, next, ..] if is_prefab && is(next, "prefabs") && is(top, "deltas") => {
                 Self::Delta { module, name }
@@ -59,6 +64,9 @@ impl<'a> Role<'a> {
                 Self::Override { module, name }
             }
             _ if is(extension, "prefab") => Self::Stray,
+            // The game may have a format of its own with this extension.
+            [top, ..] if is(top, "assets") => Self::Asset,
+            _ if is(extension, "scene") => Self::Stray,
             _ => Self::Asset,
         }
     }
@@ -68,6 +76,7 @@ impl<'a> Role<'a> {
         match self {
             Self::Manifest => ("manifest", MAX_MANIFEST_SIZE),
             Self::Stray | Self::Asset => ("file", MAX_MODULE_SIZE),
+            Self::Scene { .. } => ("scene file", MAX_PREFAB_SIZE),
             _ => ("prefab file", MAX_PREFAB_SIZE),
         }
     }

@@ -44,8 +44,10 @@ impl<'a, 'p> Budget<'a, 'p> {
         } else {
             ("all modules".into(), TOTAL)
         };
-        let message =
-            format!("once resolved, the prefabs of {whose} are larger than the limit of {} MiB", limit >> 20);
+        let message = format!(
+            "once resolved, the prefabs and scenes of {whose} are larger than the limit of {} MiB",
+            limit >> 20
+        );
         let help = "keep large data in one prefab, and name that in a prefab field instead of inheriting it";
         self.reporter.fail(Problem::error(file, message).with_help(help).in_module(name))
     }

@@ -55,13 +55,21 @@ pub(super) struct Catalog<'a> {
     pub names: Names,
     /// One for each of `names`.
     pub recipes: Vec<Recipe<'a>>,
+    pub scene_names: Names,
+    /// One for each of `scene_names`.
+    pub scenes: Vec<File<'a>>,
 }
 
 impl<'a> Catalog<'a> {
     pub fn new(modules: &'a Modules, ignore_missing: bool, reporter: &Reporter) -> Self {
         let files: Vec<_> =
             modules.packages().iter().enumerate().flat_map(|(i, p)| files(i, p, reporter)).collect();
-        let mut catalog = Self { names: Names::new(modules.graph.clone()), recipes: Vec::new() };
+        let mut catalog = Self {
+            names: Names::new("prefab", modules.graph.clone()),
+            recipes: Vec::new(),
+            scene_names: Names::new("scene", modules.graph.clone()),
+            scenes: Vec::new(),
+        };
 
         let mut own = BTreeMap::new();
         let mut redirects = Vec::new();
@@ -72,6 +80,10 @@ impl<'a> Catalog<'a> {
                 }
                 Role::Redirect { name } => {
                     redirects.extend(file.decode(reporter).map(|text| (name, file, text)))
+                }
+                Role::Scene { name } => {
+                    catalog.scene_names.add(file.module, &file.package.manifest.name, name);
+                    catalog.scenes.push(file);
                 }
                 _ => {}
             }
@@ -198,18 +210,20 @@ fn redirect_target(source: &Source) -> (&str, Span) {
     (text.trim_matches('"'), Span::new(start..start + text.len()))
 }
 
-/// A module's prefabs, redirects, deltas and overrides, one file for each name.
+/// A module's prefabs, redirects, deltas, overrides and scenes, one file for each name.
 fn files<'a>(module: usize, package: &'a Package, reporter: &Reporter) -> Vec<(Role<'a>, File<'a>)> {
     let mut by_name = BTreeMap::new();
     for (path, bytes) in &package.files {
         let (role, file) = (Role::of(path), File { module, package, path, bytes });
         let (kind, target, name) = match role {
             Role::Prefab { name } | Role::Redirect { name } => ("", &*package.manifest.name, name),
+            Role::Scene { name } => ("the scene ", &*package.manifest.name, name),
             Role::Override { module, name } => ("an override of ", module, name),
             Role::Delta { module, name } => ("a delta to ", module, name),
             Role::Stray if !package.manifest.terasology => {
                 let help = "a prefab ends in `.prefab` or `.json`, and lies in `prefabs/`, \
-                            `deltas/MODULE/prefabs/` or `overrides/MODULE/prefabs/`";
+                            `deltas/MODULE/prefabs/` or `overrides/MODULE/prefabs/`; \
+                            a scene ends in `.scene`, and lies in `scenes/`";
                 reporter.add(file.problem(Severity::Warning, "this file is not read").with_help(help));
                 continue;
             }

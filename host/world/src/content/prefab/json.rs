@@ -40,6 +40,7 @@ impl Prefabs {
         let entity = |number: u64| match links.targets[number as usize - 1] {
             Link::Sibling(index) => format!("this:{}", prefab.entities[index].name).into(),
             Link::Instance(id) => self.name_to_json(id),
+            Link::Entity(id) => id.to_string().into(),
         };
         Printer { schema, prefabs: self, entity: &entity }.fields(&schema.fields, &links.values)
     }

@@ -1,4 +1,5 @@
 //! One prefab, override or delta file, in either form, before any name in it is looked up.
+//! A scene's file is a layer too, but keeps its instances to itself.
 
 use super::budget::{Budget, NODE_COST};
 use super::catalog::File;
@@ -40,28 +41,36 @@ pub(super) struct LayerEntity {
 }
 
 impl Layer {
-    pub fn read(file: File, budget: &Budget, reporter: &Reporter) -> Option<Self> {
+    /// A layer that says nothing yet, and its file's values.
+    pub fn open(file: File, budget: &Budget, reporter: &Reporter) -> Option<(Self, Node)> {
         budget.charge(file.module, &file.name(), size_of::<Self>())?;
         let source = file.decode(reporter)?;
         let node = source.parse_json().map_err(|problem| reporter.add(*problem)).ok()?;
         budget.charge(file.module, &source.file, node.count() * NODE_COST + 2 * source.text.len())?;
-        let entries = into_entries(node, "an object", &source, reporter)?;
-        let marks_gestalt = |entry: &Entry| match key_among(entry, &GESTALT_KEYS) {
-            Some("inherit") => entry.value.as_object().is_none(),
-            Some("entity" | "entities") => !source.tolerant || entry.value.as_object().is_some(),
-            _ => false,
-        };
-        let flat = !entries.iter().any(marks_gestalt);
-        let mut layer = Self {
+        let layer = Self {
             module: file.module,
             source,
-            flat,
+            flat: false,
             parent: None,
             root: None,
             persisted: None,
             removed: Vec::new(),
             entities: Vec::new(),
         };
+        Some((layer, node))
+    }
+
+    pub fn read(file: File, budget: &Budget, reporter: &Reporter) -> Option<Self> {
+        let (mut layer, node) = Self::open(file, budget, reporter)?;
+        let source = &layer.source;
+        let entries = into_entries(node, "an object", source, reporter)?;
+        let marks_gestalt = |entry: &Entry| match key_among(entry, &GESTALT_KEYS) {
+            Some("inherit") => entry.value.as_object().is_none(),
+            Some("entity" | "entities") => !source.tolerant || entry.value.as_object().is_some(),
+            _ => false,
+        };
+        let flat = !entries.iter().any(marks_gestalt);
+        layer.flat = flat;
 
         let keys: &[_] = if flat { &FLAT_KEYS } else { &GESTALT_KEYS };
         let (reserved, others): (Vec<_>, Vec<_>) =
@@ -97,13 +106,8 @@ impl Layer {
                 for Entry { key, span, value } in
                     last_of_each(entries.unwrap_or_default(), &self.source, reporter)
                 {
-                    if (1..=128).contains(&key.len()) && !key.contains(|c| c == ':' || is_unprintable(c)) {
+                    if self.accepts_name(&key, span, "entity", reporter) {
                         self.add_entity(Some(Name { text: key.into(), span }), value, reporter);
-                    } else {
-                        let problem =
-                            self.source.error(span, format!("{} is no valid entity name", quoted(&key)));
-                        reporter
-                            .add(problem.with_help("use 1 to 128 bytes, with no `:` or control character"));
                     }
                 }
             }
@@ -122,7 +126,17 @@ impl Layer {
         self.entities.push(LayerEntity { name, components: components.unwrap_or_default() });
     }
 
-    fn name(&self, node: &Node, expected: &str, reporter: &Reporter) -> Option<Name> {
+    /// Whether an entity or an instance may be called `name`. If not, that is reported.
+    pub fn accepts_name(&self, name: &str, span: Span, noun: &str, reporter: &Reporter) -> bool {
+        let is_valid = (1..=128).contains(&name.len()) && !name.contains(|c| c == ':' || is_unprintable(c));
+        if !is_valid {
+            let problem = self.source.error(span, format!("{} is no valid {noun} name", quoted(name)));
+            reporter.add(problem.with_help("use 1 to 128 bytes, with no `:` or control character"));
+        }
+        is_valid
+    }
+
+    pub fn name(&self, node: &Node, expected: &str, reporter: &Reporter) -> Option<Name> {
         match &node.kind {
             Kind::String(text) | Kind::Number(text) => {
                 Some(Name { text: text.trim().into(), span: node.span }).filter(|name| !name.text.is_empty())

@@ -2,12 +2,14 @@
 //!
 //! The `catalog` says which files make up each prefab, and each is parsed into a `layer`. The `lineage`
 //! puts parents before children. A `draft` starts as its parent and takes its layers one by one.
-//! Last, `inclusion` follows the entity fields that spawn other prefabs.
+//! Then `inclusion` follows the entity fields that spawn other prefabs. Last comes each `scene`, whose
+//! instances `edit` their prefabs' entities as a layer does.
 
 mod budget;
 mod catalog;
 mod components;
 mod draft;
+mod edit;
 mod inclusion;
 mod json;
 mod layer;
@@ -16,6 +18,7 @@ mod names;
 mod ownership;
 mod references;
 mod resolver;
+mod scene;
 mod undeclared;
 
 use std::sync::Arc;
@@ -24,6 +27,7 @@ pub use json::row_to_json;
 use names::Names;
 use resolver::Resolver;
 use rustc_hash::FxHashMap;
+pub use scene::{Placement, Scene, Scenes};
 use sha2::{Digest, Sha256};
 use wardian_store::{Schema, Value};
 
@@ -31,9 +35,14 @@ use super::reporter::Reporter;
 use super::text::Span;
 use super::{Modules, Problem};
 
+/// Components as JSON, by name.
+type Undeclared = serde_json::Map<String, serde_json::Value>;
+
 /// Every prefab of the loaded modules.
 #[derive(Debug, Default)]
 pub struct Prefabs {
+    /// The scenes that are made of them.
+    pub scenes: Scenes,
     names: Names,
     /// One for each of `names`, and `None` for those that were left out.
     slots: Vec<Option<Prefab>>,
@@ -68,8 +77,10 @@ pub struct PrefabEntity {
     /// Sorted by id.
     pub components: Vec<PrefabComponent>,
     /// The components that no loaded module declares, spelt as in their files.
-    pub undeclared: Arc<serde_json::Map<String, serde_json::Value>>,
+    pub undeclared: Arc<Undeclared>,
     provenance: Arc<undeclared::Provenance>,
+    /// Set where a scene has changed `undeclared`.
+    kept_in_scene: Option<(u64, usize)>,
 }
 
 /// One component of a prefab's entity. Prefabs that inherit it unchanged share its data.
@@ -104,6 +115,9 @@ pub enum Link {
     /// The root of a fresh instance of the prefab with this id. That prefab is loaded, and such
     /// instances nest at most 64 deep.
     Instance(u64),
+    /// Another instance of a scene: the number of its root among the scene's, which
+    /// [`Placement::apply`] turns into its id.
+    Entity(u64),
 }
 
 /// Where and how a file names an entity.
@@ -130,9 +144,10 @@ impl Prefabs {
         ignore_missing: bool,
         problems: &mut Vec<Problem>,
     ) -> Self {
-        let (names, slots) = Resolver::run(modules, components, ignore_missing, &Reporter::new(problems));
+        let (names, slots, scenes) =
+            Resolver::run(modules, components, ignore_missing, &Reporter::new(problems));
         let ids = slots.iter().enumerate().filter_map(|(index, slot)| Some((slot.as_ref()?.id, index)));
-        Self { by_id: ids.collect(), names, slots }
+        Self { by_id: ids.collect(), names, slots, scenes }
     }
 
     /// The number of prefabs. A redirect is none.
@@ -163,20 +178,43 @@ impl Prefabs {
 
     /// Like [`Prefabs::lookup`], but a miss costs a search for what was meant.
     pub fn find(&self, name: &str, from_module: Option<&str>) -> Result<&Prefab, String> {
-        match self.names.find(name, self.names.viewpoint(from_module)) {
-            Ok(index) => self.slots[index].as_ref().ok_or_else(|| {
-                let name = self.names.full(index);
-                format!("the prefab `{name}` was left out; `wardian check` says why")
-            }),
-            Err(miss) => Err(match self.names.explain(name, &miss, true) {
-                (message, Some(help)) => format!("{message}; {help}"),
-                (message, None) => message,
-            }),
+        self.names.pick(&self.slots, name, self.names.viewpoint(from_module))
+    }
+
+    /// The undeclared components at a place that [`Prefab::place_of_undeclared`] gave.
+    pub(crate) fn undeclared(&self, (id, index): (u64, usize)) -> Option<&Undeclared> {
+        match self.get(id) {
+            Some(prefab) => Some(&prefab.entities.get(index)?.undeclared),
+            None => self.scenes.undeclared(id, index),
         }
     }
 }
 
+impl Prefab {
+    /// Where an entity's undeclared components are kept: a prefab's or scene's id, and an index in that.
+    pub(crate) fn place_of_undeclared(&self, entity: usize) -> (u64, usize) {
+        self.entities[entity].kept_in_scene.unwrap_or((self.id, entity))
+    }
+}
+
 impl PrefabEntity {
+    fn empty(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            components: Vec::new(),
+            undeclared: Arc::default(),
+            provenance: Arc::default(),
+            kept_in_scene: None,
+        }
+    }
+
+    /// What an heir is charged for it. Links are shared, but each heir's are walked again.
+    fn cost_of_copy(&self) -> usize {
+        let links: usize =
+            self.components.iter().flat_map(|c| &c.links).map(|links| links.targets.len()).sum();
+        2 * (size_of::<Self>() + self.name.len()) + size_of_val(self.components.as_slice()) + 16 * links
+    }
+
     /// Its component with this id.
     pub fn component(&self, component: usize) -> Option<&PrefabComponent> {
         self.components.binary_search_by_key(&component, |c| c.component).ok().map(|at| &self.components[at])

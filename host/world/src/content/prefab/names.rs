@@ -1,4 +1,4 @@
-//! Finding a prefab by what a file, a module or a user calls it.
+//! Finding a prefab or scene by what a file, a module or a user calls it.
 
 use std::collections::HashMap;
 
@@ -10,9 +10,11 @@ use crate::content::suggestion::did_you_mean;
 /// No path in a module is this long, so a guest cannot make a miss costly.
 const MAX_NAME_LEN: usize = 1024;
 
-/// The names of all prefabs, each with an index.
+/// The names of all prefabs, or of all scenes, each with an index.
 #[derive(Debug, Default)]
 pub(super) struct Names {
+    /// What messages call one.
+    noun: &'static str,
     graph: Graph,
     full: Vec<String>,
     /// By bare name in lower case: each module that has it, in load order, and the prefab that it means.
@@ -35,8 +37,8 @@ pub(super) enum Miss {
 }
 
 impl Names {
-    pub fn new(graph: Graph) -> Self {
-        Self { graph, ..Self::default() }
+    pub fn new(noun: &'static str, graph: Graph) -> Self {
+        Self { noun, graph, ..Self::default() }
     }
 
     /// Gives `module:name` the next index.
@@ -102,12 +104,25 @@ impl Names {
         }
     }
 
+    /// What `name` means among `slots`, which has one for each name, or else what to tell the user.
+    pub fn pick<'s, T>(&self, slots: &'s [Option<T>], name: &str, from: Viewpoint) -> Result<&'s T, String> {
+        match self.find(name, from) {
+            Ok(index) => slots[index].as_ref().ok_or_else(|| {
+                format!("the {} `{}` was left out; `wardian check` says why", self.noun, self.full(index))
+            }),
+            Err(miss) => Err(match self.explain(name, &miss, true) {
+                (message, Some(help)) => format!("{message}; {help}"),
+                (message, None) => message,
+            }),
+        }
+    }
+
     /// The message and the help for a miss. `search` allows a comparison with every name.
     pub fn explain(&self, name: &str, miss: &Miss, search: bool) -> (String, Option<String>) {
         if let Miss::Ambiguous(matches) = miss {
             let all = listing(matches.iter().map(|prefab| self.full(*prefab)), "or");
             return (
-                format!("the prefab {} could be {all}", quoted(name)),
+                format!("the {} {} could be {all}", self.noun, quoted(name)),
                 Some("write the one you mean in full".into()),
             );
         }
@@ -123,7 +138,7 @@ impl Names {
         let cause =
             absent.map(|module| format!(": no module {} is loaded", quoted(module))).unwrap_or_default();
         (
-            format!("there is no prefab {}{cause}", quoted(name)),
+            format!("there is no {} {}{cause}", self.noun, quoted(name)),
             meant.map(|(_, prefab)| did_you_mean(self.full(*prefab))),
         )
     }

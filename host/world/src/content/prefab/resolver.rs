@@ -12,12 +12,13 @@ use super::components::Components;
 use super::draft::Draft;
 use super::layer::Layer;
 use super::names::{Miss, Names, Viewpoint};
+use super::scene::{self, Scenes};
 use super::{Mention, Prefab, inclusion, lineage, prefab_id};
 use crate::content::reporter::Reporter;
 use crate::content::text::Span;
 use crate::content::{Modules, Problem, Severity};
 
-/// What becomes of a prefab.
+/// What becomes of a prefab or scene.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Fate {
     Sound,
@@ -38,6 +39,8 @@ pub(super) struct Resolver<'a, 'p> {
     pub layers: Vec<Layer>,
     /// For each prefab, those of its layers that could be parsed, in the order in which they apply.
     pub stacks: Vec<Vec<usize>>,
+    pub scene_names: Names,
+    /// One for each subject: the prefabs, and after them the scenes.
     fates: Vec<Cell<Fate>>,
     /// For each module, whether it or one of its dependencies lacks a dependency.
     incomplete: Vec<bool>,
@@ -51,16 +54,17 @@ impl<'a, 'p> Resolver<'a, 'p> {
         schemas: &'a [Arc<Schema>],
         ignore_missing: bool,
         reporter: &'a Reporter<'p>,
-    ) -> (Names, Vec<Option<Prefab>>) {
-        let Catalog { names, recipes } = Catalog::new(modules, ignore_missing, reporter);
+    ) -> (Names, Vec<Option<Prefab>>, Scenes) {
+        let Catalog { names, recipes, scene_names, scenes } = Catalog::new(modules, ignore_missing, reporter);
         let mut resolver = Self {
             modules,
             reporter,
             ignore_missing,
             budget: Budget::new(modules, reporter),
             components: Components::new(modules, schemas),
-            fates: vec![Cell::new(Fate::Sound); recipes.len()],
+            fates: vec![Cell::new(Fate::Sound); recipes.len() + scenes.len()],
             names,
+            scene_names,
             recipes,
             layers: Vec::new(),
             stacks: Vec::new(),
@@ -76,7 +80,8 @@ impl<'a, 'p> Resolver<'a, 'p> {
                 Draft::build(&resolver, prefab, parent.map(|parent| (parent, slots[parent].as_ref())));
         }
         inclusion::check(&resolver, &mut slots);
-        (resolver.names, slots)
+        let scenes = scene::resolve(&mut resolver, &scenes, &slots);
+        (resolver.names, slots, Scenes::new(resolver.scene_names, scenes))
     }
 
     fn read_layers(&mut self) {
@@ -112,6 +117,14 @@ impl<'a, 'p> Resolver<'a, 'p> {
         }
     }
 
+    /// The full name of a prefab or scene.
+    pub fn name(&self, subject: usize) -> &str {
+        match subject.checked_sub(self.names.len()) {
+            Some(scene) => self.scene_names.full(scene),
+            None => self.names.full(subject),
+        }
+    }
+
     pub fn fate(&self, prefab: usize) -> Fate {
         self.fates[prefab].get()
     }
@@ -126,7 +139,7 @@ impl<'a, 'p> Resolver<'a, 'p> {
     /// Drops `prefab` if `needed`, which it names at `span`, has been dropped.
     pub fn follow(&self, prefab: usize, needed: usize, layer: &Layer, span: Span) {
         if self.fate(needed) == Fate::LeftOut && self.fate(prefab) == Fate::Sound {
-            let (name, needed) = (self.names.full(prefab), self.names.full(needed));
+            let (name, needed) = (self.name(prefab), self.name(needed));
             let message = format!("`{name}` is left out, since it needs `{needed}`, which is left out");
             self.reporter.add(layer.source.warning(span, message));
         }
@@ -168,12 +181,12 @@ impl<'a, 'p> Resolver<'a, 'p> {
         }
         let problem = self.missed(name, miss, layer, span);
         if self.ignore_missing && excused && matches!(miss, Miss::Unknown) {
-            let message = format!("`{}` is left out, since {}", self.names.full(prefab), problem.message);
+            let message = format!("`{}` is left out, since {}", self.name(prefab), problem.message);
             self.reporter.add(problem.reworded(Severity::Warning, message).with_hint(problem.help));
             return self.doom(prefab, Fate::LeftOut);
         }
         let is_absent = module.is_some_and(|module| self.modules.index_of(&module).is_none());
-        let help = "load that module too, or pass `--ignore-missing` to leave this prefab out";
+        let help = "load that module too, or pass `--ignore-missing` to leave out what needs it";
         let hint = (is_absent && problem.help.is_none()).then_some(help);
         self.reporter.add(problem.with_hint(hint));
         self.doom(prefab, Fate::Failed);

@@ -1,4 +1,5 @@
-//! Whatever the bytes, nothing panics, problems are fit to show, and prefabs are fit to spawn.
+//! Whatever the bytes, nothing panics, problems are fit to show, and prefabs and scenes are fit to
+//! spawn. `PROPTEST_CASES` makes a run longer.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -88,6 +89,48 @@ fn tangled_prefab() -> impl Strategy<Value = String> {
     ]
 }
 
+/// Well-formed scenes whose instances name those prefabs, their entities and each other at random.
+fn tangled_scene() -> impl Strategy<Value = String> {
+    let target = || select(&["null", "null", "x0", "x1", "x2", "root", "'this:a'", "p0", "p3"][..]);
+    let components = prop_oneof![
+        3 => (target(), target()).prop_map(|(a, b)| format!("Holder: {{ friends: [{a}], item: {b} }}")),
+        1 => select(&["", "Holder: null", "Odd: { y: 2 }", "Odd: null"][..]).prop_map(String::from),
+    ];
+    let instance =
+        (0..4, select(&[1, 1, 1, 1, 3][..]), select(&["root", "root", "root", "a"][..]), components);
+    vec(instance, 3).prop_map(|instances| {
+        let instances = instances.iter().enumerate().map(|(n, (prefab, count, entity, components))| {
+            format!("{{ prefab: p{prefab}, name: x{n}, count: {count}, entities: {{ {entity}: {{ {components} }} }} }},")
+        });
+        format!("{{ instances: [{}] }}", String::from_iter(instances))
+    })
+}
+
+/// Loads each scene into a real world, whose store has its own check of ownership.
+fn check_loadable(files: Vec<(String, String)>) {
+    let mut problems = Vec::new();
+    let packages = packages_of(&files, &mut problems);
+    let loader = crate::Loader {
+        compile: &|_| unreachable!("no module has code"),
+        native: Default::default(),
+        limits: Default::default(),
+        seed: 0,
+        ignore_missing: false,
+        keep_going: false,
+    };
+    let runtime = loader.load(packages, &mut problems);
+    let Ok(scene) = runtime.prefabs.scenes.find("yard") else {
+        return assert!(problems.iter().any(Problem::is_error));
+    };
+    let ticket = runtime.load_scene(scene.clone(), wardian_store::Sector(1), None);
+    runtime.finish_sector_changes();
+    assert!(matches!(*ticket.lock(), crate::Progress::Done(_)), "{ticket:?}");
+    assert_eq!(runtime.dump().len(), scene.entities);
+    runtime.unload_sector(wardian_store::Sector(1));
+    runtime.finish_sector_changes();
+    assert_eq!(runtime.store.entity_count(), 0);
+}
+
 fn any_json() -> impl Strategy<Value = Json> {
     let scalar = prop_oneof![
         any::<Option<bool>>().prop_map(Json::from),
@@ -120,6 +163,7 @@ fn check_sound(loaded: &Loaded) {
             for link in component.links.iter().flat_map(|links| &links.targets) {
                 match link {
                     Link::Sibling(index) => assert!(*index < prefab.entities.len()),
+                    Link::Entity(_) => unreachable!("only scenes have these"),
                     Link::Instance(id) => size += loaded.prefabs.get(*id).unwrap().instance_size,
                 }
             }
@@ -142,6 +186,29 @@ proptest! {
          Holder: { friends: ['this:a', 0,] } }, a: { Odd: { x: \"\\u00e9\" } } } }"
     )) {
         check_sound(&load(&[(HEALTH.0, HEALTH.1.into()), ("health/prefabs/a.prefab", text)], false));
+    }
+
+    #[test]
+    fn damaged_scenes_are_handled(text in damaged(
+        "{ \"instances\": [{ prefab: a, name: 'é', count: 1, entity: { Holder: { item: b } } }, // x\n \
+         { prefab: 'health:a', name: b, entities: { root: { Health: { max = 9.5 }, Odd: {} } } }] }"
+    )) {
+        let files = [(HEALTH.0, HEALTH.1.into()), ("health/prefabs/a.prefab", "{}".into()), ("health/scenes/a.scene", text)];
+        let loaded = load(&files, false);
+        check_sound(&loaded);
+        assert_eq!(loaded.prefabs.scenes.find("a").is_err(), loaded.problems.iter().any(Problem::is_error));
+    }
+
+    #[test]
+    fn tangled_scenes_load_or_are_reported(last in tangled_prefab(), scene in tangled_scene()) {
+        let sound = [
+            "{ entities: { root: {}, a: {} } }",
+            "{ entities: { root: { Holder: { item: a, friend: p0 } }, a: { Odd: { x: 1 } } } }",
+            "{ entities: { root: {}, a: { Holder: { item: root } } } }",
+        ];
+        let mut files = series(4, |n| sound.get(n).map_or(last.clone(), |text| text.to_string()));
+        files.push(file("pets/scenes/yard.scene", &scene));
+        check_loadable(files);
     }
 
     #[test]

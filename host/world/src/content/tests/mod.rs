@@ -7,6 +7,7 @@ mod manifests;
 mod order;
 mod packages;
 mod patches;
+mod scenes;
 mod syntax;
 mod terasology;
 mod values;
@@ -57,15 +58,17 @@ fn check_cat(text: &str, expected: &[&str]) -> Loaded {
 }
 
 fn load(files: &[(impl AsRef<str>, impl AsRef<[u8]>)], ignore_missing: bool) -> Loaded {
+    let mut problems = Vec::new();
+    Loaded::new(packages_of(files, &mut problems), Vec::new(), ignore_missing, problems)
+}
+
+fn packages_of(files: &[(impl AsRef<str>, impl AsRef<[u8]>)], problems: &mut Vec<Problem>) -> Vec<Package> {
     let mut folders = BTreeMap::<_, Vec<_>>::new();
     for (path, bytes) in files {
         let (folder, path) = path.as_ref().split_once('/').unwrap();
         folders.entry(folder).or_default().push((path.to_owned(), bytes.as_ref().to_vec()));
     }
-    let mut problems = Vec::new();
-    let packages =
-        folders.into_iter().filter_map(|(folder, files)| Package::from_files(folder, files, &mut problems));
-    Loaded::new(packages.collect(), Vec::new(), ignore_missing, problems)
+    folders.into_iter().filter_map(|(folder, files)| Package::from_files(folder, files, problems)).collect()
 }
 
 impl Loaded {
