@@ -117,10 +117,10 @@ impl Block {
     #[inline]
     pub fn write(&mut self, layout: &Layout, row: usize, value: Option<&[u8]>) {
         let Some(value) = value else {
-            if self.present.has(row) {
+            if layout.chunks > 0 && self.present.has(row) {
                 self.chunks[row * layout.chunks..][..layout.chunks].fill(None);
-                self.present.set(row, false);
             }
+            self.present.set(row, false);
             return;
         };
         self.reserve(layout, row + 1);

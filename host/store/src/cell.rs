@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use crate::block::Block;
 use crate::entity::Revision;
 use crate::mask::Mask;
+use crate::old_rows::OldRows;
 use crate::schema::Layout;
 use crate::stored::Stored;
 
@@ -29,10 +28,20 @@ struct Undo {
     /// The newest snapshot before it, whose closing is the time to look at this again.
     keeper: Revision,
     /// Rows as they were before their first write.
-    rows: FxHashMap<u16, Option<Box<[u8]>>>,
+    rows: OldRows,
     /// The block as it was before the first bulk write. `rows` are older, and win.
     block: Option<Arc<Block>>,
 }
+
+/// Empty buffers. Two threads that overlap make and drop a record in every commit, under the lock.
+#[derive(Default)]
+pub(crate) struct Spares {
+    histories: Vec<Vec<Undo>>,
+    rows: Vec<OldRows>,
+}
+
+/// The most buffers of each kind that are kept.
+const SPARES: usize = 64;
 
 /// The commit that is writing, and the newest snapshot that must not see it.
 #[derive(Clone, Copy)]
@@ -66,8 +75,8 @@ impl Cell {
     #[inline]
     pub fn row(&self, at: Revision, row: usize) -> Option<Stored<'_>> {
         let (block, undos) = self.since(at);
-        match undos.iter().find_map(|undo| undo.rows.get(&(row as u16))) {
-            Some(old) => old.as_deref().map(Stored::Row),
+        match undos.iter().find_map(|undo| undo.rows.get(row)) {
+            Some(old) => old.map(Stored::Row),
             None => block.row(row),
         }
     }
@@ -79,8 +88,8 @@ impl Cell {
     pub fn present_at(&self, at: Revision) -> Mask {
         let (block, undos) = self.since(at);
         let mut present = block.present;
-        for (row, old) in undos.iter().rev().flat_map(|undo| &undo.rows) {
-            present.set(usize::from(*row), old.is_some());
+        for (row, old) in undos.iter().rev().flat_map(|undo| undo.rows.iter()) {
+            present.set(row, old.is_some());
         }
         present
     }
@@ -88,8 +97,8 @@ impl Cell {
     pub fn block_at(&self, layout: &Layout, at: Revision) -> Arc<Block> {
         let (block, undos) = self.since(at);
         let mut block = block.clone();
-        for (row, old) in undos.iter().rev().flat_map(|undo| &undo.rows) {
-            Arc::make_mut(&mut block).write(layout, usize::from(*row), old.as_deref());
+        for (row, old) in undos.iter().rev().flat_map(|undo| undo.rows.iter()) {
+            Arc::make_mut(&mut block).write(layout, row, old);
         }
         block
     }
@@ -97,64 +106,81 @@ impl Cell {
     /// Saves what a write would take from open snapshots. Returns the snapshot whose closing
     /// must now lead to [`Cell::prune`], if that is news.
     #[inline]
-    pub fn preserve(&mut self, layout: &Layout, stamp: Stamp, extent: Extent) -> Option<Revision> {
+    pub fn preserve(
+        &mut self,
+        layout: &Layout,
+        stamp: Stamp,
+        extent: Extent,
+        spares: &mut Spares,
+    ) -> Option<Revision> {
         self.revision = stamp.revision;
         let keeper = stamp.newest_open?;
+        self.save(layout, keeper, extent, spares).then_some(keeper)
+    }
+
+    /// Returns whether it started a new record.
+    fn save(&mut self, layout: &Layout, keeper: Revision, extent: Extent, spares: &mut Spares) -> bool {
         let is_new = self.history.last().is_none_or(|last| last.first <= keeper);
         if is_new {
-            self.history.push(Undo {
-                first: stamp.revision,
-                keeper,
-                rows: FxHashMap::default(),
-                block: None,
-            });
+            if self.history.is_empty() {
+                self.history = spares.histories.pop().unwrap_or_default();
+            }
+            let rows = spares.rows.pop().unwrap_or_default();
+            self.history.push(Undo { first: self.revision, keeper, rows, block: None });
         }
         if let Some(undo @ Undo { block: None, .. }) = self.history.last_mut() {
-            let mut save = |row: usize| {
-                undo.rows.entry(row as u16).or_insert_with(|| {
-                    let mut old = Vec::new();
-                    self.block.read(layout, row, &mut old).then(|| old.into())
-                });
-            };
+            let mut save = |row| undo.rows.save(layout, &self.block, row);
             match extent {
                 Extent::Row(row) => save(row),
                 Extent::Rows(rows) if rows.count() <= 16 => rows.rows().for_each(save),
                 _ => undo.block = Some(self.block.clone()),
             }
         }
-        is_new.then_some(keeper)
+        is_new
     }
 
     /// Drops or folds what none of the `open` snapshots, in rising order, needs any more.
     /// Reports each record that passes to another keeper.
-    pub fn prune(&mut self, open: &[Revision], mut passed_to: impl FnMut(Revision)) {
-        for mut undo in std::mem::take(&mut self.history) {
+    pub fn prune(&mut self, open: &[Revision], spares: &mut Spares, mut passed_to: impl FnMut(Revision)) {
+        let mut kept = 0;
+        for index in 0..self.history.len() {
+            let (older, [undo, ..]) = self.history.split_at_mut(index) else { break };
             let Some(&keeper) = open[..open.partition_point(|at| *at < undo.first)].last() else { continue };
-            match self.history.last_mut() {
+            match older[..kept].last_mut() {
                 Some(older) if older.keeper == keeper => older.absorb(undo),
                 _ => {
                     if std::mem::replace(&mut undo.keeper, keeper) != keeper {
                         passed_to(keeper);
                     }
-                    self.history.push(undo);
+                    self.history.swap(kept, index);
+                    kept += 1;
                 }
+            }
+        }
+        for Undo { mut rows, .. } in self.history.drain(kept..) {
+            if spares.rows.len() < SPARES && rows.clear() {
+                spares.rows.push(rows);
+            }
+        }
+        if kept == 0 {
+            let history = std::mem::take(&mut self.history);
+            if spares.histories.len() < SPARES && history.capacity() > 0 {
+                spares.histories.push(history);
             }
         }
     }
 
     /// The old rows and blocks that are kept.
     pub fn versions(&self) -> usize {
-        self.history.iter().map(|undo| undo.rows.len() + usize::from(undo.block.is_some())).sum()
+        self.history.iter().map(|undo| undo.rows.iter().len() + usize::from(undo.block.is_some())).sum()
     }
 }
 
 impl Undo {
-    fn absorb(&mut self, newer: Self) {
+    fn absorb(&mut self, newer: &mut Self) {
         if self.block.is_none() {
-            self.block = newer.block;
-            for (row, old) in newer.rows {
-                self.rows.entry(row).or_insert(old);
-            }
+            self.block = newer.block.take();
+            self.rows.absorb(&newer.rows);
         }
     }
 }

@@ -10,6 +10,7 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
+    #[inline]
     pub fn open(&mut self) -> Revision {
         self.open.push(self.now);
         self.now
@@ -21,6 +22,7 @@ impl Clock {
     }
 
     /// Returns whether old versions may have been kept for this snapshot alone.
+    #[inline]
     pub fn close(&mut self, at: Revision) -> bool {
         let index = self.open.partition_point(|open| *open <= at) - 1;
         self.open.remove(index);

@@ -77,17 +77,21 @@ fn out_of_pages() -> Error {
 }
 
 impl Editor<'_> {
+    #[inline]
     fn apply(&mut self, workspace: &mut Workspace, claims: &[Claim], at: Revision) {
         let Workspace { writes, nursery, counters, let_go, advanced, .. } = workspace;
         for (key, counter) in counters.drawn.iter().filter(|(_, counter)| counter.value != counter.read) {
             self.state.counters.insert(*key, counter.value);
         }
-        writes.fold_rows_into_blocks(|component| self.state.layout(component));
-        let newborn = finish_unborn(self.state, writes, nursery);
-        for write in writes.final_blocks().filter(|write| write.key.0.unborn().is_none()) {
-            self.write_block(write.key, &mut write.block, write.written, at);
+        let mut newborn = Vec::new();
+        if writes.has_blocks() || !nursery.pages.is_empty() {
+            writes.fold_rows_into_blocks(|component| self.state.layout(component));
+            newborn = finish_unborn(self.state, writes, nursery);
+            for write in writes.final_blocks().filter(|write| write.key.0.unborn().is_none()) {
+                self.write_block(write.key, &mut write.block, write.written, at);
+            }
         }
-        let (mut moves, mut orphans) = (Vec::new(), Vec::new());
+        let mut moves = Vec::new();
         for (key, run) in writes.final_runs() {
             match key.1 {
                 ComponentId::MOVED => moves.extend(run.map(|write| (write.entity, sector_in(writes, write)))),
@@ -97,6 +101,21 @@ impl Editor<'_> {
                 _ => self.write_rows(key, run.map(|write| (write.entity, write.slot, writes.value(write)))),
             }
         }
+        if writes.has_removals || !newborn.is_empty() || !claims.is_empty() || !moves.is_empty() {
+            let orphans = self.replace_entities(writes, newborn);
+            // Removing a component releases what it owned, unless that left its entity naked.
+            let naked = let_go.iter().filter(|(slot, _)| !writes.despawns(*slot)).map(|(_, claim)| claim);
+            self.cascade(claims.iter().chain(naked), orphans);
+            self.settle(&moves, claims);
+        }
+        for watcher in advanced {
+            watcher.tables().for_each(|marks| self.advance(marks));
+        }
+    }
+
+    /// Carries out despawns and spawns, drops the naked, and returns what those that went had owned.
+    fn replace_entities(&mut self, writes: &Writes, newborn: Vec<(Group, Blocks)>) -> Vec<Entity> {
+        let mut orphans = Vec::new();
         // Despawns come first, so that the newborn can take their slots.
         for write in writes.rows.iter().filter(|write| write.component == ComponentId::IDS) {
             self.despawn(write.entity, &mut orphans);
@@ -109,15 +128,7 @@ impl Editor<'_> {
                 self.despawn(write.entity, &mut orphans);
             }
         }
-        // Removing a component releases what it owned, unless that left its entity naked.
-        let naked = let_go.iter().filter(|(slot, _)| !writes.despawns(*slot)).map(|(_, claim)| claim);
-        if !self.state.owning.is_empty() {
-            self.cascade(claims.iter().chain(naked), orphans);
-        }
-        self.settle(&moves, claims);
-        for watcher in advanced {
-            watcher.tables().for_each(|marks| self.advance(marks));
-        }
+        orphans
     }
 
     /// Moves the living rows of an unborn page to free slots.

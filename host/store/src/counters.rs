@@ -37,6 +37,7 @@ impl Counters {
         self.undo.is_empty()
     }
 
+    #[inline]
     pub fn size(&self) -> usize {
         16 * self.undo.len() + 32 * self.drawn.len()
     }

@@ -24,6 +24,7 @@ mod many;
 mod marks;
 mod mask;
 mod nursery;
+mod old_rows;
 mod own_entries;
 mod ownership;
 mod page;

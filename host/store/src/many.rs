@@ -52,10 +52,9 @@ pub(crate) fn gather_row(
 /// Inlined, so that a constant width makes the copy one instruction.
 #[inline(always)]
 fn fill_column<'a>(column: &mut [u8], rows: impl Iterator<Item = Stored<'a>>, offset: usize, width: usize) {
-    column
-        .chunks_exact_mut(width)
-        .zip(rows)
-        .for_each(|(to, row)| to.copy_from_slice(row.leaf(offset, width)));
+    for (to, row) in column.chunks_exact_mut(width).zip(rows) {
+        to.copy_from_slice(row.leaf(offset, width));
+    }
 }
 
 impl Transaction {

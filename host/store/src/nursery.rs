@@ -48,9 +48,10 @@ pub(crate) struct Nursery {
 impl Nursery {
     #[inline]
     pub fn locate(&self, entity: Entity) -> Option<Slot> {
-        self.directory.get(entity)
+        if self.spawns.is_empty() { None } else { self.directory.get(entity) }
     }
 
+    #[inline]
     pub fn size(&self) -> usize {
         self.size + self.directory.size()
     }

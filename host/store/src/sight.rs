@@ -47,7 +47,7 @@ impl<'a> Sight<'a> {
     }
 
     /// Where an entity is, if it lives. Notes that one of its components is being read.
-    #[inline]
+    #[inline(always)]
     pub fn locate(self, reads: &mut Reads, entity: Entity, component: ComponentId) -> Option<Slot> {
         let slot = self.unborn(entity).or_else(|| {
             let slot = reads.recent_slot(entity).or_else(|| self.state.locate(entity, self.at));
@@ -57,7 +57,7 @@ impl<'a> Sight<'a> {
         slot.filter(|slot| !self.is_despawned(*slot))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(self, slot: Slot, component: ComponentId) -> Option<Stored<'a>> {
         if let Some((writes, nursery)) = self.own {
             if let Some(decided) = writes.row(slot, component) {

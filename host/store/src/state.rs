@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::block::Block;
-use crate::cell::{Cell, Extent, Stamp};
+use crate::cell::{Cell, Extent, Spares, Stamp};
 use crate::despawns::Despawns;
 use crate::directory::Directory;
 use crate::entity::{CellKey, ComponentId, Entity, PageId, Revision, Slot};
@@ -30,6 +30,31 @@ struct Kept {
     entries: Vec<(IndexId, EntryKey)>,
 }
 
+/// By the newest snapshot that needs it, so that closing one costs only what it kept.
+#[derive(Default)]
+struct Keepers {
+    /// In rising order.
+    all: Vec<(Revision, Kept)>,
+    spare_cells: Vec<CellKey>,
+}
+
+impl Keepers {
+    fn of(&mut self, keeper: Revision) -> &mut Kept {
+        let index = self.all.binary_search_by_key(&keeper, |(at, _)| *at).unwrap_or_else(|index| {
+            let cells = std::mem::take(&mut self.spare_cells);
+            self.all.insert(index, (keeper, Kept { cells, ..Kept::default() }));
+            index
+        });
+        &mut self.all[index].1
+    }
+
+    #[inline]
+    fn take_closed(&mut self, open: &[Revision]) -> Option<(Revision, Kept)> {
+        let index = self.all.iter().position(|(at, _)| open.binary_search(at).is_err())?;
+        Some(self.all.remove(index))
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct State {
     /// The last commit.
@@ -45,13 +70,13 @@ pub(crate) struct State {
     pub counters: FxHashMap<u64, u64>,
     /// Where despawned and moved entities were, for the snapshots that have them there.
     departed: BTreeMap<Departure, Slot>,
-    /// By the newest snapshot that needs it, so that closing one costs only what it kept.
-    kept: BTreeMap<Revision, Kept>,
+    kept: Keepers,
     /// The cells that this commit has left with no row.
     emptied: Vec<CellKey>,
     // Buffers, so that a commit allocates nothing per row.
     pub spare_row: Vec<u8>,
     pub spare_watches: Vec<ComponentId>,
+    spares: Spares,
     spare_keys: [Vec<Key>; 2],
     spare_toggles: Vec<Toggle>,
     #[cfg(test)]
@@ -182,8 +207,8 @@ impl State {
             }
             Box::default()
         });
-        if let Some(keeper) = cell.preserve(&table.schema.layout, stamp, extent) {
-            self.kept.entry(keeper).or_default().cells.push(key);
+        if let Some(keeper) = cell.preserve(&table.schema.layout, stamp, extent, &mut self.spares) {
+            self.kept.of(keeper).cells.push(key);
         }
         (&mut cell.block, &table.schema.layout)
     }
@@ -232,7 +257,7 @@ impl State {
             }
             for toggle in self.spare_toggles.drain(..) {
                 if let Some((name, keeper)) = entries.toggle(toggle, stamp).zip(stamp.newest_open) {
-                    self.kept.entry(keeper).or_default().entries.push(((component, number), name));
+                    self.kept.of(keeper).entries.push(((component, number), name));
                 }
             }
         }
@@ -243,15 +268,15 @@ impl State {
         // A stay is one span of time, so the newest snapshot before its end sees it if any does.
         if let Some(&keeper) = open.last().filter(|at| self.holds(slot, departure.0, **at)) {
             self.departed.entry(departure).or_insert(slot);
-            self.kept.entry(keeper).or_default().departed.push(departure);
+            self.kept.of(keeper).departed.push(departure);
         }
     }
 
     /// Frees what is empty, and what only closed snapshots needed. `open` is in rising order.
     #[inline]
     pub fn collect(&mut self, open: &[Revision]) {
-        while let Some(&closed) = self.kept.keys().find(|at| open.binary_search(at).is_err()) {
-            self.release(closed, open);
+        while let Some((closed, kept)) = self.kept.take_closed(open) {
+            self.release(closed, kept, open);
         }
         while let Some(key) = self.emptied.pop() {
             self.free_if_unused(key);
@@ -261,14 +286,14 @@ impl State {
             .trim(|marks, revision| tables[marks.index()].watch().is_some_and(|w| w.needs(revision, open)));
     }
 
-    fn release(&mut self, closed: Revision, open: &[Revision]) {
-        let kept = self.kept.remove(&closed).unwrap_or_default();
-        for key @ (page, component) in kept.cells {
+    fn release(&mut self, closed: Revision, mut kept: Kept, open: &[Revision]) {
+        for key @ (page, component) in kept.cells.drain(..) {
             if let Some(Some(cell)) = self.tables[component.index()].cells.get_mut(page.index()) {
-                cell.prune(open, |keeper| self.kept.entry(keeper).or_default().cells.push(key));
+                cell.prune(open, &mut self.spares, |keeper| self.kept.of(keeper).cells.push(key));
                 self.free_if_unused(key);
             }
         }
+        self.kept.spare_cells = kept.cells;
         for departure in kept.departed {
             if let Some(slot) = self.departed.remove(&departure) {
                 self.keep_departed(departure, slot, &open[..open.partition_point(|at| *at < closed)]);
@@ -276,14 +301,14 @@ impl State {
         }
         for (index @ (component, number), name) in kept.entries {
             if let Some(keeper) = self.tables[component.index()].indexes[number].prune(&name, open) {
-                self.kept.entry(keeper).or_default().entries.push((index, name));
+                self.kept.of(keeper).entries.push((index, name));
             }
         }
     }
 
     pub fn old_versions(&self) -> usize {
         let cells = self.tables.iter().flat_map(|table| table.cells.iter().flatten());
-        let entries: usize = self.kept.values().map(|kept| kept.entries.len()).sum();
+        let entries: usize = self.kept.all.iter().map(|(_, kept)| kept.entries.len()).sum();
         self.departed.len() + entries + cells.map(|cell| cell.versions()).sum::<usize>()
     }
 }

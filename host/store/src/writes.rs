@@ -69,6 +69,8 @@ pub(crate) struct Writes {
     latest_row: FxHashMap<(Slot, ComponentId), usize>,
     /// Whether some point write may have replaced another.
     has_repeats: bool,
+    /// Whether some point write may be a removal or a despawn.
+    pub has_removals: bool,
     latest_block: FxHashMap<CellKey, usize>,
     /// The first `rows_sorted` point writes by cell. Only queries need it, so only they fill it.
     rows_by_cell: FxHashMap<CellKey, Vec<usize>>,
@@ -83,21 +85,33 @@ pub(crate) struct Writes {
 }
 
 impl Writes {
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty() && self.blocks.is_empty()
     }
 
+    #[inline]
+    pub fn has_blocks(&self) -> bool {
+        !self.blocks.is_empty()
+    }
+
+    #[inline]
     pub fn size(&self) -> usize {
         self.bytes.len() + self.block_bytes + self.rows.len() * 2 * size_of::<RowWrite>()
     }
 
+    #[inline]
     pub fn value(&self, write: &RowWrite) -> Option<&[u8]> {
         write.value.clone().map(|range| &self.bytes[range])
     }
 
     #[inline]
     fn block(&self, key: CellKey) -> Option<&BlockWrite> {
-        self.latest_block.get(&key).map(|index| &self.blocks[*index])
+        if self.blocks.is_empty() {
+            None
+        } else {
+            self.latest_block.get(&key).map(|index| &self.blocks[*index])
+        }
     }
 
     #[inline]
@@ -109,7 +123,7 @@ impl Writes {
     }
 
     /// The point write that decides a row, unless a bulk write came after it.
-    #[inline]
+    #[inline(always)]
     fn deciding_row(&self, slot: Slot, component: ComponentId) -> Option<usize> {
         let index = self.latest(slot, component)?;
         self.block((slot.page(), component)).is_none_or(|bulk| bulk.includes <= index).then_some(index)
@@ -159,7 +173,7 @@ impl Writes {
     }
 
     /// A row as these writes left it, present or not, if they decide that.
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, slot: Slot, component: ComponentId) -> Option<Option<Stored<'_>>> {
         match self.deciding_row(slot, component) {
             Some(index) => Some(self.value(&self.rows[index]).map(Stored::Row)),
@@ -189,6 +203,7 @@ impl Writes {
             self.bytes.len() - value.len()..self.bytes.len()
         });
         self.has_despawns |= component == ComponentId::IDS;
+        self.has_removals |= value.is_none();
         self.has_repeats |= replaces.is_some();
         self.rows.push(RowWrite { entity, slot, component, value, replaces });
         if !self.latest_row.is_empty() {
@@ -322,7 +337,7 @@ impl Writes {
             self.latest_row.clear();
             self.latest_row.shrink_to((2 * len).min(1 << 14));
         }
-        self.has_repeats = false;
+        (self.has_repeats, self.has_removals) = (false, false);
         if !self.components.is_empty() {
             self.components.clear();
             self.pages.clear();
