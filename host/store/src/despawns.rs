@@ -41,14 +41,13 @@ impl Despawns {
         }
     }
 
-    /// The despawns in `after + 1..=until`, from the serial number `from` on, that concern all `watches`.
+    /// The despawns in `after + 1..=until` that concern all `watches`.
     pub fn between(
         &self,
         (after, until): (Revision, Revision),
-        from: u64,
         watches: impl Iterator<Item = ComponentId> + Clone,
     ) -> impl Iterator<Item = (u64, Entity)> {
-        let start = self.entries.partition_point(|entry| entry.revision <= after || entry.serial < from);
+        let start = self.entries.partition_point(|entry| entry.revision <= after);
         let despawns = self.entries[start..].chunk_by(|a, b| a.serial == b.serial);
         let concerns = |entries: &[Entry], (group, bit): (u32, u64)| {
             entries.iter().any(|entry| entry.group == group && entry.watches & bit != 0)

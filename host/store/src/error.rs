@@ -48,6 +48,10 @@ impl Error {
         Self::invalid(format!("the id {entity} is in use; spawn only ids that have just been reserved"))
     }
 
+    pub(crate) fn spoiled_savepoint() -> Self {
+        Self::invalid("the savepoint is another transaction's, or has been rolled back")
+    }
+
     #[cold]
     pub(crate) fn invalid(why: impl Into<String>) -> Self {
         Self::Invalid(Invalid::new(why.into()))

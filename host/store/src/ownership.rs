@@ -79,6 +79,9 @@ impl Transaction {
     #[inline]
     pub fn check_ownership(&mut self, since: Savepoint) -> Result<(), Error> {
         let (snapshot, workspace) = self.parts();
+        if !workspace.timeline.holds(since.moment) {
+            return Err(Error::spoiled_savepoint());
+        }
         let state = &*snapshot.shared.state.read();
         if state.owning.is_empty() {
             return Ok(());

@@ -53,7 +53,9 @@ pub(crate) struct Reads {
     points: Vec<PointRead>,
     queries: Vec<QueryRead>,
     others: Vec<Read>,
-    /// The memory that `queries` and `others` take.
+    /// The despawns that concern each list of watches.
+    despawns: FxHashMap<Vec<ComponentId>, Vec<(u64, Entity)>>,
+    /// The memory that all but `points` take.
     bytes: usize,
     /// The size at which repeats are next weeded out of `points`.
     tidy_at: usize,
@@ -109,6 +111,19 @@ impl Reads {
         })
     }
 
+    /// The despawns that a query reports in the snapshot `at`, with their serial numbers. They are
+    /// picked out once, since the log may hold any number that concern only other watchers.
+    pub fn despawns(&mut self, query: &Query, state: &State, at: Revision) -> &[(u64, Entity)] {
+        let advances = query.watches().map(|marks| state.table(marks).watch()?.advance_before(at));
+        let since = advances.max().flatten().filter(|_| query.reports_despawns());
+        let Some(since) = since else { return &[] };
+        self.despawns.entry(query.watches().collect()).or_insert_with(|| {
+            let found: Vec<_> = state.despawns.between((since, at), query.watches()).collect();
+            self.bytes += size_of_val(found.as_slice());
+            found
+        })
+    }
+
     /// Makes a query's record cover rows that the transaction has written.
     pub fn own_rows(&mut self, query: &Query, page: PageId, rows: Mask) {
         let index = self.query(query);
@@ -127,6 +142,7 @@ impl Reads {
         if std::mem::take(&mut self.bytes) > 0 {
             self.queries.clear();
             self.queries.shrink_to(64);
+            self.despawns = FxHashMap::default();
             self.others.clear();
             self.others.shrink_to(1 << 12);
         }
@@ -206,7 +222,7 @@ impl QueryRead {
 
     /// Whether the watcher has advanced, or has despawns to report that it had not.
     fn has_other_news(&self, state: &State, marks: ComponentId, at: Revision) -> bool {
-        let mut despawns = state.despawns.between((at, state.revision), 0, self.query.watches());
+        let mut despawns = state.despawns.between((at, state.revision), self.query.watches());
         let advanced = |marks| state.table(marks).watch().is_some_and(|watch| watch.advanced_since(at));
         state.checks(Check::Advance) && advanced(marks)
             || state.checks(Check::Despawns) && self.query.reports_despawns() && despawns.next().is_some()

@@ -67,8 +67,8 @@ impl Scan<'_> {
         let plan = Plan { states: vec![Vec::new(); query.data_terms().count()], ..Plan::default() };
         let mut scan = Scan { sight, query, plan, room: BATCH_BYTES, steps: 0 };
         scan.plan.next = match position & AMONG_DESPAWNS {
-            0 => scan.take_pages((writes, nursery), reads, position).or_else(|| scan.take_despawns(0)),
-            _ => scan.take_despawns(position - AMONG_DESPAWNS),
+            0 => scan.take_pages((writes, nursery), reads, position).or_else(|| scan.take_despawns(reads, 0)),
+            _ => scan.take_despawns(reads, position - AMONG_DESPAWNS),
         }
         .unwrap_or(0);
         let Scan { plan, steps, .. } = scan;
@@ -151,11 +151,11 @@ impl Scan<'_> {
     }
 
     /// Despawned entities have no page, so their ids go in blocks made for the purpose.
-    fn take_despawns(&mut self, from: u64) -> Option<u64> {
+    fn take_despawns(&mut self, reads: &mut Reads, from: u64) -> Option<u64> {
         let (Sight { state, at, .. }, query) = (self.sight, self.query);
-        let advances = query.watches().map(|marks| state.table(marks).watch()?.advance_before(at));
-        let since = advances.max().flatten().filter(|_| query.reports_despawns())?;
-        let mut despawns = state.despawns.between((since, at), from, query.watches()).peekable();
+        let all = reads.despawns(query, state, at);
+        let mut despawns =
+            all[all.partition_point(|(serial, _)| *serial < from)..].iter().copied().peekable();
         let size =
             1 + query.data_terms().map(|term| term.binding.schema().default_row().len()).sum::<usize>();
         loop {

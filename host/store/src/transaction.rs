@@ -28,7 +28,7 @@ pub struct Transaction {
 /// A point that its transaction can return to. Returning to one spoils those made after it.
 #[derive(Clone, Copy)]
 pub struct Savepoint {
-    moment: Moment,
+    pub(crate) moment: Moment,
     pub(crate) writes: WritesMark,
     pub(crate) spawns: usize,
     draws: usize,
@@ -350,8 +350,7 @@ impl Transaction {
     pub fn roll_back(&mut self, to: Savepoint) {
         let workspace = self.parts().1;
         if !workspace.timeline.holds(to.moment) {
-            workspace.doom =
-                Some(Error::invalid("the savepoint is another transaction's, or has been rolled back"));
+            workspace.doom = Some(Error::spoiled_savepoint());
             return;
         }
         workspace.timeline.roll_back(to.moment);

@@ -39,7 +39,7 @@ fn every_sum_is_the_starting_total_while_eight_threads_transfer() {
         tx.write_batch(batch.rows(), 1, &coins).unwrap();
     };
     let transfer = |seed: usize| {
-        for step in 0..2500 {
+        for step in 0..12_500 {
             w.transact(|tx| {
                 for (index, change) in [(step * 7 + seed, -3), (step * seed, 3)] {
                     let coins = get(tx, purses[index % 50], &w.coins).unwrap();

@@ -104,6 +104,36 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
+    fn an_invented_id_reads_as_absent_and_every_write_to_it_is_refused(
+        id in prop_oneof![Just(0), Just(1), 3..2000u64, any::<u64>(), u64::MAX - 64..],
+        position in prop_oneof![any::<u64>(), 0..4096u64, (0..4u64).prop_map(|serial| 1 << 63 | serial)],
+    ) {
+        let (w, id) = (World::new(), Entity(id));
+        let (purses, watcher) = (w.purses(2, 1), w.store.watch([&w.coins]).unwrap());
+        w.transact(|tx| tx.advance(&watcher)).unwrap();
+        w.transact(|tx| tx.despawn(purses[0])).unwrap();
+        let (before, mut tx) = (w.hash(), w.store.begin());
+
+        prop_assert!(!tx.exists(id) && !tx.has(id, &w.coins) && !tx.is_enabled(id, &w.coins)?);
+        prop_assert!(tx.owner_of(id)?.is_none() && tx.sector_of(id)?.is_none() && tx.components_of(id)?.is_empty());
+        let writes = [
+            tx.set(id, &w.king, &[]),
+            tx.add(id, &w.king, &[]),
+            tx.remove(id, &w.coins),
+            tx.set_many(&[purses[1], id], &w.king, &[]),
+            tx.set_enabled(id, &w.coins, false),
+            tx.move_to(id, Sector(1)),
+            tx.clone_entity(id, IdStream::HOST).map(drop),
+            tx.despawn(id),
+        ];
+        prop_assert_eq!(writes, [(); 8].map(|()| Err(Error::NoEntity(id))));
+        let query = w.query(&[(TermOp::State, &w.coins)]).watched_by(&watcher)?;
+        prop_assert!(entities(&chunks(&tx.batch(&query, position)?)[0]).iter().all(|id| purses.contains(id)));
+        tx.commit()?;
+        prop_assert_eq!(w.hash(), before);
+    }
+
+    #[test]
     fn a_damaged_batch_is_refused_whole_or_leaves_valid_rows(
         damage in prop::collection::vec((any::<usize>(), any::<u8>()), 0..3),
         resize in prop_oneof![4 => Just(0isize), 1 => -9..9isize],
