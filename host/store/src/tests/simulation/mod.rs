@@ -147,8 +147,10 @@ fn interleaved_transactions_equal_a_serial_history() {
 #[test]
 fn leaving_out_any_one_validation_is_caught() {
     use Check::*;
-    let of_reads = [Existence, Value, Row, Listing, Range, Owner, Token, Streams];
-    for check in of_reads.into_iter().chain([Matches, Masks, Columns, OwnRows, Advance, Despawns]) {
+    // Each search starts at a seed that is known to catch it, which only saves time.
+    let of_points = [(Existence, 0), (Value, 0), (Row, 0), (Listing, 4), (Token, 1), (Streams, 1)];
+    let of_searches = [(Range, 14), (Owner, 9), (Matches, 0), (Masks, 21), (Columns, 0), (OwnRows, 21)];
+    for (check, first) in of_points.into_iter().chain(of_searches).chain([(Advance, 52), (Despawns, 9)]) {
         let mut tally = Tally::default();
         let is_caught = |seed: &u64| {
             let simulation =
@@ -157,7 +159,8 @@ fn leaving_out_any_one_validation_is_caught() {
             let verdict = catch_unwind(AssertUnwindSafe(|| simulation.try_run(&mut tally)));
             verdict.is_ok_and(|verdict| verdict.is_err())
         };
-        let seed = (0..2000).find(is_caught).unwrap_or_else(|| panic!("nothing misses {check:?}"));
+        let seed = (first..2000).find(is_caught).unwrap_or_else(|| panic!("nothing misses {check:?}"));
+        Simulation { seed, population: 4, rounds: 1, ..SMALL }.run(&mut tally);
         println!("{check:?}: caught by seed {seed}");
     }
 }
