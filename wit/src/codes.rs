@@ -91,6 +91,22 @@ codes! {
 }
 
 codes! {
+    /// What a commit did to one entity's component.
+    ChangeKind {
+        /// The entity has gained it, or was spawned with it.
+        Added = 0,
+        /// Its value is another.
+        Changed = 1,
+        /// The entity has lost it, or was despawned with it.
+        Removed = 2,
+        /// Its enabled bit has been set.
+        Enabled = 3,
+        /// Its enabled bit has been cleared.
+        Disabled = 4,
+    }
+}
+
+codes! {
     /// What a command does.
     CommandOp {
         /// Adds or replaces a component, or replaces a resource.
@@ -111,6 +127,16 @@ codes! {
         Move = 7,
         /// Puts all of one sector in another.
         Merge = 8,
+        /// Replaces one field.
+        SetField = 9,
+        /// Queues an event later, once or again and again.
+        StartTimer = 10,
+        /// Stops a timer.
+        CancelTimer = 11,
+        /// Switches a system or group on or off.
+        Switch = 12,
+        /// Asks the game to end.
+        Shutdown = 13,
     }
 }
 
@@ -135,10 +161,12 @@ codes! {
         NotLoaded = 7,
         /// The operation does not suit the type or field.
         WrongType = 8,
-        /// A range does not lie within its list.
+        /// A range does not lie within its list, or a time is negative.
         OutOfRange = 9,
         /// An entity would have two owners, own itself, or leave its owner's sector.
         Ownership = 10,
+        /// No system or group has the name.
+        NoSystem = 11,
     }
 }
 
@@ -190,6 +218,16 @@ impl SchemaKind {
             Self::Event => "event",
             Self::Resource => "resource",
         }
+    }
+}
+
+impl ChangeKind {
+    /// The bits of every kind.
+    pub const ALL: u32 = 0b11111;
+
+    /// Its bit in a listener's kinds.
+    pub fn bit(self) -> u32 {
+        1 << self as u32
     }
 }
 

@@ -1,6 +1,6 @@
-//! How chunks, commands and batches are delimited.
+//! How chunks, commands, changes and batches are delimited.
 
-use crate::CommandOp;
+use crate::{ChangeKind, CommandOp};
 
 /// Appends what `write` appends, with its length in front.
 #[inline]
@@ -58,6 +58,42 @@ impl<'a> Command<'a> {
         };
         *bytes = rest;
         Some(command)
+    }
+}
+
+/// One of the changes that `run-listener` gets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Change<'a> {
+    /// Whose component it is.
+    pub entity: u64,
+    /// What happened to it.
+    pub kind: ChangeKind,
+    /// Its rows before and after the commit.
+    pub rows: [Option<&'a [u8]>; 2],
+    /// Whether the entity came or went with its whole sector.
+    pub with_sector: bool,
+}
+
+impl<'a> Change<'a> {
+    /// Appends it.
+    pub fn put(&self, out: &mut Vec<u8>) {
+        let [before, after] = self.rows.map(|row| u8::from(row.is_some()));
+        out.extend_from_slice(&self.entity.to_le_bytes());
+        out.extend([self.kind as u8, before | after << 1 | u8::from(self.with_sector) << 2]);
+        self.rows.iter().flatten().for_each(|row| put_chunk(out, |out| out.extend_from_slice(row)));
+    }
+
+    /// Takes one off the front of `bytes`.
+    pub fn take(bytes: &mut &'a [u8]) -> Option<Self> {
+        let (entity, rest) = bytes.split_first_chunk()?;
+        let (&[kind, flags], rest) = rest.split_first_chunk()?;
+        *bytes = rest;
+        Some(Self {
+            entity: u64::from_le_bytes(*entity),
+            kind: ChangeKind::from_code(kind.into())?,
+            rows: [1, 2].map(|bit| (flags & bit != 0).then(|| take_chunk(bytes)).flatten()),
+            with_sector: flags & 4 != 0,
+        })
     }
 }
 

@@ -18,11 +18,13 @@ pub mod bindings {
 }
 
 pub use bindings::wardian::module::types::{
-    Attribute, Bound, Clock, Declaration, Definition, Error, Field, Function, Handled, Handler, Reply,
-    Schema, System, Term, Token,
+    Attribute, Bound, Clock, Declaration, Definition, Error, Field, Function, Handled, Handler, Listener,
+    Reply, Schema, System, Term, Token,
 };
-pub use codes::{CommandOp, DefinitionKind, ErrorCode, Flow, Level, Outcome, RowState, SchemaKind, TermOp};
-pub use framing::{BatchHeader, Command, put_chunk, take_chunk};
+pub use codes::{
+    ChangeKind, CommandOp, DefinitionKind, ErrorCode, Flow, Level, Outcome, RowState, SchemaKind, TermOp,
+};
+pub use framing::{BatchHeader, Change, Command, put_chunk, take_chunk};
 pub use imports::{Imports, Refusable};
 
 /// The text of the contract.

@@ -22,4 +22,17 @@ pub struct PersistenceInfo {
     pub parent: Entity,
     /// Whether its prefab asks for it to be saved.
     pub persisted: bool,
+    /// Whether it is the entity that stands for its instance.
+    pub root: bool,
+}
+
+impl PersistenceInfo {
+    #[doc(hidden)]
+    pub fn roots(entities: Vec<Entity>, origins: Vec<Option<Self>>) -> Vec<Entity> {
+        entities
+            .into_iter()
+            .zip(origins)
+            .filter_map(|(entity, origin)| origin?.root.then_some(entity))
+            .collect()
+    }
 }

@@ -3,11 +3,11 @@
 use std::any::TypeId;
 use std::ops::Range;
 
-use wardian_abi::{Command, CommandOp, Imports};
+use wardian_abi::{Command, CommandOp, Imports, MAX_IDS};
 
 use crate::bundle::Visitor;
 use crate::data::{Data, TypeMap, put_row};
-use crate::{Bundle, Component, Entity, Error, Event, Prefab, Result, Sector, Target};
+use crate::{Bundle, Component, Entity, Error, Event, Field, FieldOf, Prefab, Result, Sector, Target, Timer};
 
 /// The bytes after which the next command starts another crossing.
 const CROSSING: usize = 1 << 20;
@@ -36,6 +36,45 @@ impl<'a> Commands<'a> {
     /// Queues an event. It is delivered at the end of this stage, and only if this run commits.
     pub fn send<E: Event>(&mut self, target: impl Into<Target>, event: E) {
         self.put_value(CommandOp::Send, target.into(), &event);
+    }
+
+    /// Queues an event once so many seconds of the game's time have passed.
+    pub fn send_after<E: Event>(&mut self, seconds: f32, target: impl Into<Target>, event: E) -> Timer {
+        self.put_timer([seconds, -1.0], target.into(), &event)
+    }
+
+    /// Queues an event each time that so many seconds have passed, and at most once in a tick, until
+    /// it is cancelled or its target is gone.
+    pub fn send_every<E: Event>(&mut self, seconds: f32, target: impl Into<Target>, event: E) -> Timer {
+        self.put_timer([seconds; 2], target.into(), &event)
+    }
+
+    fn put_timer<E: Event>(&mut self, timing: [f32; 2], target: Target, event: &E) -> Timer {
+        let id = self.reserve(1);
+        self.put(CommandOp::StartTimer, target, self.schema::<E>(), |out| {
+            out.extend_from_slice(&id.to_le_bytes());
+            out.extend_from_slice(timing.map(|seconds| f64::from(seconds).to_le_bytes()).as_flattened());
+            put_row(event, out);
+        });
+        Timer::from_bits(id)
+    }
+
+    /// Stops a timer of this module's. One that has ended, or [`Timer::NONE`], is left alone.
+    pub fn cancel(&mut self, timer: Timer) {
+        self.put(CommandOp::CancelTimer, Target::from_bits(timer.to_bits()), 0, |_| ());
+    }
+
+    /// Replaces one field of a component that the entity has, or of a resource.
+    pub fn set_field<T: Data, V: Field>(
+        &mut self,
+        target: impl Into<Target>,
+        field: FieldOf<T, V>,
+        value: V,
+    ) {
+        self.put(CommandOp::SetField, target.into(), self.schema::<T>(), |out| {
+            out.extend_from_slice(&field.index().to_le_bytes());
+            value.encode(out);
+        });
     }
 
     /// Adds or replaces a component.
@@ -75,8 +114,8 @@ impl<'a> Commands<'a> {
 
     /// As [`spawn`](Self::spawn), in a given sector.
     pub fn spawn_in(&mut self, sector: Sector, components: impl Bundle) -> Entity {
-        let entity = self.put_spawn(0, sector);
-        components.each(&mut Adder { commands: self, entity });
+        let entity = self.put_spawn(0, sector, 1);
+        components.each(&mut Adder { commands: self, op: CommandOp::Add, entity });
         entity
     }
 
@@ -87,21 +126,46 @@ impl<'a> Commands<'a> {
 
     /// As [`spawn_prefab`](Self::spawn_prefab), in a given sector.
     pub fn spawn_prefab_in(&mut self, sector: Sector, prefab: Prefab) -> Entity {
-        self.put_spawn(Target::from(prefab).to_bits(), sector)
+        self.put_spawn(Target::from(prefab).to_bits(), sector, 1)
     }
 
-    fn put_spawn(&mut self, prefab: u64, sector: Sector) -> Entity {
-        if self.ids.is_empty() {
-            let reserved = self.host.reserve_ids(self.ids_wanted);
+    /// Makes an instance of a prefab whose root has these components, in place of the prefab's or
+    /// beside them. Fields that their types do not list keep the prefab's values.
+    pub fn spawn_prefab_with(&mut self, prefab: Prefab, overrides: impl Bundle) -> Entity {
+        let entity = self.spawn_prefab(prefab);
+        overrides.each(&mut Adder { commands: self, op: CommandOp::Set, entity });
+        entity
+    }
+
+    /// Makes many instances of a prefab, far faster than one by one, and returns their roots.
+    pub fn spawn_prefabs(&mut self, sector: Sector, prefab: Prefab, count: u32) -> Vec<Entity> {
+        let mut roots = Vec::new();
+        for done in (0..count).step_by(MAX_IDS as usize) {
+            let count = MAX_IDS.min(count - done);
+            let first = self.put_spawn(Target::from(prefab).to_bits(), sector, count).to_bits();
+            roots.extend((first..first + u64::from(count)).map(Entity::from_bits));
+        }
+        roots
+    }
+
+    fn put_spawn(&mut self, prefab: u64, sector: Sector, count: u32) -> Entity {
+        let (first, data) = (self.reserve(count), [prefab, sector.0, count.into()].map(u64::to_le_bytes));
+        self.put(CommandOp::Spawn, Target::from_bits(first), 0, |out| {
+            out.extend_from_slice(data.as_flattened())
+        });
+        Entity::from_bits(first)
+    }
+
+    fn reserve(&mut self, count: u32) -> u64 {
+        if self.ids.end - self.ids.start < count.into() {
+            let wanted = self.ids_wanted.max(count);
+            let reserved = self.host.reserve_ids(wanted);
             let first = reserved.unwrap_or_else(|refusal| panic!("no id is left: {}", refusal.message));
-            self.ids = first..first + u64::from(self.ids_wanted);
+            self.ids = first..first + u64::from(wanted);
             self.ids_wanted = MOST_IDS.min(2 * self.ids_wanted);
         }
-        let entity = Entity::from_bits(self.ids.start);
-        self.ids.start += 1;
-        let data = [prefab, sector.0].map(u64::to_le_bytes);
-        self.put(CommandOp::Spawn, entity.into(), 0, |out| out.extend_from_slice(data.as_flattened()));
-        entity
+        self.ids.start += u64::from(count);
+        self.ids.start - u64::from(count)
     }
 
     /// The index of `T` in the module's declaration.
@@ -161,6 +225,7 @@ fn undeclared(name: &str) -> ! {
 
 struct Adder<'a, 'b> {
     commands: &'a mut Commands<'b>,
+    op: CommandOp,
     entity: Entity,
 }
 
@@ -168,6 +233,6 @@ impl Visitor for Adder<'_, '_> {
     /// These must cross together with their spawn, so they never start a crossing.
     fn visit<T: Component>(&mut self, component: &T) {
         let (schema, entity) = (self.commands.schema::<T>(), self.entity.to_bits());
-        Command::put(&mut self.commands.bytes, CommandOp::Add, entity, schema, |out| put_row(component, out));
+        Command::put(&mut self.commands.bytes, self.op, entity, schema, |out| put_row(component, out));
     }
 }

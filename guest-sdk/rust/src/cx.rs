@@ -7,8 +7,8 @@ use wardian_abi::{Clock, CommandOp, Imports, WORLD, take_chunk};
 
 use crate::data::{Data, TypeMap, from_row, put_row};
 use crate::{
-    Bundle, Commands, Component, Entity, Error, ErrorKind, Event, Level, Prefab, Reply, Resource, Result,
-    Rng, Sector, Target,
+    Bundle, Commands, Component, Entity, Error, ErrorKind, Event, Field, FieldOf, Level, Prefab, Reply,
+    Resource, Result, Rng, Sector, Target, Timer,
 };
 
 /// The transaction of one run. It reads one consistent state of the world, plus its own writes.
@@ -18,8 +18,19 @@ use crate::{
 pub struct Cx<'a> {
     commands: Commands<'a>,
     clock: Clock,
+    context: Option<&'a dyn Any>,
     working: Option<WorkingCopy>,
     delivered: Option<Delivered<'a>>,
+}
+
+/// What each run of a module's function is given.
+pub struct Run<'a> {
+    /// Its way to the world.
+    pub host: &'a mut dyn Imports,
+    /// The game's time.
+    pub clock: Clock,
+    /// What the game has lent to its native code.
+    pub context: Option<&'a dyn Any>,
 }
 
 /// What `get_mut` lent. The loan ends before the next use of the `Cx`, so there is only ever one.
@@ -38,14 +49,14 @@ pub(crate) struct Delivered<'a> {
 }
 
 impl<'a> Cx<'a> {
-    pub(crate) fn run<T>(
-        host: &'a mut dyn Imports,
+    pub(crate) fn run<'r: 'a, T>(
+        Run { host, clock, context }: Run<'r>,
         schemas: &'a TypeMap<u32>,
-        clock: Clock,
         delivered: Option<Delivered<'a>>,
         body: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T, String> {
-        let mut cx = Self { commands: Commands::new(host, schemas), clock, working: None, delivered };
+        let mut cx =
+            Self { commands: Commands::new(host, schemas), clock, context, working: None, delivered };
         let returned = body(&mut cx);
         if returned.is_ok() {
             cx.settle();
@@ -53,7 +64,8 @@ impl<'a> Cx<'a> {
         cx.commands.failure.map_or(returned, Err).map_err(|error| error.to_string())
     }
 
-    /// The seconds that this tick covers.
+    /// The seconds that this tick covers or, in a system that runs every n ticks, that the ticks
+    /// since its last turn did.
     pub fn dt(&self) -> f32 {
         self.clock.dt
     }
@@ -66,6 +78,23 @@ impl<'a> Cx<'a> {
     /// The seconds that the earlier ticks covered.
     pub fn elapsed(&self) -> f64 {
         self.clock.elapsed
+    }
+
+    /// What the game has lent through `Host::tick_with`, if it is a `T`. Wasm never gets it.
+    pub fn context<T: Any>(&self) -> Option<&'a T> {
+        self.context?.downcast_ref()
+    }
+
+    /// Switches a system or group, called `module:name` or by a bare name in this module, on or off
+    /// from the next tick on.
+    pub fn switch(&mut self, system: &str, on: bool) -> Result<()> {
+        let data = |out: &mut Vec<u8>| out.extend([on.into()].into_iter().chain(system.bytes()));
+        self.at_once(|commands| commands.put(CommandOp::Switch, Target::WORLD, 0, data))
+    }
+
+    /// Asks the game to end after this tick.
+    pub fn shutdown(&mut self) {
+        self.commands.put(CommandOp::Shutdown, Target::WORLD, 0, |_| ());
     }
 
     /// Random numbers, drawn from this function's own stream under the world's seed.
@@ -215,6 +244,41 @@ impl<'a> Cx<'a> {
     /// As [`spawn_prefab`](Self::spawn_prefab), in a given sector.
     pub fn spawn_prefab_in(&mut self, sector: Sector, prefab: Prefab) -> Result<Entity> {
         self.at_once(|commands| commands.spawn_prefab_in(sector, prefab))
+    }
+
+    /// See [`Commands::spawn_prefab_with`].
+    pub fn spawn_prefab_with(&mut self, prefab: Prefab, overrides: impl Bundle) -> Result<Entity> {
+        self.at_once(|commands| commands.spawn_prefab_with(prefab, overrides))
+    }
+
+    /// See [`Commands::spawn_prefabs`].
+    pub fn spawn_prefabs(&mut self, sector: Sector, prefab: Prefab, count: u32) -> Result<Vec<Entity>> {
+        self.at_once(|commands| commands.spawn_prefabs(sector, prefab, count))
+    }
+
+    /// See [`Commands::set_field`].
+    pub fn set_field<T: Data, V: Field>(
+        &mut self,
+        target: impl Into<Target>,
+        field: FieldOf<T, V>,
+        value: V,
+    ) -> Result<()> {
+        self.at_once(|commands| commands.set_field(target, field, value))
+    }
+
+    /// See [`Commands::send_after`].
+    pub fn send_after<E: Event>(&mut self, seconds: f32, target: impl Into<Target>, event: E) -> Timer {
+        self.commands.send_after(seconds, target, event)
+    }
+
+    /// See [`Commands::send_every`].
+    pub fn send_every<E: Event>(&mut self, seconds: f32, target: impl Into<Target>, event: E) -> Timer {
+        self.commands.send_every(seconds, target, event)
+    }
+
+    /// See [`Commands::cancel`].
+    pub fn cancel(&mut self, timer: Timer) {
+        self.commands.cancel(timer);
     }
 
     /// Queues an event. It is delivered at the end of this stage, in a transaction of its own, and

@@ -39,7 +39,9 @@ pub enum ErrorKind {
     NotLoaded,
     /// The game's type matches none that is loaded, or the operation does not suit the type or field.
     WrongType,
-    /// A range does not lie within its list.
+    /// No system or group has the name.
+    NoSystem,
+    /// A range does not lie within its list, or a timer's time is negative or not finite.
     OutOfRange,
     /// An entity would have two owners, own itself, or leave its owner's sector.
     Ownership,
@@ -86,6 +88,7 @@ impl From<abi::Error> for Error {
             Some(ErrorCode::WrongType) => ErrorKind::WrongType,
             Some(ErrorCode::OutOfRange) => ErrorKind::OutOfRange,
             Some(ErrorCode::Ownership) => ErrorKind::Ownership,
+            Some(ErrorCode::NoSystem) => ErrorKind::NoSystem,
             Some(ErrorCode::Other) | None => ErrorKind::Other,
         };
         Self { kind, message }

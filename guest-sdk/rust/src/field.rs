@@ -4,10 +4,10 @@ use std::any::TypeId;
 
 use wardian_abi::{self as abi, MAX_FIXED_SIZE, put_chunk, take_chunk};
 
-use crate::{Entity, Owned, Prefab};
+use crate::{Entity, Owned, Prefab, Timer};
 
 /// A type that a field can have: a bool, a number, `String`, [`Bytes`](crate::Bytes), [`Entity`],
-/// [`Owned`], [`Prefab`], an `Option`, `Vec`, array, `Box` or [`Map`](crate::Map) of such types,
+/// [`Owned`], [`Prefab`], [`Timer`], an `Option`, `Vec`, array, `Box` or [`Map`](crate::Map) of such types,
 /// or a struct or enum with `#[derive(Field)]`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the type of a field",
@@ -187,5 +187,6 @@ scalar! {
     bool: "bool", u8, u8::from, |bits| bits != 0;
     Entity: "entity", u64, Entity::to_bits, Entity::from_bits;
     Owned: "owned-entity", u64, |owned: Owned| owned.0.to_bits(), |bits| Owned(Entity::from_bits(bits));
+    Timer: "u64", u64, Timer::to_bits, Timer::from_bits;
     Prefab: "prefab", u64, Prefab::to_bits, Prefab::from_bits;
 }

@@ -1,9 +1,7 @@
-//! The Rust functions that can be systems and handlers, and their options.
-
-use wardian_abi as abi;
+//! The Rust functions that can be systems, handlers and listeners.
 
 use crate::query::TermList;
-use crate::{Cx, Event, Filter, Flow, On, Query, Result, Terms};
+use crate::{Change, Cx, Event, Filter, Flow, On, Query, Result, Terms};
 
 /// A function that can be a system: it takes `&mut Cx` and then up to eight [`Query`]s, and returns
 /// `()` or `Result<()>`.
@@ -29,6 +27,19 @@ pub trait HandlerFn<E, F, Signature>: Send + Sync + 'static {
     fn queries() -> Vec<TermList>;
     #[doc(hidden)]
     fn call(&self, cx: &mut Cx, event: On<E, F>) -> Result<Flow>;
+}
+
+/// A function that can be a listener: it takes `&mut Cx`, a slice of [`Change`]s and then up to eight
+/// [`Query`]s, and returns `()` or `Result<()>`.
+#[diagnostic::on_unimplemented(
+    message = "this function cannot be a listener",
+    note = "a listener looks like `fn name(cx: &mut Cx, changes: &[Change<A>])`, and may return `Result<()>`"
+)]
+pub trait ListenerFn<T, Signature>: Send + Sync + 'static {
+    #[doc(hidden)]
+    fn queries() -> Vec<TermList>;
+    #[doc(hidden)]
+    fn call(&self, cx: &mut Cx, changes: &[Change<T>]) -> Result<()>;
 }
 
 /// What a function may return in place of a `Result<T>`.
@@ -88,56 +99,21 @@ macro_rules! functions {
                 self(cx, event, $(Query::new($index)),*).into_result()
             }
         }
+
+        impl<Function, T, R: Returns<()>, $($terms: Terms, $filter: Filter),*>
+            ListenerFn<T, (R, $(($terms, $filter),)*)> for Function
+        where
+            Function: Fn(&mut Cx, &[Change<T>], $(Query<$terms, $filter>),*) -> R + Send + Sync + 'static,
+        {
+            fn queries() -> Vec<TermList> {
+                vec![$(Query::<$terms, $filter>::terms()),*]
+            }
+
+            fn call(&self, cx: &mut Cx, changes: &[Change<T>]) -> Result<()> {
+                self(cx, changes, $(Query::new($index)),*).into_result()
+            }
+        }
     };
 }
 
 functions!([] T0 F0 0 T1 F1 1 T2 F2 2 T3 F3 3 T4 F4 4 T5 F5 5 T6 F6 6 T7 F7 7);
-
-/// Names and orders a system.
-pub struct SystemOptions<'a>(pub(crate) &'a mut abi::Function);
-
-/// Names and orders a handler. Handlers run by `before` and `after`, then by priority, and then in
-/// their modules' load order.
-pub struct HandlerOptions<'a>(pub(crate) &'a mut abi::Function);
-
-macro_rules! options {
-    ($($options:ident)*) => {$(
-        impl $options<'_> {
-            /// Gives it a name other than its function's.
-            pub fn name(self, name: &str) -> Self {
-                self.0.name = name.into();
-                self
-            }
-
-            /// Runs it before `module:name`, or a bare name in this module. It need not be a
-            /// dependency, and if it is not loaded this does nothing.
-            pub fn before(self, other: &str) -> Self {
-                self.with("before", other)
-            }
-
-            /// Runs it after another, which is named as for [`before`](Self::before).
-            pub fn after(self, other: &str) -> Self {
-                self.with("after", other)
-            }
-
-            fn with(self, key: &str, value: &str) -> Self {
-                self.0.options.push((key.into(), value.into()));
-                self
-            }
-        }
-    )*};
-}
-
-options!(SystemOptions HandlerOptions);
-
-impl HandlerOptions<'_> {
-    /// Higher runs earlier. The default is 0.
-    pub fn priority(self, priority: i32) -> Self {
-        self.with("priority", &priority.to_string())
-    }
-
-    /// Cancels the event if this handler faults or returns an error, as a permission check should.
-    pub fn required(self) -> Self {
-        self.with("required", "")
-    }
-}

@@ -1,4 +1,4 @@
-//! Entities, prefabs, the targets that stand for either, and sectors.
+//! Entities, prefabs, the targets that stand for either, sectors and timers.
 
 use std::fmt;
 
@@ -16,6 +16,10 @@ pub struct Owned(pub Entity);
 /// A prefab. Its number depends on its name alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Prefab(u64);
+
+/// An event that is waiting for its time. Keep it in a field, to cancel it later.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Timer(u64);
 
 /// What an event is sent to, or a component is read from: an entity, a prefab or the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,7 +54,7 @@ macro_rules! id {
     )*};
 }
 
-id!(Entity Prefab);
+id!(Entity Prefab Timer);
 
 impl fmt::Display for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -39,9 +39,11 @@
 
 extern crate self as wardian_sdk;
 
+mod behaviour;
 mod built_in;
 mod bundle;
 mod cache;
+mod change;
 mod collections;
 mod commands;
 mod cx;
@@ -56,6 +58,7 @@ mod id;
 mod lookups;
 mod map;
 mod module;
+mod options;
 mod query;
 mod random;
 pub mod reflect;
@@ -63,9 +66,11 @@ mod term;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 
+pub use behaviour::Behaviour;
 pub use built_in::{Name, PersistenceInfo};
 pub use bundle::Bundle;
 pub use cache::{Cache, Token};
+pub use change::Change;
 pub use collections::Bytes;
 pub use commands::Commands;
 pub use cx::Cx;
@@ -75,26 +80,27 @@ pub use event::{On, Reply};
 pub use field::Field;
 pub use field_of::{FieldOf, Sequence};
 pub use filter::{Added, Changed, Disabled, EvenDisabled, Filter, Removed, With, Without};
-pub use function::{HandlerFn, HandlerOptions, SystemFn, SystemOptions};
-pub use id::{Entity, Owned, Prefab, Sector, Target};
+pub use function::{HandlerFn, ListenerFn, SystemFn};
+pub use id::{Entity, Owned, Prefab, Sector, Target, Timer};
 /// `sinf`, `expf` and the rest, with the same results in wasm and on every platform. The standard
 /// library's differ; its `sqrt` and basic arithmetic do not.
 pub use libm as math;
 pub use map::Map;
-pub use module::{Module, Stage};
+pub use module::Module;
+pub use options::{HandlerOptions, ListenerOptions, Place, Stage, SystemOptions};
 pub use query::Query;
 pub use random::Rng;
 pub use term::{IsEnabled, OrDefault, StateOf, Terms};
-pub use wardian_abi::{Flow, Level, Outcome, RowState};
+pub use wardian_abi::{ChangeKind, Flow, Level, Outcome, RowState};
 pub use wardian_sdk_macros::{Component, Event, Field, Resource, module};
 
 /// All that a module usually needs.
 pub mod prelude {
     pub use crate::{
-        Added, Bytes, Cache, Changed, Commands, Component, Cx, Disabled, Entity, Error, ErrorKind,
-        EvenDisabled, Event, Field, Flow, IsEnabled, Level, Map, Module, Name, On, OrDefault, Outcome, Owned,
-        PersistenceInfo, Prefab, Query, Removed, Reply, Resource, Result, Rng, RowState, Sector, Stage,
-        StateOf, Target, With, Without, field, math,
+        Added, Behaviour, Bytes, Cache, Change, ChangeKind, Changed, Commands, Component, Cx, Disabled,
+        Entity, Error, ErrorKind, EvenDisabled, Event, Field, Flow, IsEnabled, Level, Map, Module, Name, On,
+        OrDefault, Outcome, Owned, PersistenceInfo, Prefab, Query, Removed, Reply, Resource, Result, Rng,
+        RowState, Sector, Stage, StateOf, Target, Timer, With, Without, field, math,
     };
 }
 
@@ -104,6 +110,7 @@ pub mod internal {
     pub use {inventory, wardian_abi as abi};
 
     pub use crate::bundle::Visitor;
+    pub use crate::cx::Run;
     pub use crate::data::{
         Data, Registered, TypeHashing, TypeInfo, TypeMap, declare_field, from_columns, from_row, put_row,
     };

@@ -4,7 +4,10 @@ use std::ops::{Range, RangeBounds};
 
 use crate::data::{Data, from_columns};
 use crate::field_of::{bounds, encoded, narrowed};
-use crate::{Component, Cx, Entity, Field, FieldOf, Name, Result, Sector, Sequence, Target, field};
+use crate::{
+    Component, Cx, Entity, Field, FieldOf, Name, PersistenceInfo, Prefab, Result, Sector, Sequence, Target,
+    field,
+};
 
 /// So that the ids and the values stay in the cache.
 const IDS_PER_CROSSING: usize = 4096;
@@ -57,6 +60,13 @@ impl Cx<'_> {
     /// The entities with this [`Name`], ordered by id.
     pub fn named(&mut self, name: &str) -> Vec<Entity> {
         self.find(field!(Name.value), name.into()).unwrap_or_default()
+    }
+
+    /// The roots of a prefab's living instances, ordered by id. Those of its children do not count.
+    pub fn instances_of(&mut self, prefab: Prefab) -> Vec<Entity> {
+        let members = self.find(field!(PersistenceInfo.prefab), prefab).unwrap_or_default();
+        let origins = self.get_many(&members);
+        PersistenceInfo::roots(members, origins)
     }
 
     /// The length of a list or bytes field, and those of its items in `range` that exist. Only they

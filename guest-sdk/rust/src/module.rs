@@ -1,33 +1,20 @@
-//! A module's types, systems and handlers.
+//! A module's types, systems, handlers and listeners.
 
 use std::any::TypeId;
 
-use wardian_abi::{self as abi, Clock, Declaration, Handled, Imports, TermOp};
+use wardian_abi::{self as abi, ChangeKind, Declaration, Handled, TermOp};
 
-use crate::cx::Delivered;
+use crate::cx::{Delivered, Run};
 use crate::data::{Data, Registered, TypeInfo, TypeMap, from_row, put_row};
 use crate::query::TermList;
 use crate::{
-    Cx, Event, Filter, HandlerFn, HandlerOptions, Name, On, PersistenceInfo, Result, SystemFn, SystemOptions,
-    Target,
+    Component, Cx, Event, Filter, HandlerFn, HandlerOptions, ListenerFn, ListenerOptions, Name, On,
+    PersistenceInfo, Place, Result, SystemFn, SystemOptions, Target,
 };
-
-/// When a system runs. Events that it queues are delivered at the end of its stage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Stage {
-    /// Once, before the first tick.
-    Init,
-    /// First in each tick.
-    Early,
-    /// After `Early`.
-    Update,
-    /// Last in each tick.
-    Late,
-}
 
 type System = Box<dyn Fn(&mut Cx) -> Result<()> + Send + Sync>;
 type Handle = Box<dyn Fn(&mut Cx, Target, &[u8]) -> Result<Handled> + Send + Sync>;
+type Listener = Box<dyn Fn(&mut Cx, &[u8]) -> Result<()> + Send + Sync>;
 
 struct Handler {
     handle: Handle,
@@ -43,6 +30,9 @@ pub struct Module {
     schemas: TypeMap<u32>,
     systems: Vec<System>,
     handlers: Vec<Handler>,
+    listeners: Vec<Listener>,
+    /// For each schema of the declaration.
+    types: Vec<TypeInfo>,
 }
 
 impl Module {
@@ -57,10 +47,17 @@ impl Module {
     pub fn assemble(path: Option<&str>, files: &[(&str, &[u8])], define: impl FnOnce(&mut Self)) -> Self {
         let mut module = Self {
             files: files.iter().map(|(path, bytes)| (path.to_string(), bytes.to_vec())).collect(),
-            declaration: Declaration { schemas: Vec::new(), systems: Vec::new(), handlers: Vec::new() },
+            declaration: Declaration {
+                schemas: Vec::new(),
+                systems: Vec::new(),
+                handlers: Vec::new(),
+                listeners: Vec::new(),
+            },
             schemas: TypeMap::default(),
             systems: Vec::new(),
             handlers: Vec::new(),
+            listeners: Vec::new(),
+            types: Vec::new(),
         };
         module.declare::<Name>().declare::<PersistenceInfo>();
         let is_inside = |ty: &&Registered| {
@@ -88,23 +85,36 @@ impl Module {
         self
     }
 
-    /// Adds a system, named after its function.
+    /// Adds a system, named after its function, to a stage or a group.
     pub fn system<S: SystemFn<Signature>, Signature>(
         &mut self,
-        stage: Stage,
+        place: impl Into<Place>,
         system: S,
     ) -> SystemOptions<'_> {
-        let function = self.function::<S>(S::queries());
-        let stage = match stage {
-            Stage::Init => "init",
-            Stage::Early => "early",
-            Stage::Update => "update",
-            Stage::Late => "late",
-        };
+        let (function, stage) = (self.function::<S>(S::queries()), place.into().0);
         self.systems.push(Box::new(move |cx| system.call(cx)));
-        SystemOptions(
-            &mut self.declaration.systems.push_mut(abi::System { function, stage: stage.into() }).function,
-        )
+        SystemOptions(&mut self.declaration.systems.push_mut(abi::System { function, stage }).function)
+    }
+
+    /// Adds a group to a stage or another group. Its systems, which may be any module's, are ordered,
+    /// paced and switched as one.
+    pub fn group(&mut self, place: impl Into<Place>, name: &str) -> SystemOptions<'_> {
+        self.system(place, |_: &mut Cx| ()).name(name).with("group", "")
+    }
+
+    /// Adds a listener, named after its function. At the end of each stage it hears what each commit
+    /// has done to one component, in a transaction of its own.
+    pub fn listener<L: ListenerFn<T, Signature>, T: Component, Signature>(
+        &mut self,
+        listener: L,
+    ) -> ListenerOptions<'_> {
+        let (function, component) = (self.function::<L>(L::queries()), self.index_of(TypeInfo::of::<T>()));
+        self.listeners.push(Box::new(move |cx, changes| listener.call(cx, &crate::change::read(changes))));
+        ListenerOptions(self.declaration.listeners.push_mut(abi::Listener {
+            function,
+            component,
+            kinds: ChangeKind::ALL,
+        }))
     }
 
     /// Adds a handler, named after its function.
@@ -138,7 +148,7 @@ impl Module {
         let path = std::any::type_name::<F>();
         let name = match path.split('<').next().and_then(|path| path.rsplit("::").next()) {
             Some(name) if !path.ends_with("{{closure}}") && !name.is_empty() => name.into(),
-            _ => format!("unnamed_{}", self.systems.len() + self.handlers.len()),
+            _ => format!("unnamed_{}", self.systems.len() + self.handlers.len() + self.listeners.len()),
         };
         let queries = queries.into_iter().map(|terms| self.terms(terms)).collect();
         abi::Function { name, queries, options: Vec::new() }
@@ -154,6 +164,7 @@ impl Module {
 
     fn index_of(&mut self, ty: TypeInfo) -> u32 {
         *self.schemas.entry(ty.id).or_insert_with(|| {
+            self.types.push(ty);
             self.declaration.schemas.push((ty.schema)());
             self.declaration.schemas.len() as u32 - 1
         })
@@ -167,6 +178,10 @@ impl Module {
         &self.declaration
     }
 
+    pub fn types(&self) -> &[TypeInfo] {
+        &self.types
+    }
+
     pub fn take_files(&mut self) -> Vec<(String, Vec<u8>)> {
         std::mem::take(&mut self.files)
     }
@@ -178,15 +193,14 @@ impl Module {
         named.filter(|(_, name)| !name.contains(':'))
     }
 
-    pub fn run_system(&self, host: &mut dyn Imports, system: u32, clock: Clock) -> Result<(), String> {
-        Cx::run(host, &self.schemas, clock, None, |cx| self.systems[system as usize](cx))
+    pub fn run_system(&self, run: Run, system: u32) -> Result<(), String> {
+        Cx::run(run, &self.schemas, None, |cx| self.systems[system as usize](cx))
     }
 
     pub fn run_handler(
         &self,
-        host: &mut dyn Imports,
+        run: Run,
         handler: u32,
-        clock: Clock,
         target: u64,
         event: &[u8],
         components: &[u8],
@@ -194,6 +208,10 @@ impl Module {
         let (Handler { handle, with }, target) =
             (&self.handlers[handler as usize], Target::from_bits(target));
         let delivered = Delivered { target, schemas: with, chunks: components };
-        Cx::run(host, &self.schemas, clock, Some(delivered), |cx| handle(cx, target, event))
+        Cx::run(run, &self.schemas, Some(delivered), |cx| handle(cx, target, event))
+    }
+
+    pub fn run_listener(&self, run: Run, listener: u32, changes: &[u8]) -> Result<(), String> {
+        Cx::run(run, &self.schemas, None, |cx| self.listeners[listener as usize](cx, changes))
     }
 }

@@ -17,6 +17,13 @@ impl Rng {
         Self { key, drawn: 0 }
     }
 
+    /// A stream that depends on this one's seed and the entity, and not on what has been drawn. Use it
+    /// where a row's numbers must not depend on the other rows, as in a system that runs per row.
+    #[inline]
+    pub fn for_entity(&self, entity: crate::Entity) -> Self {
+        Self::new(split_mix(!self.key, entity.to_bits()))
+    }
+
     /// Any 64 bits.
     #[inline]
     pub fn bits(&mut self) -> u64 {

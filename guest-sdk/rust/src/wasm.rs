@@ -8,6 +8,7 @@ use wardian_abi::bindings::wardian::module::host;
 use wardian_abi::{Clock, Declaration, Handled, Imports};
 
 use crate::Module;
+use crate::cx::Run;
 
 /// What `module!` implements.
 pub trait Define {
@@ -39,7 +40,7 @@ impl<D: Define> Guest for Exports<D> {
     }
 
     fn run_system(system: u32, clock: Clock) -> Result<(), String> {
-        module::<D>().run_system(&mut Host, system, clock)
+        module::<D>().run_system(Run { host: &mut Host, clock, context: None }, system)
     }
 
     fn run_handler(
@@ -49,7 +50,17 @@ impl<D: Define> Guest for Exports<D> {
         event: Vec<u8>,
         components: Vec<u8>,
     ) -> Result<Handled, String> {
-        module::<D>().run_handler(&mut Host, handler, clock, target, &event, &components)
+        module::<D>().run_handler(
+            Run { host: &mut Host, clock, context: None },
+            handler,
+            target,
+            &event,
+            &components,
+        )
+    }
+
+    fn run_listener(listener: u32, clock: Clock, changes: Vec<u8>) -> Result<(), String> {
+        module::<D>().run_listener(Run { host: &mut Host, clock, context: None }, listener, &changes)
     }
 }
 

@@ -25,7 +25,8 @@ macro_rules! convert {
 }
 
 convert! {
-    wit => abi::Declaration { ; schemas, systems, handlers }
+    wit => abi::Declaration { ; schemas, systems, handlers, listeners }
+    wit => abi::Listener { function, component, kinds }
     wit => abi::Schema { name, kind, attributes, doc; fields, definitions }
     wit => abi::Definition { name, kind, doc; members }
     wit => abi::Field { name, type_, default, attributes, doc }

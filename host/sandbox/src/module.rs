@@ -12,8 +12,8 @@ use crate::instance::{Export, Instance, State};
 
 const GUEST: &str = "wardian:module/guest@0.1.0";
 
-/// Enough for A→B→A on a few threads. Another takes only microseconds to make.
-const IDLE_INSTANCES: usize = 4;
+/// Enough for A→B→A, or for one system on eight threads. Another takes only microseconds to make.
+const IDLE_INSTANCES: usize = 8;
 
 /// A module's code in the sandbox.
 pub struct WasmModule {
@@ -76,16 +76,23 @@ impl Code for WasmModule {
     }
 
     fn run_system(&self, call: &mut Call, system: u32) -> Returned<()> {
-        let clock = call.clock().into();
+        let clock = call.clock.into();
         self.run(call, |exports, store| exports.wardian_module_guest().call_run_system(store, system, clock))
     }
 
     fn run_handler(&self, call: &mut Call, handler: u32, delivery: Delivery) -> Returned<Handled> {
-        let (clock, Delivery { target, event, components }) = (call.clock().into(), delivery);
+        let (clock, Delivery { target, event, components }) = (call.clock.into(), delivery);
         let handled = self.run(call, |exports, store| {
             exports.wardian_module_guest().call_run_handler(store, handler, clock, target, event, components)
         });
         Ok(handled?.map(Into::into))
+    }
+
+    fn run_listener(&self, call: &mut Call, listener: u32, changes: &[u8]) -> Returned<()> {
+        let clock = call.clock.into();
+        self.run(call, |exports, store| {
+            exports.wardian_module_guest().call_run_listener(store, listener, clock, changes)
+        })
     }
 
     fn is_trusted(&self) -> bool {

@@ -14,12 +14,12 @@ use crate::page::Group;
 use crate::state::State;
 use crate::workspace::Workspace;
 use crate::writes::{RowWrite, Writes};
-use crate::{Error, Snapshot};
+use crate::{Diff, Error, Snapshot};
 
 pub(crate) fn commit(
     snapshot: &mut Snapshot,
     workspace: &mut Workspace,
-    publish: impl FnOnce(),
+    publish: impl FnOnce(Vec<Diff>),
 ) -> Result<(), Error> {
     let shared = &*snapshot.shared;
     let mut state = shared.lock_for_commit();
@@ -43,7 +43,7 @@ pub(crate) fn commit(
         editor.apply(workspace, &claims, snapshot.at)
     });
     workspace.open = open;
-    publish();
+    publish(state.take_diffs());
     Ok(())
 }
 

@@ -27,7 +27,11 @@ impl Editor<'_> {
     #[inline]
     pub fn write_rows<'a>(&mut self, key: CellKey, rows: impl Iterator<Item = RowChange<'a>> + Clone) {
         let table = self.state.table(key.1);
-        if !table.indexes.is_empty() || rows.size_hint().1 == Some(1) || key.0 == Slot::WORLD.page() {
+        if table.is_reported
+            || !table.indexes.is_empty()
+            || rows.size_hint().1 == Some(1)
+            || key.0 == Slot::WORLD.page()
+        {
             return rows.for_each(|(entity, slot, value)| self.write(entity, slot, key.1, value));
         }
         let (cell, mut changed) = (self.state.cell(key), Mask::EMPTY);
@@ -71,6 +75,9 @@ impl Editor<'_> {
                 let row = Mask::of_row(slot.row());
                 let flips = if old.is_some() == value.is_some() { Mask::EMPTY } else { row };
                 self.mark((slot.page(), component), row, flips);
+                if self.state.table(component).is_reported {
+                    self.state.report_row(component, entity, [old, value]);
+                }
             }
         }
         self.state.spare_row = buffer;
@@ -91,6 +98,9 @@ impl Editor<'_> {
             flips = (old.present ^ block.present) & written;
             let changes = || written.rows().map(|row| (ids.entity(row), old.row(row), block.row(row)));
             self.state.reindex(key.1, self.stamp, changes);
+            if self.state.table(key.1).is_reported {
+                self.state.report_rows(key.1, &ids, [&old, block], written);
+            }
         }
         if self.state.changed_since(key, at) {
             // Another commit wrote to other rows of this cell, so the block cannot just be swapped in.
@@ -134,6 +144,9 @@ impl Editor<'_> {
             present.rows().map(|row| (ids.entity(row), None, source.row(row)))
         });
         self.mark(key, added, added);
+        if self.state.table(key.1).is_reported {
+            self.state.report_rows(key.1, ids, [&Arc::default(), source], present);
+        }
     }
 
     /// Tells a component's watchers about rows that have just been written.
@@ -181,10 +194,16 @@ impl Editor<'_> {
             if !self.state.has(slot, component) {
                 continue;
             }
-            if !self.state.table(component).indexes.is_empty() {
-                let mut buffer = std::mem::take(&mut self.state.spare_row);
-                let old = self.state.copy_row(slot, component, &mut buffer).map(Stored::Row);
-                self.state.reindex(component, self.stamp, || [(entity, old, None)].into_iter());
+            let table = self.state.table(component);
+            if table.is_reported || !table.indexes.is_empty() {
+                let (is_reported, mut buffer) =
+                    (table.is_reported, std::mem::take(&mut self.state.spare_row));
+                let old = self.state.copy_row(slot, component, &mut buffer);
+                self.state
+                    .reindex(component, self.stamp, || [(entity, old.map(Stored::Row), None)].into_iter());
+                if is_reported {
+                    self.state.report_despawn(component, entity, old);
+                }
                 self.state.spare_row = buffer;
             }
             self.clear(slot, component);

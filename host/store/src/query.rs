@@ -1,5 +1,6 @@
 //! Which entities to visit, and which of their components.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use wardian_abi::{RowState, TermOp};
@@ -99,8 +100,10 @@ pub struct Query {
     pub(crate) terms: Arc<[Term]>,
     /// In rising order.
     pub(crate) sectors: Option<Arc<[Sector]>>,
+    /// The pages that a walk covers. What it has read counts as the whole query.
+    pub(crate) pages: Range<usize>,
     /// Keeps the terms' marks from being dropped.
-    watcher: Option<Watcher>,
+    _watcher: Option<Watcher>,
 }
 
 impl Query {
@@ -112,7 +115,7 @@ impl Query {
         for term in &mut terms {
             term.skips_disabled = term.op != TermOp::Entity && !asked.contains(&term.binding.id);
         }
-        Self { terms: terms.into(), sectors: None, watcher: None }
+        Self { terms: terms.into(), sectors: None, pages: 0..PageId::FIRST_UNBORN.index(), _watcher: None }
     }
 
     /// The components that its watcher has to watch.
@@ -126,7 +129,7 @@ impl Query {
         for term in terms.iter_mut().filter(|term| term.op.tracks()) {
             term.marks = watcher.table_for(&term.binding);
         }
-        let query = Self { terms: terms.into(), watcher: Some(watcher.clone()), ..self.clone() };
+        let query = Self { terms: terms.into(), _watcher: Some(watcher.clone()), ..self.clone() };
         query.check_watched().map(|()| query)
     }
 
@@ -135,7 +138,11 @@ impl Query {
     pub fn in_sectors(&self, sectors: impl IntoIterator<Item = Sector>) -> Self {
         let mut sectors: Vec<_> = sectors.into_iter().collect();
         sectors.sort_unstable();
-        Self { terms: self.terms.clone(), sectors: Some(sectors.into()), watcher: self.watcher.clone() }
+        Self { sectors: Some(sectors.into()), ..self.clone() }
+    }
+
+    pub(crate) fn on_pages(&self, pages: Range<usize>) -> Self {
+        Self { pages, ..self.clone() }
     }
 
     /// Whether rows cost far more than a copy, because a term has to be decoded.

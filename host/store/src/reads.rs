@@ -134,6 +134,13 @@ impl Reads {
         *noted = *noted | rows;
     }
 
+    /// Takes over the reads of a fork, which has written no single row.
+    pub fn absorb(&mut self, fork: &mut Self) {
+        fork.points.drain(..).for_each(|read| self.point(read));
+        fork.others.drain(..).for_each(|read| self.note(read));
+        fork.queries.iter().for_each(|read| _ = self.query(&read.query));
+    }
+
     #[inline]
     pub fn clear(&mut self) {
         self.points.clear();

@@ -92,7 +92,8 @@ impl Scan<'_> {
             writes.pages.word(word)
                 | query.needs().fold(u64::MAX, |all, id| all & state.table(id).pages.word(word))
         };
-        let real = pages_of(start.page().index().max(1), state.pages.all.len(), may_match);
+        let first = start.page().index().max(query.pages.start).max(1);
+        let real = pages_of(first, state.pages.all.len().min(query.pages.end), may_match);
         let unborn = (start.page().unborn().unwrap_or(0)..nursery.pages.len()).map(Nursery::page_id);
 
         for page in real.chain(unborn) {
@@ -153,6 +154,8 @@ impl Scan<'_> {
     /// Despawned entities have no page, so their ids go in blocks made for the purpose.
     fn take_despawns(&mut self, reads: &mut Reads, from: u64) -> Option<u64> {
         let (Sight { state, at, .. }, query) = (self.sight, self.query);
+        // Of a query that is cut into parts, the last has them.
+        (query.pages.end == PageId::FIRST_UNBORN.index()).then_some(())?;
         let all = reads.despawns(query, state, at);
         let mut despawns =
             all[all.partition_point(|(serial, _)| *serial < from)..].iter().copied().peekable();

@@ -47,9 +47,12 @@ impl Snapshot {
     /// Gives `read` every way of reading that a transaction has. Whatever it writes is dropped.
     pub fn read<T>(&self, read: impl FnOnce(&mut Transaction) -> T) -> T {
         // The transaction counts as a snapshot of its own, since `read` could swap it out and keep it.
+        read(&mut Transaction::new(self.twin(), tracing::Span::none()))
+    }
+
+    pub(crate) fn twin(&self) -> Self {
         self.shared.clock.lock().reopen(self.at);
-        let twin = Self { shared: self.shared.clone(), at: self.at, closed: false };
-        read(&mut Transaction::new(twin, tracing::Span::none()))
+        Self { shared: self.shared.clone(), at: self.at, closed: false }
     }
 }
 

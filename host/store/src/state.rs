@@ -73,6 +73,8 @@ pub(crate) struct State {
     kept: Keepers,
     /// The cells that this commit has left with no row.
     emptied: Vec<CellKey>,
+    /// What this commit has done to the tables that are reported.
+    pub diffs: Vec<crate::Diff>,
     // Buffers, so that a commit allocates nothing per row.
     pub spare_row: Vec<u8>,
     pub spare_watches: Vec<ComponentId>,

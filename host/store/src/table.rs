@@ -35,6 +35,8 @@ pub(crate) struct Table {
     pub revision: u64,
     /// The commits that failed because it had changed.
     pub conflicts: u64,
+    /// Whether commits publish a diff for it.
+    pub is_reported: bool,
     /// By page.
     pub cells: Vec<Option<Box<Cell>>>,
     /// The pages that have a cell.
@@ -53,6 +55,7 @@ impl Table {
             role,
             revision: 0,
             conflicts: 0,
+            is_reported: false,
             cells: Vec::new(),
             pages: PageSet::default(),
             indexes,
@@ -63,7 +66,7 @@ impl Table {
     /// Whether a commit has to find out which rows really change.
     #[inline]
     pub fn is_observed(&self) -> bool {
-        !self.indexes.is_empty() || !self.watches.is_empty()
+        self.is_reported || !self.indexes.is_empty() || !self.watches.is_empty()
     }
 
     pub fn is_data(&self) -> bool {

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::Ordering;
 
-use tracing::span::EnteredSpan;
 use wardian_abi::PREFAB_BIT;
 
 use crate::entity::{ComponentId, Slot};
@@ -15,14 +14,14 @@ use crate::stored::Stored;
 use crate::timeline::Moment;
 use crate::workspace::{BYTES_PER_STEP, Workspace};
 use crate::writes::WritesMark;
-use crate::{Batch, BatchRows, Binding, Entity, Error, IdStream, Query, Sector, Snapshot, Watcher};
+use crate::{Batch, BatchRows, Binding, Diff, Entity, Error, IdStream, Query, Sector, Snapshot, Watcher};
 
 /// Reads one snapshot plus its own writes. Dropping it rolls it back.
 pub struct Transaction {
     pub(crate) snapshot: Snapshot,
     /// Absent only while the transaction is dropped.
     workspace: Option<Box<Workspace>>,
-    _span: EnteredSpan,
+    span: tracing::Span,
 }
 
 /// A point that its transaction can return to. Returning to one spoils those made after it.
@@ -39,7 +38,7 @@ pub struct Savepoint {
 impl Transaction {
     #[inline]
     pub(crate) fn new(snapshot: Snapshot, span: tracing::Span) -> Self {
-        Self { snapshot, workspace: Some(Workspace::take()), _span: span.entered() }
+        Self { snapshot, workspace: Some(Workspace::take()), span }
     }
 
     #[inline]
@@ -364,20 +363,28 @@ impl Transaction {
 
     /// Makes the writes visible, unless something that was read has changed.
     #[inline]
-    pub fn commit(mut self) -> Result<(), Error> {
+    pub fn commit(self) -> Result<(), Error> {
+        self.commit_and(false, drop)
+    }
+
+    /// Commits, and on success calls `publish` before any other commit. That must not use the store.
+    /// With `must_hold`, as when there are effects outside the store, the reads are checked even if
+    /// nothing was written.
+    #[inline]
+    pub fn commit_and(mut self, must_hold: bool, publish: impl FnOnce(Vec<Diff>)) -> Result<(), Error> {
         let (snapshot, workspace) = self.parts();
         workspace.doom.take().map_or(Ok(()), Err)?;
         let is_idle = |watcher: &Watcher| watcher.is_idle_since(&snapshot.shared.state.read(), snapshot.at);
-        let is_read_only = !workspace.has_changes() && workspace.advanced.iter().all(is_idle);
-        if is_read_only { Ok(()) } else { crate::commit::commit(snapshot, workspace, || ()) }
+        if must_hold || workspace.has_changes() || !workspace.advanced.iter().all(is_idle) {
+            return crate::commit::commit(snapshot, workspace, publish);
+        }
+        publish(Vec::new());
+        Ok(())
     }
 
-    /// Commits a transaction that has effects outside the store. `publish` runs if it succeeds,
-    /// before any other commit, and must not use the store.
-    pub fn commit_and(mut self, publish: impl FnOnce()) -> Result<(), Error> {
-        let (snapshot, workspace) = self.parts();
-        workspace.doom.take().map_or(Ok(()), Err)?;
-        crate::commit::commit(snapshot, workspace, publish)
+    /// The span that lasts as long as it does. It may change threads, so entering that is up to its user.
+    pub fn span(&self) -> &tracing::Span {
+        &self.span
     }
 }
 

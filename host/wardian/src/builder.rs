@@ -23,6 +23,7 @@ pub struct Builder {
     files: Vec<(String, Vec<u8>)>,
     limits: Limits,
     seed: u64,
+    threads: usize,
     ignore_missing: bool,
     keep_going: bool,
 }
@@ -51,6 +52,12 @@ impl Builder {
         Self { seed, ..self }
     }
 
+    /// Runs ticks on so many threads, with the one that calls `tick`. The default is 1, and the most 256.
+    /// No result depends on it.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: threads.min(256), ..self }
+    }
+
     /// Sets the budgets of the sandboxed modules.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
@@ -75,12 +82,12 @@ impl Builder {
             return Err(LoadError(problems));
         }
         world.runtime().init();
-        Ok(Host { world, problems })
+        Ok(Host { world, problems, frames: Default::default() })
     }
 
     /// Loads the modules only to say what they hold and what is wrong with them. No system runs.
     pub fn check(self) -> Check {
-        let Self { native: linked, paths, files, limits, seed, ignore_missing, keep_going } = self;
+        let Self { native: linked, paths, files, limits, seed, threads, ignore_missing, keep_going } = self;
         let mut problems = Vec::new();
         let mut packages = discover(&paths, &mut problems);
         packages.extend(
@@ -104,7 +111,8 @@ impl Builder {
 
         let sandbox = LazyCell::new(|| Sandbox::new(limits.clone()));
         let compile = &|wasm: &[u8]| Ok(Arc::new(sandbox.as_ref()?.compile(wasm)?) as Arc<dyn Code>);
-        let loader = Loader { compile, native, limits: limits.clone(), seed, ignore_missing, keep_going };
+        let loader =
+            Loader { compile, native, limits: limits.clone(), seed, threads, ignore_missing, keep_going };
         let assets = Assets::take(&mut packages);
         let runtime = loader.load(packages, &mut problems);
         let assets = assets.of_loaded(&runtime.modules());

@@ -1,11 +1,22 @@
 //! The game's handle on its modules.
 
-use crate::{Builder, ModuleReport, Problem, TickReport, World};
+use std::any::Any;
+use std::sync::Arc;
+
+use wardian_world::{Code, Context};
+
+use crate::error::refusal;
+use crate::native::Native;
+use crate::pace::Frames;
+use crate::{
+    Builder, Error, FrameRate, Module, ModuleReport, Problem, Result, SystemReport, TickReport, World,
+};
 
 /// The loaded modules, and the schedule that runs them.
 pub struct Host {
     pub(crate) world: World,
     pub(crate) problems: Vec<Problem>,
+    pub(crate) frames: Frames,
 }
 
 impl Host {
@@ -18,7 +29,59 @@ impl Host {
     /// fault is undone and reported, and the tick goes on. A `dt` that is negative or not finite
     /// counts as 0.
     pub fn tick(&mut self, dt: f32) -> TickReport {
-        self.world.runtime().tick(if dt.is_finite() { dt.max(0.0) } else { 0.0 })
+        self.frames.record(dt.into());
+        self.step(dt, None)
+    }
+
+    /// As [`tick`](Self::tick), and lends the game's own state, such as its physics, to native systems
+    /// and handlers through `Cx::context`.
+    pub fn tick_with(&mut self, dt: f32, context: &(impl Any + Sync)) -> TickReport {
+        self.frames.record(dt.into());
+        self.step(dt, Some(context))
+    }
+
+    pub(crate) fn step(&mut self, dt: f32, context: Context) -> TickReport {
+        self.world.runtime().tick(if dt.is_finite() { dt.max(0.0) } else { 0.0 }, context)
+    }
+
+    /// The frames a second: by the clock within [`run`](Self::run), and otherwise by the `dt` of each tick.
+    pub fn frame_rate(&self) -> FrameRate {
+        self.frames.rate()
+    }
+
+    /// The systems in the order in which they run, with their times.
+    pub fn systems(&self) -> Vec<SystemReport> {
+        self.world.runtime().systems()
+    }
+
+    /// The system called `module:name`, unless it has been replaced.
+    pub fn system(&self, name: &str) -> Option<SystemReport> {
+        self.systems().into_iter().find(|system| system.name == name)
+    }
+
+    /// Switches the system or group called `module:name` on or off.
+    pub fn switch(&mut self, name: &str, on: bool) -> Result<()> {
+        self.world.runtime().switch(name, on).map_err(refusal)
+    }
+
+    /// Adds native systems and groups, all or none, under the name of a loaded module. They can use any
+    /// loaded type; [`declare`](Module::declare) those that no signature mentions.
+    pub fn add_systems(&mut self, module: &str, define: impl FnOnce(&mut Module)) -> Result<()> {
+        let added = Module::new("", define);
+        let declared = added.declaration().clone();
+        if !(declared.handlers.is_empty() && declared.listeners.is_empty()) {
+            return Err(Error::new("only systems and groups can be added to a running game"));
+        } else if declared.systems.iter().any(|system| system.stage == "init") {
+            return Err(Error::new("the `init` stage is over, so a system in it would never run"));
+        }
+        let types = added.types().iter().map(|ty| self.world.bind(*ty).cloned()).collect::<Result<_>>()?;
+        let code: Arc<dyn Code> = Arc::new(Native(added));
+        self.world.runtime().add_systems(module, &code, types, &declared.systems).map_err(refusal)
+    }
+
+    /// Removes the system, or the empty group, called `module:name`. One that it replaced runs again.
+    pub fn remove_system(&mut self, name: &str) -> Result<()> {
+        self.world.runtime().remove_system(name).map_err(refusal)
     }
 
     /// The faults and log lines that the next tick would report, such as those of the `init` stage.

@@ -49,10 +49,12 @@ mod error;
 mod host;
 mod native;
 mod open;
+mod pace;
 mod query;
 mod reads;
 mod scene;
 mod snapshot;
+mod subscription;
 mod transaction;
 mod types;
 mod world;
@@ -62,14 +64,16 @@ pub use builder::Builder;
 pub use check::Check;
 pub use error::LoadError;
 pub use host::Host;
+pub use pace::{Clock, FrameRate, RealClock, Step};
 pub use query::Rows;
 pub use scene::{Progress, SectorChange};
 pub use snapshot::{Cursor, Snapshot};
+pub use subscription::{Committed, Subscription};
 pub use transaction::{Mut, Transaction};
 pub use wardian_sdk::{
     Entity, Error, ErrorKind, Level, Module, Name, Outcome, PersistenceInfo, Prefab, Reply, Result, Sector,
-    Target, reflect,
+    Target, Timer, reflect,
 };
 pub use wardian_world::content::{Excerpt, Problem, Severity};
-pub use wardian_world::{Fault, Limits, LogLine, ModuleReport, TickReport, Usage};
+pub use wardian_world::{Fault, Limits, LogLine, ModuleReport, SystemReport, TickReport, Usage};
 pub use world::World;

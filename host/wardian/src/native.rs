@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use wardian_abi::{Declaration, Handled, Imports};
+use wardian_sdk::internal::Run;
 use wardian_world::{Call, Code, Delivery, Returned, Trap};
 
 use crate::Module;
@@ -26,13 +27,16 @@ impl Code for Native {
     }
 
     fn run_system(&self, call: &mut Call, system: u32) -> Returned<()> {
-        let clock = call.clock();
-        contain(|| self.0.run_system(&mut Direct(call), system, clock))
+        contain(call, |run| self.0.run_system(run, system))
     }
 
     fn run_handler(&self, call: &mut Call, handler: u32, delivery: Delivery) -> Returned<Handled> {
-        let (clock, Delivery { target, event, components }) = (call.clock(), delivery);
-        contain(|| self.0.run_handler(&mut Direct(call), handler, clock, target, event, components))
+        let Delivery { target, event, components } = delivery;
+        contain(call, |run| self.0.run_handler(run, handler, target, event, components))
+    }
+
+    fn run_listener(&self, call: &mut Call, listener: u32, changes: &[u8]) -> Returned<()> {
+        contain(call, |run| self.0.run_listener(run, listener, changes))
     }
 
     fn is_trusted(&self) -> bool {
@@ -41,9 +45,10 @@ impl Code for Native {
 }
 
 /// Makes a panic a fault, as it is in wasm. The run is rolled back, so nothing half-done is seen.
-fn contain<T>(run: impl FnOnce() -> T) -> Result<T, Trap> {
-    let outer = RUNNING.replace(true);
-    let result = catch_unwind(AssertUnwindSafe(run));
+fn contain<T>(call: &mut Call, function: impl FnOnce(Run) -> T) -> Result<T, Trap> {
+    let (outer, clock, context) =
+        (RUNNING.replace(true), call.clock, call.context.map(|lent| lent as &dyn Any));
+    let result = catch_unwind(AssertUnwindSafe(|| function(Run { host: &mut Direct(call), clock, context })));
     RUNNING.set(outer);
     result
         .map_err(|payload| payload.downcast().map_or_else(|other| Trap::new(message(&*other)), |trap| *trap))

@@ -8,7 +8,7 @@ use wardian_sdk::{Component, Field, FieldOf, Resource, Sequence, field};
 use wardian_store as store;
 
 use crate::open::Reach;
-use crate::{Entity, Name, Result, Sector, Snapshot, Target, Transaction, World};
+use crate::{Entity, Name, PersistenceInfo, Prefab, Result, Sector, Snapshot, Target, Transaction, World};
 
 /// What an operation gives, before its error is made public.
 pub(crate) type Inner<T> = Result<T, wardian_world::Error>;
@@ -97,6 +97,19 @@ macro_rules! reads {
             /// The entities with this [`Name`], ordered by id.
             pub fn named(&self, name: &str) -> Result<Vec<Entity>> {
                 self.find(field!(Name.value), name.into())
+            }
+
+            /// The prefabs whose root has the component `T`, ordered by name.
+            pub fn prefabs_with<T: Component>(&self) -> Result<Vec<Prefab>> {
+                let component = self.world().component(TypeInfo::of::<T>())?.binding();
+                Ok(self.world().runtime().prefabs_with(component).into_iter().map(Prefab::from_bits).collect())
+            }
+
+            /// The roots of a prefab's living instances, ordered by id. Those of its children do not count.
+            pub fn instances_of(&self, prefab: Prefab) -> Result<Vec<Entity>> {
+                let members = self.find(field!(PersistenceInfo.prefab), prefab)?;
+                let origins = self.get_many(&members)?;
+                Ok(PersistenceInfo::roots(members, origins))
             }
 
             /// The length of a list or bytes field, and those of its items in `range` that exist.

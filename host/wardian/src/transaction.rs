@@ -7,13 +7,13 @@ use wardian_sdk::internal::{Data, TypeInfo, Visitor, encoded, from_row, put_row}
 use wardian_sdk::reflect::Type;
 use wardian_sdk::{Bundle, Component, Event, FieldOf, Resource, Sequence, Terms};
 use wardian_store::{self as store, Binding, IdStream};
-use wardian_world::{Attempt, ComponentType};
+use wardian_world::{Attempt, ComponentType, Timing, absence};
 
 use crate::error::refusal;
 use crate::open::{Open, Reach, Work};
 use crate::query::Source;
 use crate::reads::Inner;
-use crate::{Entity, Error, ErrorKind, Prefab, Reply, Result, Rows, Sector, Target, World};
+use crate::{Entity, Error, ErrorKind, Prefab, Reply, Result, Rows, Sector, Target, Timer, World};
 
 /// Reads one consistent state of the world, plus its own writes. It belongs to its thread, and
 /// dropping it rolls it back.
@@ -62,10 +62,7 @@ impl Transaction {
         let binding = component.unlocked().map_err(refusal)?;
         let Work { attempt, row, lent } = &mut *self.open.work(Reach::Component(target, component))?;
         if !runtime.get(&mut attempt.store, entity.0, component, row).map_err(refusal)? {
-            return Err(refusal(match attempt.store.exists(entity) {
-                true => store::Error::NoComponent(entity, binding.schema().name.clone()),
-                false => store::Error::NoEntity(entity),
-            }));
+            return Err(refusal(absence(&mut attempt.store, entity, component)));
         }
         lent.push((target, binding.index()));
         Ok(Mut { open: &self.open, target, component, value: from_row(row) })
@@ -152,6 +149,19 @@ impl Transaction {
         Ok(self.spawn_prefabs(Sector::default(), prefab, 1)?.next().unwrap_or_default())
     }
 
+    /// Makes an instance of a prefab whose root has these components, in place of the prefab's or
+    /// beside them. Fields that their types do not list keep the prefab's values.
+    pub fn spawn_prefab_with(&mut self, prefab: Prefab, overrides: impl Bundle) -> Result<Entity> {
+        let (runtime, rows) = (self.world().runtime(), self.encode(&overrides)?);
+        let spawn = |attempt: &mut Attempt| {
+            let root = runtime.spawn(attempt, store::Sector::default(), prefab.to_bits(), 1)?;
+            rows.iter()
+                .try_for_each(|(component, row)| runtime.set(&mut attempt.store, root.0, component, row))?;
+            Inner::Ok(Entity::from_bits(root.0))
+        };
+        self.open.work(Reach::Nothing)?.attempt.atomically(spawn).map_err(refusal)
+    }
+
     /// Makes many instances of a prefab at once, and returns their roots.
     pub fn spawn_prefabs(
         &mut self,
@@ -200,6 +210,47 @@ impl Transaction {
     /// Queues an event. If this transaction commits, a tick delivers it when its next stage ends.
     pub fn send<E: Event>(&mut self, target: impl Into<Target>, event: E) -> Result<()> {
         self.send_from(target.into(), &event)
+    }
+
+    /// Queues an event once so many seconds of the game's time have passed.
+    pub fn send_after<E: Event>(
+        &mut self,
+        seconds: f32,
+        target: impl Into<Target>,
+        event: E,
+    ) -> Result<Timer> {
+        self.start_timer(Timing { delay: seconds.into(), period: None }, target.into(), &event)
+    }
+
+    /// Queues an event each time that so many seconds have passed, and at most once in a tick, until
+    /// it is cancelled or its target is gone.
+    pub fn send_every<E: Event>(
+        &mut self,
+        seconds: f32,
+        target: impl Into<Target>,
+        event: E,
+    ) -> Result<Timer> {
+        self.start_timer(
+            Timing { delay: seconds.into(), period: Some(seconds.into()) },
+            target.into(),
+            &event,
+        )
+    }
+
+    fn start_timer<E: Event>(&mut self, timing: Timing, target: Target, value: &E) -> Result<Timer> {
+        let (runtime, event) = (self.world().runtime(), self.world().event::<E>()?);
+        self.open.with_row(Reach::Nothing, value, |attempt, row| {
+            let id = attempt.store.reserve(IdStream::HOST, 1)?.0;
+            runtime
+                .start_timer(attempt, None, (id, timing), target.to_bits(), event, row)
+                .map(|()| Timer::from_bits(id))
+        })
+    }
+
+    /// Stops a timer, the game's or a module's. One that has ended is left alone.
+    pub fn cancel(&mut self, timer: Timer) -> Result<()> {
+        let attempt = &mut self.open.work(Reach::Nothing)?.attempt;
+        self.world().runtime().cancel_timer(attempt, None, timer.to_bits()).map_err(refusal)
     }
 
     /// Runs an event's handlers inside this transaction, and returns the event as they left it.
@@ -255,10 +306,14 @@ impl Transaction {
         self.open.with_row(reach, value, |attempt, row| attempt.store.add(entity, binding, row))
     }
 
-    pub(crate) fn spawn_from(&mut self, sector: Sector, components: &impl Bundle) -> Result<Entity> {
-        let mut encoder = Encoder { world: &self.open.world, rows: Vec::new() };
+    fn encode(&self, components: &impl Bundle) -> Result<Vec<(&ComponentType, Vec<u8>)>> {
+        let mut encoder = Encoder { world: self.world(), rows: Vec::new() };
         components.each(&mut encoder);
-        let encoded = encoder.rows.into_iter().collect::<Result<Vec<_>>>()?;
+        encoder.rows.into_iter().collect()
+    }
+
+    pub(crate) fn spawn_from(&mut self, sector: Sector, components: &impl Bundle) -> Result<Entity> {
+        let encoded = self.encode(components)?;
         let rows =
             encoded.iter().map(|(component, row)| Ok((component.writable().map_err(refusal)?, &row[..])));
         let rows = rows.collect::<Result<Vec<_>>>()?;
@@ -271,7 +326,7 @@ impl Transaction {
     pub(crate) fn send_from<E: Event>(&mut self, target: Target, value: &E) -> Result<()> {
         let (runtime, event) = (self.open.world.runtime(), self.open.world.event::<E>()?);
         self.open.with_row(Reach::Nothing, value, |attempt, row| {
-            runtime.send(attempt, target.to_bits(), event, row)
+            runtime.send(attempt, None, target.to_bits(), event, row)
         })
     }
 

@@ -218,6 +218,11 @@ impl World {
         self
     }
 
+    #[inline]
+    pub(crate) fn bind(&self, ty: TypeInfo) -> Result<&Bound> {
+        self.0.types.bind(self.runtime(), ty)
+    }
+
     fn by_handle(&self, ty: Type) -> Result<&Bound> {
         let foreign = || Error::of_kind(ErrorKind::WrongType, "the type is another world's");
         self.runtime().by_handle(ty.0).ok_or_else(foreign)
@@ -239,14 +244,14 @@ impl World {
 
     #[inline]
     pub(crate) fn component(&self, ty: TypeInfo) -> Result<&ComponentType> {
-        match self.0.types.bind(self.runtime(), ty)? {
+        match self.bind(ty)? {
             Bound::Component(component) => Ok(component),
             Bound::Event(_) => unreachable!("a type binds only to one of its own kind"),
         }
     }
 
     pub(crate) fn event<E: Event>(&self) -> Result<&EventType> {
-        match self.0.types.bind(self.runtime(), TypeInfo::of::<E>())? {
+        match self.bind(TypeInfo::of::<E>())? {
             Bound::Event(event) => Ok(event),
             Bound::Component(_) => unreachable!("a type binds only to one of its own kind"),
         }

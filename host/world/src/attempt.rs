@@ -5,18 +5,21 @@ use std::time::Duration;
 use wardian_store as store;
 
 use crate::journal::Journal;
-use crate::queue::Queue;
-use crate::{Error, Runtime};
+use crate::module::Function;
+use crate::outbox::Outbox;
+use crate::{Error, Fault, Runtime, Trap};
 
 /// A transaction of the store, and the events that it releases if it commits.
 pub struct Attempt {
     /// Its reads and writes.
     pub store: store::Transaction,
-    pub(crate) outbox: Queue,
+    pub(crate) outbox: Outbox,
     pub(crate) journal: Journal,
     pub(crate) chain: Chain,
     /// The time that the runs which have ended took, so that a sender is not billed for its handlers.
     pub(crate) billed: Duration,
+    /// Whether it loads or unloads a sector, which listeners tell from spawning and despawning.
+    pub(crate) with_sector: bool,
 }
 
 /// The events that are being sent now, one within another.
@@ -36,8 +39,14 @@ pub(crate) struct Savepoint {
 }
 
 impl Attempt {
+    #[inline]
+    pub(crate) fn new(store: store::Transaction) -> Self {
+        let (outbox, journal, chain) = Default::default();
+        Self { store, outbox, journal, chain, billed: Duration::ZERO, with_sector: false }
+    }
+
     pub(crate) fn savepoint(&mut self) -> Savepoint {
-        Savepoint { store: self.store.savepoint(), outbox: self.outbox.len() }
+        Savepoint { store: self.store.savepoint(), outbox: self.outbox.effects.len() }
     }
 
     /// The journal stays: a log line is wanted most when its run was undone.
@@ -47,7 +56,7 @@ impl Attempt {
     }
 
     /// Does all of `work` or, if it fails, none.
-    pub(crate) fn atomically<T, E>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
+    pub fn atomically<T, E>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
         let before = self.savepoint();
         work(self).inspect_err(|_| self.roll_back(before))
     }
@@ -57,27 +66,61 @@ impl Runtime {
     /// Starts a transaction.
     #[inline]
     pub fn begin(&self) -> Attempt {
-        Attempt {
-            store: self.store.begin(),
-            outbox: Queue::default(),
-            journal: Journal::default(),
-            chain: Chain::default(),
-            billed: Duration::ZERO,
-        }
+        Attempt::new(self.store.begin())
     }
 
     /// Makes an attempt's writes visible and releases its events, unless it has lost a conflict.
     #[inline]
     pub fn commit(&self, attempt: Attempt) -> Result<(), store::Error> {
-        let Attempt { store, outbox, journal, .. } = attempt;
-        let committed = match outbox.len() {
-            0 => store.commit(),
-            _ => store.commit_and(|| self.queue.lock().append(outbox)),
-        };
+        let has_effects = !attempt.outbox.effects.is_empty();
+        self.finish(attempt, has_effects)
+    }
+
+    /// Commits an attempt that started before its turn. Even if it only read, that must still hold.
+    pub(crate) fn commit_in_turn(&self, attempt: Attempt) -> Result<(), store::Error> {
+        let mut backlogs = attempt.outbox.backlogs.iter();
+        if backlogs.any(|(sender, held)| self.post.lock().make_room(*sender, *held, &self.limits).is_err()) {
+            return Err(store::Error::Conflict("the queue".into()));
+        }
+        self.finish(attempt, true)
+    }
+
+    #[inline]
+    fn finish(&self, attempt: Attempt, must_hold: bool) -> Result<(), store::Error> {
+        let Attempt { store, outbox, journal, with_sector, .. } = attempt;
+        let committed = store.commit_and(must_hold, |diffs| {
+            if !(diffs.is_empty() && outbox.effects.is_empty()) {
+                let post = &mut *self.post.lock();
+                diffs.into_iter().for_each(|diff| self.announce(post, diff, with_sector));
+                post.release(outbox, &self.limits);
+            }
+        });
         if !matches!(committed, Err(store::Error::Conflict(_))) {
             self.record(journal);
         }
         committed
+    }
+
+    /// Runs `work` in a transaction of its own, again after each conflict.
+    pub(crate) fn until_committed<T>(
+        &self,
+        mut work: impl FnMut(&mut Attempt) -> T,
+    ) -> Result<T, store::Error> {
+        let mut retry = self.store.retry();
+        loop {
+            let mut attempt = self.begin();
+            let result = attempt.store.span().clone().in_scope(|| work(&mut attempt));
+            match self.commit(attempt) {
+                Err(store::Error::Conflict(_)) => retry.again()?,
+                committed => return committed.map(|()| result),
+            }
+        }
+    }
+
+    pub(crate) fn report_lost_commit(&self, function: &Function, why: &store::Error) {
+        let (mut journal, trap) = (Journal::default(), Trap::new(format!("it could not commit: {why}")));
+        journal.fault(function.module, Fault::new(&function.name, self.clock().tick, &trap));
+        self.record(journal);
     }
 
     /// Rolls an attempt back for good. The faults and log lines of its handlers are still reported.

@@ -29,7 +29,7 @@ pub(crate) struct Origins {
 
 impl Origins {
     pub fn persistence_info(store: &Store) -> Binding {
-        let fields = [("prefab", "prefab"), ("parent", "entity"), ("persisted", "bool")];
+        let fields = [("prefab", "prefab"), ("parent", "entity"), ("persisted", "bool"), ("root", "bool")];
         store.register_bookkeeping(schema("PersistenceInfo", &fields, "read"))
     }
 
@@ -37,8 +37,9 @@ impl Origins {
         store.register(schema("Undeclared", &[("prefab", "prefab"), ("entity", "u64")], "none"))
     }
 
-    pub fn persistence_row(prefab: &Prefab, parent: Entity) -> Vec<u8> {
-        [&prefab.id.to_le_bytes()[..], &parent.0.to_le_bytes(), &[prefab.persisted.into()]].concat()
+    pub fn persistence_row(prefab: &Prefab, entity: usize, parent: Entity) -> Vec<u8> {
+        let flags = [prefab.persisted, entity == prefab.root].map(u8::from);
+        [&prefab.id.to_le_bytes()[..], &parent.0.to_le_bytes(), &flags].concat()
     }
 
     pub fn undeclared_row(prefab: &Prefab, entity: usize) -> Vec<u8> {

@@ -11,7 +11,10 @@ use crate::attempt::Savepoint;
 use crate::journal::tame;
 use crate::limits::cost;
 use crate::module::Function;
-use crate::{Attempt, Bound, ComponentType, Error, EventType, Fault, LogLine, Returned, Runtime, Trap};
+use crate::parts::Part;
+use crate::{
+    Attempt, Bound, ComponentType, Context, Error, EventType, Fault, LogLine, Returned, Runtime, Trap,
+};
 
 /// The answer to a call that may be refused.
 pub(crate) type Answer<T> = Result<Result<T, abi::Error>, Trap>;
@@ -21,7 +24,13 @@ pub(crate) type Answer<T> = Result<Result<T, abi::Error>, Trap>;
 pub struct Call<'a> {
     /// The fuel that is left. Whoever runs the code keeps it current around each method.
     pub fuel: u64,
-    granted: u64,
+    /// The game's time, as this run sees it.
+    pub clock: Clock,
+    /// What the game has lent to its native code.
+    pub context: Context<'a>,
+    pub(crate) budget: Budget,
+    /// Set if this is one of a system's several calls.
+    pub(crate) part: Option<Part>,
     pub(crate) runtime: &'a Runtime,
     pub(crate) attempt: &'a mut Attempt,
     pub(crate) function: &'a Function,
@@ -29,6 +38,19 @@ pub struct Call<'a> {
     walks: Vec<Walk>,
     /// The ids that the run may still spawn, in rising order.
     pub(crate) reserved: VecDeque<Range<u64>>,
+}
+
+/// A run's fuel: what it has been given so far, and the most that it may earn.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    pub granted: u64,
+    pub ceiling: u64,
+}
+
+impl Budget {
+    pub fn split(self, parts: u64) -> Self {
+        Self { granted: self.granted / parts.max(1), ceiling: self.ceiling / parts.max(1) }
+    }
 }
 
 #[derive(Default)]
@@ -46,18 +68,19 @@ impl Runtime {
         &self,
         attempt: &mut Attempt,
         function: &Function,
+        context: Context,
         enter: impl FnOnce(&mut Call) -> Returned<T>,
     ) -> Option<T> {
         let (before, billed, start) = (attempt.savepoint(), attempt.billed, Instant::now());
         let trusted = function.code.is_trusted();
         let granted = if trusted { u64::MAX } else { self.limits.fuel };
-        let (walks, reserved) = Default::default();
-        let mut call = Call { fuel: granted, granted, runtime: self, attempt, function, walks, reserved };
+        let budget = Budget { granted, ceiling: self.limits.fuel_ceiling };
+        let mut call = Call::new(self, attempt, function, context, budget);
         let returned = match enter(&mut call) {
             Ok(Ok(value)) => Ok(call.finish(before).map(|()| value).map_err(|why| why.to_string())),
             failed => failed,
         };
-        let fuel = if trusted { 0 } else { call.granted.saturating_sub(call.fuel) };
+        let fuel = if trusted { 0 } else { call.spent() };
 
         let time = start.elapsed().saturating_sub(attempt.billed - billed);
         attempt.billed += time;
@@ -93,14 +116,49 @@ impl Runtime {
 
 #[allow(missing_docs)]
 impl<'a> Call<'a> {
-    /// The game's time.
-    pub fn clock(&self) -> Clock {
-        self.runtime.clock()
+    pub(crate) fn new(
+        runtime: &'a Runtime,
+        attempt: &'a mut Attempt,
+        function: &'a Function,
+        context: Context<'a>,
+        budget: Budget,
+    ) -> Self {
+        let (walks, reserved, part, clock) = (Vec::new(), VecDeque::new(), None, runtime.clock());
+        Self {
+            fuel: budget.granted,
+            clock,
+            context,
+            budget,
+            part,
+            runtime,
+            attempt,
+            function,
+            walks,
+            reserved,
+        }
+    }
+
+    pub(crate) fn spent(&self) -> u64 {
+        self.budget.granted.saturating_sub(self.fuel)
+    }
+
+    /// Adds the allowance for so many rows.
+    pub(crate) fn earn(&mut self, rows: u64) {
+        let Budget { granted, ceiling } = &mut self.budget;
+        let earned =
+            rows.saturating_mul(self.runtime.limits.fuel_per_row).min(ceiling.saturating_sub(*granted));
+        *granted += earned;
+        self.fuel += earned;
+    }
+
+    /// Refuses what would make one part of a system depend on another.
+    pub(crate) fn whole_run(&self, call: &'static str) -> Result<(), Error> {
+        if self.part.is_some() { Err(Error::PerRow(call)) } else { Ok(()) }
     }
 
     /// The trap for a run that has no fuel left.
     pub fn out_of_fuel(&self) -> Trap {
-        Trap::out_of_fuel(self.granted)
+        Trap::out_of_fuel(self.budget.granted)
     }
 
     /// A run that breaks the rules of ownership fails alone, and not with its sender's whole commit.
@@ -117,7 +175,7 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn bound(&self, schema: u32) -> Option<&'a Bound> {
-        let declared = self.runtime.modules[self.function.module].types.get(schema as usize);
+        let declared = self.function.types.get(schema as usize);
         declared.or_else(|| self.runtime.by_handle(schema))
     }
 
@@ -140,26 +198,36 @@ impl<'a> Call<'a> {
         if !(1..=MAX_IDS).contains(&count) {
             return Err(Trap::breach(format_args!("expected 1 to {MAX_IDS} ids, found {count}")));
         }
-        let first = self.attempt.store.reserve(self.function.ids, count).map(|first| first.0);
+        let (store, ids) = (&mut self.attempt.store, self.function.ids);
+        let first = match &mut self.part {
+            Some(part) => part.reserve(store, ids, count),
+            None => store.reserve(ids, count).map(|first| first.0).map_err(Error::from),
+        };
         self.reserved.extend(first.iter().map(|first| *first..first + u64::from(count)));
-        answer(first.map_err(Error::from))
+        answer(first)
     }
 
     pub fn send_now(&mut self, target: u64, schema: u32, row: &[u8]) -> Answer<Reply> {
         let event = self.event(schema)?;
-        let handlers = event.index.map_or(0, |index| self.runtime.schedule.handlers[index].len());
+        let handlers = event.index.map_or(0, |index| self.runtime.handlers[index].len());
         self.charge(cost::CALL + handlers as u64 * (cost::DELIVERY + cost::bytes(row.len())))?;
         self.charge(cost::bytes(row.len()))?;
         if self.function.code.is_trusted() && self.attempt.chain.depth == 0 {
-            return answer(self.runtime.send_now(self.attempt, target, event, row));
+            self.attempt.chain.fuel = 0;
         }
-        answer(self.runtime.send_within_chain(self.attempt, target, event, row))
+        let allowed = self.whole_run("send_now");
+        answer(
+            allowed.and_then(|()| {
+                self.runtime.send_within_chain(self.attempt, target, event, row, self.context)
+            }),
+        )
     }
 
     pub fn next_batch(&mut self, query: u32, position: u64, sectors: Option<&[u64]>) -> Result<Batch, Trap> {
         let (queries, index) = (&self.function.queries, query as usize);
         let query =
             queries.get(index).ok_or_else(|| Trap::breach(format_args!("it has no query {index}")))?;
+        let query = self.part.as_ref().filter(|_| index == 0).map_or(query, |part| &part.query);
         let named = sectors.map_or(0, <[u64]>::len);
         if named > MAX_SECTORS {
             return Err(Trap::new(format!(
@@ -169,7 +237,7 @@ impl<'a> Call<'a> {
         let within = sectors.map(|sectors| query.in_sectors(sectors.iter().copied().map(Sector)));
         let batch =
             self.attempt.store.batch(within.as_ref().unwrap_or(query), position).map_err(unanswerable)?;
-        let (header, limits) = (batch.header(), &self.runtime.limits);
+        let (header, decodes) = (batch.header(), query.decodes());
 
         self.walks.resize_with(queries.len(), Walk::default);
         let walk = &mut self.walks[index];
@@ -177,13 +245,11 @@ impl<'a> Call<'a> {
         let earlier = if position != 0 && position == walk.next { walk.rows } else { 0 };
         (walk.next, walk.rows) = (header.next, earlier + u64::from(header.rows));
         walk.latest = Some(batch.rows().clone());
-        let earned = walk.rows.saturating_sub(walk.paid_rows).saturating_mul(limits.fuel_per_row);
-        let earned = earned.min(limits.fuel_ceiling.saturating_sub(self.granted));
-        walk.paid_rows = walk.paid_rows.max(walk.rows);
-        self.granted += earned;
-        self.fuel += earned;
+        let unpaid = walk.rows.saturating_sub(walk.paid_rows);
+        walk.paid_rows += unpaid;
+        self.earn(unpaid);
 
-        let conversions = if query.decodes() { u64::from(header.rows) * cost::CONVERSION } else { 0 };
+        let conversions = if decodes { u64::from(header.rows) * cost::CONVERSION } else { 0 };
         let search = (batch.pages_visited() + named) as u64 * cost::VISIT;
         self.charge(cost::CALL + search + conversions + cost::bytes(batch.size()))?;
         Ok(batch)

@@ -1,5 +1,7 @@
 //! The one seam between the world and whatever runs a module's code.
 
+use std::any::Any;
+
 use wardian_abi::{Declaration, Handled};
 
 use crate::Call;
@@ -15,9 +17,15 @@ pub trait Code: Send + Sync {
     /// Runs the handler with this index in the declaration.
     fn run_handler(&self, call: &mut Call, handler: u32, delivery: Delivery) -> Returned<Handled>;
 
+    /// Runs the listener with this index in the declaration.
+    fn run_listener(&self, call: &mut Call, listener: u32, changes: &[u8]) -> Returned<()>;
+
     /// Whether the code is the game's own, and so runs without a budget.
     fn is_trusted(&self) -> bool;
 }
+
+/// The game's own state, which it lends to its native code for one tick.
+pub type Context<'a> = Option<&'a (dyn Any + Sync)>;
 
 /// How a run ended: with a trap, with an error of the module's own, or with a value.
 pub type Returned<T> = Result<Result<T, String>, Trap>;

@@ -1,52 +1,18 @@
-//! Sending events, and passing one along its handlers.
+//! Passing an event along its handlers.
 
 use std::borrow::Cow;
+use std::sync::atomic::Ordering;
 
 use wardian_abi::{Flow, Handled, Outcome, PREFAB_BIT, Reply, put_chunk};
 use wardian_store::{self as store, Binding, Entity};
 
 use crate::limits::cost;
 use crate::module::Handler;
-use crate::queue::{Queued, Sender};
-use crate::{Attempt, ComponentType, Delivery, Error, EventType, Runtime, Trap};
+use crate::outbox::Effect;
+use crate::queue::Letter;
+use crate::{Attempt, ComponentType, Context, Delivery, Error, EventType, Heard, Runtime, Trap};
 
 impl Runtime {
-    /// Queues an event of the game's, to be released if the attempt commits.
-    pub fn send(
-        &self,
-        attempt: &mut Attempt,
-        target: u64,
-        event: &EventType,
-        row: &[u8],
-    ) -> Result<(), Error> {
-        self.enqueue(attempt, None, target, event, row)
-    }
-
-    pub(crate) fn enqueue(
-        &self,
-        attempt: &mut Attempt,
-        sender: Sender,
-        target: u64,
-        event: &EventType,
-        row: &[u8],
-    ) -> Result<(), Error> {
-        let row = event.view.write(None, row)?.into_owned();
-        // With its owner absent, nobody can be listening.
-        let Some(event) = event.index else { return Ok(()) };
-        let (released, held) = (self.queue.lock().backlog(sender), attempt.outbox.backlog(sender));
-        let (events, bytes) = (self.limits.queued_events, self.limits.queued_bytes);
-        if released.events + held.events >= events {
-            return Err(Error::limit(format!("the sender has reached the limit of {events} queued events")));
-        }
-        if released.bytes + held.bytes + row.len() > bytes {
-            return Err(Error::limit(format!(
-                "the sender's queued events would pass the limit of {bytes} bytes"
-            )));
-        }
-        attempt.outbox.push(Queued { sender, target, event, row });
-        Ok(())
-    }
-
     /// Runs the handlers of an event of the game's. Each such event has a budget of its own.
     pub fn send_now(
         &self,
@@ -56,7 +22,7 @@ impl Runtime {
         row: &[u8],
     ) -> Result<Reply, Error> {
         attempt.chain.fuel = 0;
-        self.send_within_chain(attempt, target, event, row)
+        self.send_within_chain(attempt, target, event, row, None)
     }
 
     pub(crate) fn send_within_chain(
@@ -65,9 +31,10 @@ impl Runtime {
         target: u64,
         event: &EventType,
         row: &[u8],
+        context: Context,
     ) -> Result<Reply, Error> {
         let row = event.view.write(None, row)?.into_owned();
-        let mut reply = self.dispatch(attempt, target, event.loaded()?, row)?;
+        let mut reply = self.dispatch(attempt, Letter { target, event: event.loaded()?, row }, context)?;
         if !event.view.is_whole() {
             reply.event = event.view.read(&reply.event)?.into_owned();
         }
@@ -78,9 +45,8 @@ impl Runtime {
     pub(crate) fn dispatch(
         &self,
         attempt: &mut Attempt,
-        target: u64,
-        event: usize,
-        row: Vec<u8>,
+        Letter { target, event, row }: Letter,
+        context: Context,
     ) -> Result<Reply, Error> {
         if !self.exists(&mut attempt.store, target) {
             return Err(match target & PREFAB_BIT {
@@ -91,7 +57,7 @@ impl Runtime {
         let before = attempt.savepoint();
         let mut reply = Reply { outcome: Outcome::Unhandled as u32, event: row, failed: Vec::new() };
         attempt.chain.depth += 1;
-        let outcome = self.pass_along(attempt, target, &self.schedule.handlers[event], &mut reply);
+        let outcome = self.pass_along(attempt, target, &self.handlers[event], &mut reply, context);
         attempt.chain.depth -= 1;
 
         // Every sender in an exhausted chain gets the error, so none can swallow it and go on
@@ -100,6 +66,9 @@ impl Runtime {
         let exhausted = if chain.depth == 0 { chain.exhausted.take() } else { chain.exhausted.clone() };
         if exhausted.is_some() || outcome == Outcome::Cancelled {
             attempt.roll_back(before);
+        } else if self.subscribed[event].load(Ordering::Relaxed) {
+            let heard = Effect::Heard(Heard { target, outcome, row: reply.event.clone(), event });
+            self.hold(attempt, None, heard).inspect_err(|_| attempt.roll_back(before))?;
         }
         exhausted.map_or(Ok(Reply { outcome: outcome as u32, ..reply }), Err)
     }
@@ -110,6 +79,7 @@ impl Runtime {
         target: u64,
         handlers: &[Handler],
         reply: &mut Reply,
+        context: Context,
     ) -> Outcome {
         let mut outcome = Outcome::Unhandled;
         for handler in handlers {
@@ -121,7 +91,14 @@ impl Runtime {
             if self.is_exhausted(attempt) {
                 break;
             }
-            match self.handle(attempt, target, handler, components.map(Option::unwrap_or_default), reply) {
+            match self.handle(
+                attempt,
+                target,
+                handler,
+                components.map(Option::unwrap_or_default),
+                reply,
+                context,
+            ) {
                 Some(Flow::Continue) => outcome = Outcome::Handled,
                 Some(Flow::Complete) => return Outcome::Completed,
                 Some(Flow::Cancel) => return Outcome::Cancelled,
@@ -184,11 +161,12 @@ impl Runtime {
         handler: &Handler,
         components: Result<Vec<u8>, Error>,
         reply: &mut Reply,
+        context: Context,
     ) -> Option<Flow> {
         let (function, view) = (&handler.function, &handler.event.view);
         let _span = tracing::trace_span!("handler", name = function.name).entered();
         attempt.chain.fuel += cost::DELIVERY;
-        self.run(attempt, function, |call| {
+        self.run(attempt, function, context, |call| {
             // What the host cannot show the handler is not the handler's fault.
             let (components, event) = match components.and_then(|rows| Ok((rows, view.read(&reply.event)?))) {
                 Ok(shown) => shown,

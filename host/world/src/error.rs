@@ -23,6 +23,15 @@ pub enum Error {
     /// The operation does not suit the type or field.
     #[error("{0}")]
     WrongType(String),
+    /// No system or group has the name.
+    #[error("{0}")]
+    NoSystem(String),
+    /// The schedule cannot be changed so.
+    #[error("{0}")]
+    Schedule(String),
+    /// A system that runs per row cannot make the call.
+    #[error("a system that runs per row cannot use `{0}`; queue an event, and do it in the handler")]
+    PerRow(&'static str),
 }
 
 impl Error {
@@ -49,7 +58,8 @@ impl Error {
             Self::Store(
                 store::Error::TwoOwners(..) | store::Error::OwnsItself(_) | store::Error::Owned(..),
             ) => ErrorCode::Ownership,
-            Self::Store(_) => ErrorCode::Other,
+            Self::Store(_) | Self::Schedule(_) | Self::PerRow(_) => ErrorCode::Other,
+            Self::NoSystem(_) => ErrorCode::NoSystem,
             Self::NoPrefab(_) => ErrorCode::NoPrefab,
             Self::ReadOnly(_) => ErrorCode::ReadOnly,
             Self::NotLoaded(_) => ErrorCode::NotLoaded,

@@ -28,7 +28,9 @@ pub struct TickReport {
     pub faults: Vec<Fault>,
     /// What the modules logged, and the errors that they returned.
     pub logs: Vec<LogLine>,
-    /// The queued events that were delivered.
+    /// The module that has asked for the game to end, if one has.
+    pub shutdown: Option<String>,
+    /// The queued events, timers and batches of changes that were delivered.
     pub delivered: usize,
     /// The queued events whose target was gone.
     pub dropped: usize,

@@ -20,10 +20,14 @@ pub struct Limits {
     pub depth: usize,
     /// The events that one module may have waiting.
     pub queued_events: usize,
-    /// The bytes of those events.
+    /// The timers that one module may have running.
+    pub timers: usize,
+    /// The bytes of those events and timers, and of the changes that its listeners have yet to hear.
     pub queued_bytes: usize,
-    /// The queued events that one tick delivers. The rest wait, in order.
+    /// The queued events that one tick delivers, shared fairly among their senders. The rest wait, in order.
     pub deliveries: usize,
+    /// The time that those may take. With this set, a run is no longer repeatable.
+    pub delivery_time: Option<std::time::Duration>,
     /// The bytes that one module may log in a tick.
     pub log: usize,
 }
@@ -39,7 +43,9 @@ impl Default for Limits {
             depth: 16,
             queued_events: 1_000_000,
             queued_bytes: 256 << 20,
+            timers: 1_000_000,
             deliveries: 200_000,
+            delivery_time: None,
             log: 64 << 10,
         }
     }
@@ -51,7 +57,7 @@ pub(crate) mod cost {
     pub const CALL: u64 = 300;
     /// One command of `apply`.
     pub const COMMAND: u64 = 200;
-    /// One spawned entity, beside its bytes.
+    /// One spawn, of however many alike entities.
     pub const ENTITY: u64 = 200;
     /// One page that a query looks at, or one prefab that a search does.
     pub const VISIT: u64 = 50;
@@ -69,6 +75,11 @@ pub(crate) mod cost {
     /// What reading one row through a binding costs beside its bytes.
     pub fn conversion(binding: &wardian_store::Binding) -> u64 {
         if binding.view().decodes() { CONVERSION } else { 0 }
+    }
+
+    /// Spawning alike entities, each of which is so large.
+    pub fn spawn(count: u32, size: usize) -> u64 {
+        ENTITY + u64::from(count) * (VISIT + bytes(size))
     }
 
     /// Copying and checking so many bytes.

@@ -1,23 +1,18 @@
-//! Checks what a module's code declares, and binds it to the world's types.
+//! Checks the systems, handlers and listeners that a module's code declares.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
-use wardian_abi::{self as abi, BUILT_IN_MODULE, TermOp};
-use wardian_store::{
-    Binding, IdStream, NAME_RULE, Query, Schema, Store, Term, Watcher, excerpt, is_valid_name,
-};
+use wardian_abi::{self as abi, ChangeKind, TermOp};
+use wardian_store::{Binding, IdStream, NAME_RULE, Query, Store, Term, Watcher, excerpt, is_valid_name};
 
-use crate::content::Modules;
+use crate::lifecycle::Listener;
 use crate::module::{Function, Handler};
-use crate::schedule::{Entry, Role, STAGES};
-use crate::types::Types;
+use crate::schedule::{COLLECT, STAGES};
+use crate::system::{Options, System};
 use crate::{Bound, Code, ComponentType, Error};
 
-const MAX_TYPES: usize = 4096;
-/// A few bytes of declaration can describe a large default.
-const MAX_DEFAULT_BYTES: usize = 16 << 20;
 const MAX_FUNCTIONS: usize = 4096;
 const MAX_QUERIES: usize = 32;
 const MAX_TERMS: usize = 64;
@@ -25,129 +20,92 @@ const MAX_OPTIONS: usize = 64;
 /// Each adds to the cost of every write of its component, whoever makes it.
 const MAX_WATCHES: usize = 256;
 
-/// A schema of a module's declaration, between the two passes of linking.
-pub(crate) enum Mention {
-    Own(Bound),
-    Foreign(Arc<Schema>),
+/// A module's functions, ready to get their places.
+#[derive(Default)]
+pub(crate) struct Linked {
+    pub systems: Vec<System>,
+    pub handlers: Vec<Handler>,
+    pub listeners: Vec<Listener>,
 }
 
-/// The first pass: adds a module's own types to the world's.
-pub(crate) fn declare_types(
-    module: &str,
-    declared: Vec<abi::Schema>,
-    types: &mut Types,
-    store: &Store,
-) -> Result<Vec<Mention>, String> {
-    at_most("types", declared.len(), MAX_TYPES)?;
-    let mut default_bytes = 0;
-    let mention = |mut declared: abi::Schema| {
-        if let Some((owner, name)) = declared.name.split_once(':') {
-            declared.name = format!("{}:{name}", owner.to_ascii_lowercase());
-        }
-        let schema = Arc::new(Schema::new(module, declared).map_err(|why| why.to_string())?);
-        default_bytes += schema.default_row().len();
-        at_most("bytes of defaults", default_bytes, MAX_DEFAULT_BYTES)?;
-        match schema.module() == module {
-            true => types.declare(store, schema).map(Mention::Own),
-            false => Ok(Mention::Foreign(schema)),
-        }
-    };
-    declared.into_iter().map(mention).collect()
-}
-
-/// The second pass, for one module.
 pub(crate) struct Linker<'a> {
-    pub module: usize,
-    pub modules: &'a Modules,
-    pub types: &'a Types,
-    pub store: &'a Store,
-    /// The streams of ids that functions have taken.
-    pub streams: &'a mut HashSet<IdStream>,
-    /// How many components its functions track so far.
-    pub watches: usize,
+    module: usize,
+    name: &'a str,
+    code: &'a Arc<dyn Code>,
+    /// One for each schema of the declaration.
+    types: Arc<[Bound]>,
+    store: &'a Store,
+    /// The streams of ids, and the full names, that functions have taken.
+    streams: &'a mut HashSet<IdStream>,
+    pub names: HashSet<String>,
+    /// How many components its functions track or listen to so far.
+    watches: usize,
 }
 
-impl Linker<'_> {
-    pub fn bind(&self, mention: Mention) -> Result<Bound, String> {
-        let seen = match mention {
-            Mention::Own(bound) => return Ok(bound),
-            Mention::Foreign(seen) => seen,
-        };
-        let (name, owner) = (excerpt(&seen.name), seen.module());
-        let listed =
-            self.modules.packages()[self.module].manifest.dependencies.iter().any(|d| d.name == owner);
-        let loaded = match self.modules.index_of(owner) {
-            _ if owner == BUILT_IN_MODULE => true,
-            Some(index) if self.modules.depends_on(self.module, index) => !self.modules.is_broken(index),
-            None if listed => false,
-            _ => {
-                let owner = excerpt(owner);
-                return Err(format!(
-                    "it uses `{name}`, but `{owner}` is not among its `[dependencies]`; add it"
-                ));
-            }
-        };
-        if !loaded {
-            return Ok(Bound::absent(self.store, seen));
-        }
-        let rebuild =
-            |why| format!("it was built against another `{name}`: {why}; rebuild it against this one");
-        self.types.bind(seen).map_err(rebuild)
+impl<'a> Linker<'a> {
+    pub fn new(
+        module: usize,
+        name: &'a str,
+        code: &'a Arc<dyn Code>,
+        types: Vec<Bound>,
+        store: &'a Store,
+        streams: &'a mut HashSet<IdStream>,
+    ) -> Self {
+        Self { module, name, code, types: types.into(), store, streams, names: HashSet::new(), watches: 0 }
     }
 
-    pub fn entries(
+    pub fn link(&mut self, declared: &abi::Declaration) -> Result<Linked, String> {
+        let abi::Declaration { systems, handlers, listeners, .. } = declared;
+        at_most(
+            "systems, handlers and listeners",
+            systems.len() + handlers.len() + listeners.len(),
+            MAX_FUNCTIONS,
+        )?;
+        Ok(Linked {
+            systems: self.systems(systems)?,
+            handlers: self.each("handler", handlers, |one| &one.function, Self::handler)?,
+            listeners: self.each("listener", listeners, |one| &one.function, Self::listener)?,
+        })
+    }
+
+    pub fn systems(&mut self, declared: &[abi::System]) -> Result<Vec<System>, String> {
+        self.each("system", declared, |one| &one.function, Self::system)
+    }
+
+    fn each<D, T>(
         &mut self,
-        code: &Arc<dyn Code>,
-        types: &[Bound],
-        systems: &[abi::System],
-        handlers: &[abi::Handler],
-    ) -> Result<Vec<Entry>, String> {
-        at_most("systems and handlers", systems.len() + handlers.len(), MAX_FUNCTIONS)?;
-        let mut names = HashSet::new();
-        for function in systems.iter().map(|s| &s.function).chain(handlers.iter().map(|h| &h.function)) {
-            let name = &function.name;
+        role: &str,
+        declared: &[D],
+        function_of: fn(&D) -> &abi::Function,
+        link: fn(&mut Self, &D, Function) -> Result<T, String>,
+    ) -> Result<Vec<T>, String> {
+        let link_one = |(one, index): (&D, u32)| {
+            let name = &function_of(one).name;
             if !is_valid_name(name) {
-                return Err(format!("`{}` is no name for a system or handler; {NAME_RULE}", excerpt(name)));
+                return Err(format!("`{}` is no name for a {role}; {NAME_RULE}", excerpt(name)));
             }
-            if !names.insert(name) {
+            if !self.names.insert(full_name(self.name, name)) {
                 return Err(format!("two of its systems and handlers are called `{name}`; rename one"));
             }
-        }
-
-        let mut entries = Vec::new();
-        for (system, index) in systems.iter().zip(0..) {
-            let entry =
-                self.function(code, types, &system.function, index).and_then(|f| self.system(system, f));
-            entries.push(entry.map_err(|why| format!("system `{}`: {why}", system.function.name))?);
-        }
-        for (handler, index) in handlers.iter().zip(0..) {
-            let function = self.function(code, types, &handler.function, index);
-            let entry = function.and_then(|function| self.handler(handler, types, function));
-            entries.push(entry.map_err(|why| format!("handler `{}`: {why}", handler.function.name))?);
-        }
-        Ok(entries)
+            let linked =
+                self.function(function_of(one), index).and_then(|function| link(self, one, function));
+            linked.map_err(|why| format!("{role} `{name}`: {why}"))
+        };
+        declared.iter().zip(0..).map(link_one).collect()
     }
 
-    fn name(&self) -> &str {
-        &self.modules.packages()[self.module].manifest.name
-    }
-
-    fn function(
-        &mut self,
-        code: &Arc<dyn Code>,
-        types: &[Bound],
-        declared: &abi::Function,
-        index: u32,
-    ) -> Result<Function, String> {
+    fn function(&mut self, declared: &abi::Function, index: u32) -> Result<Function, String> {
         at_most("queries", declared.queries.len(), MAX_QUERIES)?;
-        let queries = declared.queries.iter().map(|terms| self.query(types, terms));
-        let (queries, watcher) = self.watched(queries.collect::<Result<_, _>>()?)?;
-        let name = format!("{}:{}", self.name(), declared.name);
+        at_most("options", declared.options.len(), MAX_OPTIONS)?;
+        let queries = declared.queries.iter().map(|terms| self.query(terms)).collect::<Result<_, _>>()?;
+        let (queries, watcher) = self.watched(queries)?;
+        let name = full_name(self.name, &declared.name);
         let key = Sha256::digest(&name)[..8].iter().fold(0, |key, byte| key << 8 | u64::from(*byte));
         // Sharing a stream would let one module use up another's ids.
         let mut candidates = (0..).map(|n| IdStream::from_key(abi::split_mix(key, n)));
         let ids = candidates.find(|stream| self.streams.insert(*stream)).expect("the candidates never end");
-        Ok(Function { name, module: self.module, code: code.clone(), index, queries, watcher, key, ids })
+        let (code, types) = (self.code.clone(), self.types.clone());
+        Ok(Function { name, module: self.module, code, types, index, queries, watcher, key, ids })
     }
 
     /// Gives a function's queries one watcher, if any of them tracks changes.
@@ -156,8 +114,7 @@ impl Linker<'_> {
         if tracked.is_empty() {
             return Ok((queries, None));
         }
-        self.watches += tracked.len();
-        at_most("tracked components, counted for each system", self.watches, MAX_WATCHES)?;
+        self.count_watches(tracked.len())?;
         let watched = self.store.watch(queries.iter().flat_map(Query::tracked)).and_then(|watcher| {
             let queries = queries.iter().map(|query| query.watched_by(&watcher)).collect::<Result<_, _>>()?;
             Ok((queries, Some(watcher)))
@@ -165,7 +122,12 @@ impl Linker<'_> {
         watched.map_err(|why| why.to_string())
     }
 
-    fn query(&self, types: &[Bound], declared: &[abi::Term]) -> Result<Query, String> {
+    fn count_watches(&mut self, more: usize) -> Result<(), String> {
+        self.watches += more;
+        at_most("listeners and tracked components, counted for each system", self.watches, MAX_WATCHES)
+    }
+
+    fn query(&self, declared: &[abi::Term]) -> Result<Query, String> {
         at_most("terms in one query", declared.len(), MAX_TERMS)?;
         let (mut terms, mut written) = (Vec::new(), HashSet::new());
         for term in declared {
@@ -175,7 +137,7 @@ impl Linker<'_> {
                 terms.push(Term::entity(self.store));
                 continue;
             }
-            let component = component(types, term.schema)?;
+            let component = self.component(term.schema)?;
             let binding = component.binding();
             if op.writes() {
                 if let Err(why @ Error::ReadOnly(_)) = component.writable() {
@@ -190,25 +152,62 @@ impl Linker<'_> {
         Ok(Query::new(terms))
     }
 
-    fn system(&self, declared: &abi::System, function: Function) -> Result<Entry, String> {
-        let stage = STAGES.iter().position(|stage| *stage == declared.stage);
-        let stage = stage.ok_or_else(|| too_new(format_args!("stage `{}`", excerpt(&declared.stage))))?;
-        self.entry(Role::System(stage, function), &declared.function.options)
+    fn system(&mut self, declared: &abi::System, function: Function) -> Result<System, String> {
+        let mut options = Options { parent: self.place(&declared.stage)?, ..Options::default() };
+        for (key, value) in &declared.function.options {
+            match key.as_str() {
+                "before" | "after" => options.wishes.push((
+                    key == "before",
+                    if value == COLLECT { value.clone() } else { self.other(value)? },
+                )),
+                "replace" => options.replaces = Some(self.other(value)?),
+                "every" => {
+                    let found =
+                        || format!("expected 1 or more ticks for `every`, found `{}`", excerpt(value));
+                    options.every = Some(value.parse().ok().filter(|ticks| *ticks > 0).ok_or_else(found)?);
+                }
+                "group" => options.is_group = true,
+                "off" => options.starts_off = true,
+                "if-any" => options.if_any = true,
+                "per-row" => options.per_row = true,
+                _ => return Err(unknown_option(key)),
+            }
+        }
+
+        let queries = &declared.function.queries;
+        let writes = |term: &&abi::Term| TermOp::from_code(term.op).is_some_and(TermOp::writes);
+        if options.is_group && (options.replaces.is_some() || !queries.is_empty()) {
+            return Err("a group has no queries, and replaces nothing".into());
+        } else if (options.if_any || options.per_row) && queries.is_empty() {
+            return Err("it runs by the rows of its first query, and has no query".into());
+        } else if options.per_row && queries[1..].iter().flatten().any(|term| writes(&term)) {
+            return Err(
+                "it runs per row, so only its first query may write; use commands for the rest".into()
+            );
+        }
+        let terms = || queries.iter().flatten().filter(|term| term.op != TermOp::Entity as u32);
+        let index = |term: &abi::Term| Some(self.component(term.schema).ok()?.binding().index());
+        Ok(System {
+            reads: terms().filter_map(index).collect(),
+            writes: terms().filter(writes).filter_map(index).collect(),
+            is_on: (!options.starts_off).into(),
+            record: Default::default(),
+            function,
+            options,
+        })
     }
 
-    fn handler(&self, declared: &abi::Handler, types: &[Bound], function: Function) -> Result<Entry, String> {
-        let Some(Bound::Event(event)) = types.get(declared.event as usize).cloned() else {
+    fn handler(&mut self, declared: &abi::Handler, function: Function) -> Result<Handler, String> {
+        let Some(Bound::Event(event)) = self.types.get(declared.event as usize).cloned() else {
             return Err(format!("expected an event as schema {}", declared.event));
         };
-        // A commit moves a watcher past all of its transaction, which may go on after the handler.
-        if function.watcher.is_some() {
-            return Err("only a system's queries can track changes; move that query to a system".into());
-        }
+        untracked(&function)?;
         at_most("terms in its filter", declared.filter.len(), MAX_TERMS)?;
-        let (with, without, even_disabled) = Default::default();
-        let mut handler = Handler { function, event, with, without, even_disabled, required: false };
+        let (with, without, even_disabled, wishes) = Default::default();
+        let mut handler =
+            Handler { function, event, with, without, even_disabled, wishes, priority: 0, required: false };
         for term in &declared.filter {
-            let component = component(types, term.schema);
+            let component = self.component(term.schema);
             match TermOp::from_code(term.op) {
                 Some(TermOp::With) => handler.with.push(component?.clone()),
                 Some(TermOp::Without) => handler.without.push(component?.clone()),
@@ -221,44 +220,77 @@ impl Linker<'_> {
                 }
             }
         }
-        self.entry(Role::Handler(handler), &declared.function.options)
-    }
-
-    fn entry(&self, role: Role, options: &[abi::Attribute]) -> Result<Entry, String> {
-        at_most("options", options.len(), MAX_OPTIONS)?;
-        let mut entry = Entry { role, priority: 0, wishes: Vec::new() };
-        for (key, value) in options {
-            match (key.as_str(), &mut entry.role) {
-                ("before" | "after", _) => {
-                    let (module, name) = value.split_once(':').unwrap_or((self.name(), value));
-                    if !is_valid_name(name) || module.len() > 64 {
-                        return Err(format!("expected a name after `{key}`, found `{}`", excerpt(value)));
-                    }
-                    entry.wishes.push((key == "before", format!("{}:{name}", module.to_ascii_lowercase())));
-                }
-                ("priority", Role::Handler(_)) => {
+        for (key, value) in &declared.function.options {
+            match key.as_str() {
+                "before" | "after" => handler.wishes.push((key == "before", self.other(value)?)),
+                "priority" => {
                     let found = |_| format!("expected an i32 as its priority, found `{}`", excerpt(value));
-                    entry.priority = value.parse().map_err(found)?;
+                    handler.priority = value.parse().map_err(found)?;
                 }
-                ("required", Role::Handler(handler)) => handler.required = true,
-                _ => return Err(too_new(format_args!("option `{}`", excerpt(key)))),
+                "required" => handler.required = true,
+                _ => return Err(unknown_option(key)),
             }
         }
-        Ok(entry)
+        Ok(handler)
     }
-}
 
-fn component(types: &[Bound], schema: u32) -> Result<&ComponentType, String> {
-    match types.get(schema as usize) {
-        Some(Bound::Component(resource)) if resource.is_resource() => {
-            Err(format!("`{}` is a resource, so no entity has it", resource.binding().schema().name))
+    fn listener(&mut self, declared: &abi::Listener, function: Function) -> Result<Listener, String> {
+        untracked(&function)?;
+        self.count_watches(1)?;
+        if let Some((key, _)) = declared.function.options.first() {
+            return Err(unknown_option(key));
+        } else if declared.kinds & !ChangeKind::ALL != 0 {
+            return Err(too_new(format_args!("kinds of change {:#b}", declared.kinds)));
         }
-        Some(Bound::Component(component)) => Ok(component),
-        _ => Err(format!("expected a component as schema {schema}")),
+        Ok(Listener {
+            function,
+            component: self.component(declared.component)?.clone(),
+            kinds: declared.kinds,
+        })
+    }
+
+    /// One of the host's names as it is, or else a function's full name.
+    fn place(&self, name: &str) -> Result<String, String> {
+        if STAGES.contains(&name) || name == COLLECT { Ok(name.into()) } else { self.other(name) }
+    }
+
+    fn other(&self, name: &str) -> Result<String, String> {
+        match name.split_once(':').unwrap_or((self.name, name)) {
+            (module, bare) if is_valid_name(bare) && module.len() <= 64 => Ok(full_name(self.name, name)),
+            _ => Err(format!("expected the name of a function or group, found `{}`", excerpt(name))),
+        }
+    }
+
+    fn component(&self, schema: u32) -> Result<&ComponentType, String> {
+        match self.types.get(schema as usize) {
+            Some(Bound::Component(resource)) if resource.is_resource() => {
+                Err(format!("`{}` is a resource, so no entity has it", resource.binding().schema().name))
+            }
+            Some(Bound::Component(component)) => Ok(component),
+            _ => Err(format!("expected a component as schema {schema}")),
+        }
     }
 }
 
-fn at_most(what: &str, found: usize, limit: usize) -> Result<(), String> {
+/// `module:name`, where a bare name is that of `module`.
+pub(crate) fn full_name(module: &str, name: &str) -> String {
+    let (module, name) = name.split_once(':').unwrap_or((module, name));
+    format!("{}:{name}", module.to_ascii_lowercase())
+}
+
+/// A commit moves a watcher past all of its transaction, which may go on after a handler.
+fn untracked(function: &Function) -> Result<(), String> {
+    match function.watcher {
+        Some(_) => Err("only a system's queries can track changes; move that query to a system".into()),
+        None => Ok(()),
+    }
+}
+
+fn unknown_option(key: &str) -> String {
+    too_new(format_args!("option `{}`", excerpt(key)))
+}
+
+pub(crate) fn at_most(what: &str, found: usize, limit: usize) -> Result<(), String> {
     if found > limit { Err(format!("it has {found} {what}, and the limit is {limit}")) } else { Ok(()) }
 }
 

@@ -9,9 +9,12 @@ use wardian_abi::{Clock, Declaration};
 use wardian_store::Store;
 
 use crate::content::{Modules, Package, Prefabs, Problem, load_order};
+use crate::crew::Crew;
+use crate::declare::{Mention, bind_type, declare_types};
 use crate::journal::tame;
-use crate::link::{Linker, Mention, declare_types};
+use crate::link::{Linked, Linker};
 use crate::module::Module;
+use crate::placement::Complaint;
 use crate::schedule::Schedule;
 use crate::types::Types;
 use crate::{Code, Limits, Runtime};
@@ -29,6 +32,8 @@ pub struct Loader<'a> {
     pub limits: Limits,
     /// Keys every stream of random numbers.
     pub seed: u64,
+    /// The threads that run a tick, with the one that calls it.
+    pub threads: usize,
     /// Makes an absent dependency a warning.
     pub ignore_missing: bool,
     /// Leaves out each module that has an error, and those that need it.
@@ -96,42 +101,64 @@ impl Loader<'_> {
         }
         let origins = types.seal(&store);
 
-        let (mut loaded, mut entries, mut streams) = (Vec::new(), Vec::new(), HashSet::new());
+        let (mut loaded, mut all, mut streams) = (Vec::new(), Linked::default(), HashSet::new());
         for (index, mentions) in mentions.into_iter().enumerate() {
             let Package { manifest, origin, .. } = &modules.packages()[index];
-            let (manifest, origin) = (manifest.clone(), origin.clone());
-            let mut module = Module { manifest, origin, types: Vec::new(), usage: Mutex::default() };
+            let module =
+                Module { manifest: manifest.clone(), origin: origin.clone(), usage: Mutex::default() };
             if let Some((mentions, Ok((code, declared)))) = mentions.zip(described.get(&module.origin)) {
-                let (types, streams) = (&types, &mut streams);
-                let mut linker =
-                    Linker { module: index, modules: &modules, types, store: &store, streams, watches: 0 };
-                let linked = mentions.into_iter().map(|m| linker.bind(m)).collect::<Result<_, _>>().and_then(
-                    |bound| {
-                        module.types = bound;
-                        linker.entries(code, &module.types, &declared.systems, &declared.handlers)
-                    },
-                );
-                entries.extend(linked.map_err(|why| fail(&mut modules, index, why)).unwrap_or_default());
+                let bound =
+                    mentions.into_iter().map(|mention| bind_type(mention, index, &modules, &types, &store));
+                let linked = bound.collect::<Result<_, _>>().and_then(|bound| {
+                    Linker::new(index, &module.manifest.name, code, bound, &store, &mut streams)
+                        .link(declared)
+                });
+                let linked = linked.map_err(|why| fail(&mut modules, index, why)).unwrap_or_default();
+                all.systems.extend(linked.systems);
+                all.handlers.extend(linked.handlers);
+                all.listeners.extend(linked.listeners);
             }
             loaded.push(module);
         }
 
+        let working = loaded.iter().enumerate().filter(|(index, _)| !modules.is_broken(*index));
+        let working_modules = working.map(|(index, module)| (module.manifest.name.clone(), index)).collect();
+        let (systems, mut complaints) = (all.systems.into_iter().map(Arc::new).collect(), Vec::new());
+        let handlers = (&Vec::from_iter(&all.handlers)[..], types.events.len());
+        let (schedule, order) = Schedule::plan(systems, handlers, &working_modules, &mut complaints);
+        problems.extend(complaints.into_iter().map(|complaint| explain(complaint, &modules)));
+        let mut handlers: Vec<_> = all.handlers.into_iter().map(Some).collect();
+        let handlers =
+            order.iter().map(|of_event| of_event.iter().filter_map(|at| handlers[*at].take()).collect());
+        all.listeners.sort_by_key(|listener| listener.component.binding().index());
+        all.listeners.iter().for_each(|listener| store.report_changes(listener.component.binding()));
+
         Runtime {
-            schedule: Schedule::new(entries, types.events.len(), &modules, problems),
+            schedule: Mutex::new(Arc::new(schedule)),
+            handlers: handlers.collect(),
+            listeners: all.listeners,
+            subscribed: types.events.iter().map(|_| false.into()).collect(),
             prefabs: Prefabs::resolve(&modules, &types.component_schemas(), self.ignore_missing, problems),
             store,
             limits: self.limits.clone(),
             seed: self.seed,
             number: WORLDS.fetch_add(1, Ordering::Relaxed),
             modules: loaded,
+            working_modules,
             types,
             origins,
             sector_changes: Mutex::default(),
+            crew: Crew::new(self.threads),
             clock: Mutex::new(Clock { tick: 0, dt: 0.0, elapsed: 0.0 }),
-            queue: Mutex::default(),
+            post: Mutex::default(),
             journal: Mutex::default(),
         }
     }
+}
+
+fn explain(Complaint { module, message, help, hint, is_warning }: Complaint, modules: &Modules) -> Problem {
+    let problem = help.into_iter().fold(modules.blame(module, message).with_hint(hint), Problem::with_help);
+    if is_warning { problem.into_warning() } else { problem }
 }
 
 /// Declares the types of a module's code and then of its manifest, so that the code's keep their indices.

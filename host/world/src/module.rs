@@ -7,25 +7,26 @@ use parking_lot::Mutex;
 use wardian_store::{IdStream, Query, Watcher};
 
 use crate::content::Manifest;
+use crate::placement::Wish;
 use crate::{Bound, Code, ComponentType, EventType};
 
 pub(crate) struct Module {
     pub manifest: Manifest,
     /// Its `.wasm` file or folder.
     pub origin: String,
-    /// One for each schema of its declaration.
-    pub types: Vec<Bound>,
     pub usage: Mutex<Usage>,
 }
 
-/// What systems and handlers have in common.
+/// What systems, handlers and listeners have in common.
 pub(crate) struct Function {
     /// `module:name`.
     pub name: String,
     /// Its module's place in the load order.
     pub module: usize,
     pub code: Arc<dyn Code>,
-    /// Its place among the declaration's systems, or among its handlers.
+    /// One for each schema of its code's declaration.
+    pub types: Arc<[Bound]>,
+    /// Its place among the declaration's systems, handlers or listeners.
     pub index: u32,
     pub queries: Vec<Query>,
     /// What its tracking terms are relative to, if it has any.
@@ -42,6 +43,8 @@ pub(crate) struct Handler {
     pub without: Vec<ComponentType>,
     /// By index, the components that its filter counts even where they are disabled.
     pub even_disabled: Vec<usize>,
+    pub wishes: Vec<Wish>,
+    pub priority: i32,
     pub required: bool,
 }
 

@@ -1,15 +1,17 @@
-//! Events that wait: in a transaction until it commits, and then in the world.
+//! What waits to be delivered: one line for each sender.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::{AddAssign, SubAssign};
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use wardian_store::Diff;
 
-/// Who sent an event: a module, by its place in the load order, or the game.
+/// Who has to pay for a delivery: a module, by its place in the load order, or the game.
 pub(crate) type Sender = Option<usize>;
 
+/// An event on its way.
 #[derive(Clone)]
-pub(crate) struct Queued {
-    pub sender: Sender,
+pub(crate) struct Letter {
     pub target: u64,
     /// Its type's place among the world's events.
     pub event: usize,
@@ -17,59 +19,124 @@ pub(crate) struct Queued {
     pub row: Vec<u8>,
 }
 
+#[derive(Clone)]
+pub(crate) enum Parcel {
+    Event(Letter),
+    /// A timer that is due. Its event stays with it, since it may yet be cancelled.
+    Timer(u64),
+    /// A commit's changes that nobody has looked at yet, so that the committer has not paid for them.
+    Diff {
+        listener: usize,
+        diff: Arc<Diff>,
+        with_sector: bool,
+    },
+    /// Some of them, as `run-listener` takes them.
+    Changes {
+        listener: usize,
+        count: usize,
+        bytes: Vec<u8>,
+    },
+}
+
+impl Parcel {
+    pub fn weight(&self) -> Backlog {
+        let bytes = match self {
+            Self::Event(Letter { row: bytes, .. }) | Self::Changes { bytes, .. } => bytes.len(),
+            Self::Timer(_) => 0,
+            Self::Diff { diff, .. } => diff.size(),
+        };
+        Backlog { events: 1, timers: 0, bytes }
+    }
+}
+
 /// How much one sender has waiting.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Backlog {
     pub events: usize,
+    pub timers: usize,
     pub bytes: usize,
+}
+
+impl AddAssign for Backlog {
+    fn add_assign(&mut self, other: Self) {
+        self.events += other.events;
+        self.timers += other.timers;
+        self.bytes += other.bytes;
+    }
+}
+
+impl SubAssign for Backlog {
+    fn sub_assign(&mut self, other: Self) {
+        self.events -= other.events;
+        self.timers -= other.timers;
+        self.bytes -= other.bytes;
+    }
+}
+
+#[derive(Default)]
+struct Line {
+    /// Each with its place in the order of all senders' commits.
+    parcels: VecDeque<(u64, Parcel)>,
+    backlog: Backlog,
 }
 
 #[derive(Default)]
 pub(crate) struct Queue {
-    events: VecDeque<Queued>,
-    backlogs: FxHashMap<Sender, Backlog>,
+    /// Only those that are not empty.
+    lines: BTreeMap<Sender, Line>,
+    /// Room from a line that has emptied.
+    spare: Line,
+    pushed: u64,
 }
 
 impl Queue {
     pub fn len(&self) -> usize {
-        self.events.len()
+        self.lines.values().map(|line| line.parcels.len()).sum()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Queued> {
-        self.events.iter()
+    /// The senders that have something waiting.
+    pub fn senders(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// Everything, oldest first.
+    pub fn all(&self) -> Vec<Parcel> {
+        let mut all: Vec<_> = self.lines.values().flat_map(|line| &line.parcels).collect();
+        all.sort_by_key(|(place, _)| *place);
+        all.into_iter().map(|(_, parcel)| parcel.clone()).collect()
     }
 
     pub fn backlog(&self, sender: Sender) -> Backlog {
-        self.backlogs.get(&sender).copied().unwrap_or_default()
+        self.lines.get(&sender).map(|line| line.backlog).unwrap_or_default()
     }
 
-    pub fn push(&mut self, event: Queued) {
-        let backlog = self.backlogs.entry(event.sender).or_default();
-        backlog.events += 1;
-        backlog.bytes += event.row.len();
-        self.events.push_back(event);
+    fn line_for(&mut self, sender: Sender, parcel: &Parcel) -> &mut VecDeque<(u64, Parcel)> {
+        let line = self.lines.entry(sender).or_insert_with(|| std::mem::take(&mut self.spare));
+        line.backlog += parcel.weight();
+        &mut line.parcels
     }
 
-    pub fn append(&mut self, other: Self) {
-        other.events.into_iter().for_each(|event| self.push(event));
+    pub fn push(&mut self, sender: Sender, parcel: Parcel) {
+        self.pushed += 1;
+        let place = self.pushed;
+        self.line_for(sender, &parcel).push_back((place, parcel));
     }
 
-    pub fn pop(&mut self) -> Option<Queued> {
-        self.events.pop_front().inspect(|event| self.forget(event))
+    /// Puts a piece of what has just been taken from `place` back in front.
+    pub fn put_back(&mut self, sender: Sender, place: u64, parcel: Parcel) {
+        self.line_for(sender, &parcel).push_front((place, parcel));
     }
 
-    /// Takes back the events that were pushed since there were `len`.
-    pub fn truncate(&mut self, len: usize) {
-        while self.events.len() > len
-            && let Some(event) = self.events.pop_back()
-        {
-            self.forget(&event);
+    /// Takes the oldest parcel of any sender that `may_go`.
+    pub fn pop(&mut self, may_go: impl Fn(Sender) -> bool) -> Option<(Sender, u64, Parcel)> {
+        let ready = self.lines.iter_mut().filter(|(sender, _)| may_go(**sender));
+        let (&sender, line) = ready.min_by_key(|(_, line)| line.parcels.front().map(|(place, _)| *place))?;
+        let (place, parcel) = line.parcels.pop_front()?;
+        line.backlog -= parcel.weight();
+        if line.parcels.is_empty() {
+            self.spare = self.lines.remove(&sender)?;
+            self.spare.parcels.shrink_to(1 << 16);
         }
-    }
-
-    fn forget(&mut self, event: &Queued) {
-        let backlog = self.backlogs.entry(event.sender).or_default();
-        backlog.events -= 1;
-        backlog.bytes -= event.row.len();
+        Some((sender, place, parcel))
     }
 }

@@ -1,6 +1,8 @@
 //! The loaded modules and their world.
 
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 use wardian_abi::{self as abi, Clock};
@@ -8,9 +10,11 @@ use wardian_store::{Schema, Store};
 
 use crate::built_in::Origins;
 use crate::content::Prefabs;
+use crate::crew::Crew;
 use crate::journal::Journal;
-use crate::module::Module;
-use crate::queue::Queue;
+use crate::lifecycle::Listener;
+use crate::module::{Handler, Module};
+use crate::post::Post;
 use crate::schedule::Schedule;
 use crate::types::Types;
 use crate::{Bound, Limits, ModuleReport};
@@ -30,9 +34,19 @@ pub struct Runtime {
     pub(crate) types: Types,
     pub(crate) origins: Origins,
     pub(crate) sector_changes: crate::scene::Requests,
-    pub(crate) schedule: Schedule,
+    /// The places in `modules` of those whose code could be linked, by name.
+    pub(crate) working_modules: HashMap<String, usize>,
+    /// Replaced between ticks, when the game adds or removes a system.
+    pub(crate) schedule: Mutex<Arc<Schedule>>,
+    /// By event, in order.
+    pub(crate) handlers: Vec<Vec<Handler>>,
+    /// By event, whether the game has ever subscribed to it.
+    pub(crate) subscribed: Vec<AtomicBool>,
+    /// Ordered by component, and then as they were loaded.
+    pub(crate) listeners: Vec<Listener>,
+    pub(crate) crew: Crew,
     pub(crate) clock: Mutex<Clock>,
-    pub(crate) queue: Mutex<Queue>,
+    pub(crate) post: Mutex<Post>,
     pub(crate) journal: Mutex<Journal>,
 }
 

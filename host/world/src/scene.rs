@@ -120,6 +120,7 @@ impl Runtime {
                 return Ok(Progress::Waiting(load.built));
             }
         }
+        attempt.with_sector = true;
         // It has read nothing, so it cannot lose a conflict.
         self.commit(attempt)?;
         Ok(Progress::Done(Some(first_root)))
@@ -145,16 +146,11 @@ impl Runtime {
     }
 
     fn unload(&self, sector: Sector) -> Result<(), store::Error> {
-        let (query, mut retry) =
-            (Query::new([Term::entity(&self.store)]).in_sectors([sector]), self.store.retry());
-        loop {
-            let mut attempt = self.begin();
-            despawn_all(&mut attempt.store, &query)?;
-            match self.commit(attempt) {
-                Err(store::Error::Conflict(_)) => retry.again()?,
-                committed => return committed,
-            }
-        }
+        let query = Query::new([Term::entity(&self.store)]).in_sectors([sector]);
+        self.until_committed(|attempt| {
+            attempt.with_sector = true;
+            attempt.atomically(|attempt| despawn_all(&mut attempt.store, &query))
+        })?
     }
 }
 

@@ -1,161 +1,217 @@
 //! Which systems and handlers run, and in what order.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use crate::content::{Modules, Problem, chain, suggest};
-use crate::module::{Function, Handler};
-use crate::ordering::{Constraint, order};
+use crate::module::Handler;
+use crate::placement::{Complaint, Node, SCHEDULE, Tree};
+use crate::system::{System, SystemReport};
 
 /// In the order in which they run.
 pub(crate) const STAGES: [&str; 4] = ["init", "early", "update", "late"];
+/// The host's own group, which starts `early`.
+pub(crate) const COLLECT: &str = "collect";
+const MAX_NESTING: usize = 16;
 
+#[derive(Default)]
 pub(crate) struct Schedule {
-    pub init: Vec<Function>,
-    /// The stages of a tick.
-    pub stages: Vec<Vec<Function>>,
-    /// By event.
-    pub handlers: Vec<Vec<Handler>>,
+    /// Every system and group that has been declared, in load order.
+    pub declared: Vec<Arc<System>>,
+    by_name: HashMap<String, usize>,
+    pub stages: [Vec<Slot>; STAGES.len()],
 }
 
-/// A system or handler that has yet to get its place.
-pub(crate) struct Entry {
-    pub role: Role,
-    pub priority: i32,
-    /// The full names of those that it runs before (true) or after (false).
-    pub wishes: Vec<(bool, String)>,
+/// A system in its place.
+pub(crate) struct Slot {
+    pub system: Arc<System>,
+    /// The modules' groups that it is in.
+    pub groups: Vec<Arc<System>>,
+    path: Vec<String>,
 }
 
-pub(crate) enum Role {
-    /// With its index in [`STAGES`].
-    System(usize, Function),
-    Handler(Handler),
-}
-
-/// The functions that are ordered among each other.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum List {
-    Stage(usize),
-    /// The handlers of an event whose owner is absent have none, and never run.
-    Event(Option<usize>),
-}
-
-impl Entry {
-    fn function(&self) -> &Function {
-        match &self.role {
-            Role::System(_, function) | Role::Handler(Handler { function, .. }) => function,
-        }
-    }
-
-    fn list(&self) -> List {
-        match &self.role {
-            Role::System(stage, _) => List::Stage(*stage),
-            Role::Handler(handler) => List::Event(handler.event.index),
-        }
+impl Slot {
+    pub fn gates(&self) -> impl Iterator<Item = &System> {
+        self.groups.iter().chain([&self.system]).map(|system| &**system)
     }
 }
 
 impl Schedule {
-    /// `entries` come in load order, and within a module as it declared them.
-    pub fn new(
-        mut entries: Vec<Entry>,
-        events: usize,
-        modules: &Modules,
-        problems: &mut Vec<Problem>,
-    ) -> Self {
-        entries.sort_by_key(|entry| (entry.list(), Reverse(entry.priority)));
-        let indices =
-            entries.iter().enumerate().map(|(index, entry)| (entry.function().name.as_str(), index));
-        let mut planner = Planner { entries: &entries, by_name: indices.collect(), modules, problems };
-        let (mut ordered, mut start) = (Vec::new(), 0);
-        for list in entries.chunk_by(|a, b| a.list() == b.list()) {
-            ordered.extend(planner.order(list, start));
-            start += list.len();
-        }
+    /// Also gives the order of `handlers`, by their indices, for each of so many events.
+    pub fn plan(
+        declared: Vec<Arc<System>>,
+        (handlers, events): (&[&Handler], usize),
+        modules: &HashMap<String, usize>,
+        complaints: &mut Vec<Complaint>,
+    ) -> (Self, Vec<Vec<usize>>) {
+        let by_name =
+            declared.iter().enumerate().map(|(index, system)| (system.name().into(), index)).collect();
+        let mut schedule = Self { declared, by_name, ..Self::default() };
+        let mut planner = Planner::new(&schedule, modules, complaints);
+        planner.add_systems();
+        let first_event = planner.tree.nodes.len();
+        let first_handler = planner.add_handlers(handlers, events);
 
-        let mut entries: Vec<_> = entries.into_iter().map(Some).collect();
-        let mut stages: Vec<Vec<_>> = STAGES.iter().map(|_| Vec::new()).collect();
-        let mut handlers: Vec<Vec<_>> = (0..events).map(|_| Vec::new()).collect();
-        for entry in ordered.into_iter().filter_map(|index| entries[index].take()) {
-            match entry.role {
-                Role::System(stage, function) => stages[stage].push(function),
-                Role::Handler(handler) => {
-                    if let Some(event) = handler.event.index {
-                        handlers[event].push(handler);
-                    }
-                }
+        let children = planner.tree.arrange(planner.complaints);
+        let stages = std::array::from_fn(|stage| {
+            let mut slots = Vec::new();
+            planner.flatten(SCHEDULE + 1 + stage, &children, &mut Vec::new(), &mut slots);
+            slots
+        });
+        let of_event =
+            |event: usize| children[first_event + event].iter().map(|node| node - first_handler).collect();
+        let handlers = (0..events).map(of_event).collect();
+        schedule.stages = stages;
+        (schedule, handlers)
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Arc<System>> {
+        self.by_name.get(name).map(|index| &self.declared[*index])
+    }
+
+    /// In the order in which they run.
+    pub fn reports(&self) -> Vec<SystemReport> {
+        let report = |slot: &Slot| {
+            let record = slot.system.record.lock();
+            SystemReport {
+                name: slot.system.name().into(),
+                path: slot.path.clone(),
+                replaces: slot.system.options.replaces.clone().filter(|name| self.find(name).is_some()),
+                is_on: slot.gates().all(System::is_on),
+                runs: record.runs,
+                early_runs: record.early_runs,
+                last_time: record.last_time,
+                time: record.time,
             }
-        }
-        Self { init: stages.remove(0), stages, handlers }
+        };
+        self.stages.iter().flatten().map(report).collect()
     }
 }
 
 struct Planner<'a> {
-    entries: &'a [Entry],
-    by_name: HashMap<&'a str, usize>,
-    modules: &'a Modules,
-    problems: &'a mut Vec<Problem>,
+    schedule: &'a Schedule,
+    tree: Tree<'a>,
+    /// By node, the system or group that has its place.
+    holders: HashMap<usize, &'a Arc<System>>,
+    complaints: &'a mut Vec<Complaint>,
 }
 
-impl Planner<'_> {
-    /// The indices of `list`, which is the entries from `start` on, in order.
-    fn order(&mut self, list: &[Entry], start: usize) -> Vec<usize> {
-        let mut constraints = Vec::new();
-        for (asker, entry) in list.iter().enumerate() {
-            // One complaint is enough to act on, and each costs a search.
-            let mut complained = false;
-            for (before, name) in &entry.wishes {
-                match self.by_name.get(name.as_str()).map(|index| (index, self.entries[*index].list())) {
-                    Some((other, theirs)) if theirs == entry.list() => {
-                        let (first, second) =
-                            if *before { (asker, other - start) } else { (other - start, asker) };
-                        constraints.push(Constraint { first, second, asker });
-                    }
-                    _ if complained => {}
-                    found => {
-                        complained = self.check_outsider(entry, *before, name, found.map(|(_, list)| list))
-                    }
-                }
-            }
-        }
-        let modules: Vec<_> = list.iter().map(|entry| entry.function().module).collect();
-        let (items, cycles) = order(&modules, &constraints);
-        for cycle in cycles {
-            let names: Vec<_> = cycle.items.iter().map(|item| list[*item].function().name.as_str()).collect();
-            let message = format!("its `before` and `after` form a cycle: {}", chain(&names));
-            let help = "drop one of them; a module places its own functions, and cannot reorder others'";
-            self.problems.push(self.modules.blame(cycle.module, message).with_help(help));
-        }
-        items.into_iter().map(|item| start + item).collect()
+impl<'a> Planner<'a> {
+    fn new(
+        schedule: &'a Schedule,
+        modules: &'a HashMap<String, usize>,
+        complaints: &'a mut Vec<Complaint>,
+    ) -> Self {
+        let tree = Tree { nodes: Vec::new(), by_name: HashMap::new(), modules };
+        let mut planner = Self { schedule, tree, holders: HashMap::new(), complaints };
+        planner.add_hosts("", None);
+        STAGES.into_iter().for_each(|stage| planner.add_hosts(stage, Some(SCHEDULE)));
+        planner.add_hosts(COLLECT, Some(planner.tree.by_name["early"]));
+        planner
     }
 
-    /// Reports a wish about a function in another list, or in none, unless it does no harm.
-    fn check_outsider(&mut self, entry: &Entry, before: bool, name: &str, theirs: Option<List>) -> bool {
-        let asker = entry.function();
-        let wish =
-            format!("`{}` wants to run {} `{name}`", asker.name, if before { "before" } else { "after" });
-        let blame = |why: &str| self.modules.blame(asker.module, format!("{wish}, {why}"));
-        let problem = match (entry.list(), theirs) {
-            (List::Event(None), _) => return false,
-            (List::Stage(ours), Some(List::Stage(theirs))) if before == (ours < theirs) => return false,
-            (List::Stage(ours), Some(List::Stage(theirs))) => {
-                blame(&format!("but they are in the stages `{}` and `{}`", STAGES[ours], STAGES[theirs]))
-            }
-            (List::Stage(_), Some(_)) => blame("which is a handler and no system"),
-            (List::Event(_), Some(_)) => blame("which is no handler of the same event"),
-            (_, None) => {
-                let owner = self.modules.index_of(name.split_once(':').unwrap_or_default().0);
-                let Some(owner) = owner.filter(|owner| !self.modules.is_broken(*owner)) else { return false };
-                let functions =
-                    self.entries.iter().map(Entry::function).filter(|other| other.module == owner);
-                let close = suggest(name, functions.take(256).map(|other| other.name.as_str()));
-                let problem =
-                    blame("which does not exist").with_hint(close.map(|c| format!("did you mean `{c}`?")));
-                // A later version of another module may drop a function, and must not break this one.
-                if owner == asker.module { problem } else { problem.into_warning() }
-            }
+    fn add_hosts(&mut self, name: &'a str, parent: Option<usize>) {
+        self.add(Node { name, module: None, parent, priority: 0, wishes: &[] });
+    }
+
+    fn add(&mut self, node: Node<'a>) -> usize {
+        self.tree.by_name.insert(node.name, self.tree.nodes.len());
+        self.tree.nodes.push(node);
+        self.tree.nodes.len() - 1
+    }
+
+    /// Each round places those whose group, or whose predecessor, the rounds before have placed.
+    fn add_systems(&mut self) {
+        let mut waiting: Vec<_> = self.schedule.declared.iter().collect();
+        for _ in 0..MAX_NESTING {
+            let ready: Vec<_> = waiting
+                .extract_if(.., |system| self.tree.by_name.contains_key(self.anchor(system)))
+                .collect();
+            ready.into_iter().for_each(|system| self.place(system));
+        }
+        for system in waiting {
+            let (anchor, module) = (self.anchor(system), system.function.module);
+            let owner = anchor.split_once(':').and_then(|(owner, _)| self.tree.modules.get(owner));
+            let why = match (self.schedule.find(anchor), owner) {
+                (Some(_), _) => {
+                    format!("which has no place, or nests deeper than the limit of {MAX_NESTING}")
+                }
+                (None, Some(_)) => "which does not exist".into(),
+                (None, None) => "whose module is not loaded, so it never runs".into(),
+            };
+            self.complaints.push(Complaint {
+                hint: owner.and_then(|owner| self.tree.guess(anchor, *owner)),
+                is_warning: owner.is_none(),
+                ..Complaint::new(
+                    module,
+                    format!("`{}` takes its place from `{anchor}`, {why}", system.name()),
+                )
+            });
+        }
+    }
+
+    /// The system that it replaces, if that one's module is loaded, or else its stage or group.
+    fn anchor(&self, system: &'a System) -> &'a str {
+        let is_loaded = |name: &&str| {
+            name.split_once(':').is_some_and(|(owner, _)| self.tree.modules.contains_key(owner))
         };
-        self.problems.push(problem);
-        true
+        system.options.replaces.as_deref().filter(is_loaded).unwrap_or(&system.options.parent)
+    }
+
+    fn place(&mut self, system: &'a Arc<System>) {
+        let (name, module, anchor) = (system.name(), system.function.module, self.anchor(system));
+        let node = self.tree.by_name[anchor];
+        let holder = self.holders.get(&node).copied();
+        let problem = if system.options.replaces.as_deref() == Some(anchor) {
+            match holder {
+                Some(holder) if holder.options.is_group => {
+                    format!("`{name}` replaces `{anchor}`, which is a group")
+                }
+                Some(holder) if holder.name() != anchor => {
+                    format!("`{name}` and `{}` both replace `{anchor}`; load only one of them", holder.name())
+                }
+                _ => {
+                    self.tree.by_name.insert(name, node);
+                    self.holders.insert(node, system);
+                    return;
+                }
+            }
+        } else if holder.is_some_and(|holder| !holder.options.is_group) {
+            format!("`{name}` wants to be in `{anchor}`, which is a system and no group")
+        } else {
+            let wishes = &system.options.wishes;
+            let node = self.add(Node { name, module: Some(module), parent: Some(node), priority: 0, wishes });
+            self.holders.insert(node, system);
+            return;
+        };
+        self.complaints.push(Complaint::new(module, problem));
+    }
+
+    /// Returns the node of the first. Those of an event whose owner is absent go under a root that is never used.
+    fn add_handlers(&mut self, handlers: &[&'a Handler], events: usize) -> usize {
+        let first_event = self.tree.nodes.len();
+        (0..=events).for_each(|_| self.add_hosts("", None));
+        for Handler { function, event, priority, wishes, .. } in handlers {
+            self.add(Node {
+                name: &function.name,
+                module: Some(function.module),
+                parent: Some(first_event + event.index.unwrap_or(events)),
+                priority: *priority,
+                wishes: if event.index.is_some() { wishes } else { &[] },
+            });
+        }
+        first_event + events + 1
+    }
+
+    fn flatten(&self, node: usize, children: &[Vec<usize>], above: &mut Vec<usize>, slots: &mut Vec<Slot>) {
+        if let Some(system) = self.holders.get(&node).filter(|system| !system.options.is_group) {
+            return slots.push(Slot {
+                system: Arc::clone(system),
+                groups: above.iter().filter_map(|node| self.holders.get(node).copied().cloned()).collect(),
+                path: above.iter().map(|node| self.tree.nodes[*node].name.into()).collect(),
+            });
+        }
+        above.push(node);
+        children[node].iter().for_each(|child| self.flatten(*child, children, above, slots));
+        above.pop();
     }
 }

@@ -81,14 +81,14 @@ impl Spawner<'_> {
             };
             rows.push((binding, row));
         }
-        rows.push((&origins.persistence_info, Origins::persistence_row(prefab, parent).into()));
+        rows.push((&origins.persistence_info, Origins::persistence_row(prefab, index, parent).into()));
         if !entity.undeclared.is_empty() {
             rows.push((&origins.undeclared, Origins::undeclared_row(prefab, index).into()));
         }
 
         let rows: Vec<_> = rows.iter().map(|(binding, row)| (*binding, &**row)).collect();
-        let bytes: u64 = rows.iter().map(|(_, row)| cost::VISIT + cost::bytes(row.len())).sum();
-        self.fuel = self.fuel.saturating_sub(cost::ENTITY + bytes);
+        let size = rows.iter().map(|(_, row)| row.len()).sum();
+        self.fuel = self.fuel.saturating_sub(rows.len() as u64 * cost::VISIT + cost::spawn(count, size));
         if self.fuel == 0 {
             return Err(Error::limit(format!("no fuel is left to spawn `{}`", prefab.name)));
         }

@@ -1,25 +1,17 @@
-//! Running the schedule.
+//! One tick: its clock, its stages and its report.
 
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use wardian_abi::{Clock, Level};
-use wardian_store as store;
+use wardian_abi::Clock;
 
-use crate::journal::Journal;
-use crate::module::Function;
-use crate::queue::Queued;
-use crate::{Attempt, Error, Fault, LogLine, Runtime, TickReport, Trap};
+use crate::schedule::{Schedule, Slot};
+use crate::stage::Turn;
+use crate::system::System;
+use crate::{Context, Runtime, TickReport};
 
 /// About how many entities one tick may move out of pages that churn has thinned.
 const COMPACTION: usize = 2048;
-
-/// What a tick has done about queued events so far.
-#[derive(Default)]
-struct Deliveries {
-    delivered: usize,
-    dropped: usize,
-    fuel: u64,
-}
 
 impl Runtime {
     /// The game's time.
@@ -31,11 +23,12 @@ impl Runtime {
     pub fn init(&self) {
         let _span = tracing::info_span!("init").entered();
         let _tick = self.store.tick();
-        self.run_stage(&self.schedule.init, &mut Deliveries::default());
+        let schedule = self.schedule_for_tick();
+        self.run_stages(&schedule.stages[..1], None);
     }
 
     /// Runs one tick of `dt` seconds. Only one thread may do so at a time.
-    pub fn tick(&self, dt: f32) -> TickReport {
+    pub fn tick(&self, dt: f32, context: Context) -> TickReport {
         let start = Instant::now();
         let Clock { tick, dt: last_dt, elapsed } = self.clock();
         let tick = tick + 1;
@@ -43,73 +36,49 @@ impl Runtime {
         let _span = tracing::info_span!("tick", number = tick).entered();
         let _tick = self.store.tick();
 
-        let mut deliveries = Deliveries::default();
-        self.schedule.stages.iter().for_each(|systems| self.run_stage(systems, &mut deliveries));
+        let (delivered, dropped) = self.run_stages(&self.schedule_for_tick().stages[1..], context);
         self.advance_sector_changes();
         self.store.compact(COMPACTION);
-
-        let Deliveries { delivered, dropped, .. } = deliveries;
         TickReport { time: start.elapsed(), delivered, dropped, ..self.take_report() }
     }
 
     /// The faults and log lines that have not been reported yet.
     pub fn take_report(&self) -> TickReport {
         let journal = std::mem::take(&mut *self.journal.lock());
-        let waiting = self.queue.lock().len();
-        TickReport { tick: self.clock().tick, waiting, ..journal.into_report() }
+        let (waiting, shutdown) = {
+            let mut post = self.post.lock();
+            (post.queue.len(), post.shutdown.take())
+        };
+        let shutdown = shutdown.map(|module| self.modules[module].manifest.name.clone());
+        TickReport { tick: self.clock().tick, waiting, shutdown, ..journal.into_report() }
     }
 
-    fn run_stage(&self, systems: &[Function], deliveries: &mut Deliveries) {
-        systems.iter().for_each(|system| self.run_system(system));
-        while deliveries.delivered + deliveries.dropped < self.limits.deliveries
-            && deliveries.fuel < self.limits.fuel_ceiling
-        {
-            let Some(event) = self.queue.lock().pop() else { break };
-            self.deliver(&event, deliveries);
+    /// The schedule, with the switches that have been thrown since the last tick.
+    pub(crate) fn schedule_for_tick(&self) -> std::sync::Arc<Schedule> {
+        let schedule = self.schedule.lock().clone();
+        for (name, on) in std::mem::take(&mut self.post.lock().switches) {
+            schedule.find(&name).into_iter().for_each(|system| system.is_on.store(on, Ordering::Relaxed));
         }
+        schedule
     }
 
-    fn run_system(&self, system: &Function) {
-        let _span = tracing::debug_span!("system", name = system.name).entered();
-        let run =
-            |attempt: &mut _| self.run(attempt, system, |call| system.code.run_system(call, system.index));
-        if let Err(why) = self.until_committed(run) {
-            let mut journal = Journal::default();
-            let trap = Trap::new(format!("it could not commit: {why}"));
-            journal.fault(system.module, Fault::new(&system.name, self.clock().tick, &trap));
-            self.record(journal);
+    /// Returns the deliveries that were made, and those that were dropped.
+    fn run_stages(&self, stages: &[Vec<Slot>], context: Context) -> (usize, usize) {
+        let (clock, mut deliveries) = (self.clock(), self.start_deliveries(context));
+        for (index, slots) in stages.iter().enumerate() {
+            self.run_turns(&Vec::from_iter(slots.iter().filter_map(|slot| turn(slot, clock))), context);
+            self.deliver_all(&mut deliveries, index + 1 == stages.len());
         }
+        (deliveries.delivered, deliveries.dropped)
     }
+}
 
-    fn deliver(&self, queued: &Queued, deliveries: &mut Deliveries) {
-        let Queued { sender, target, event, row } = queued;
-        let dispatch =
-            |attempt: &mut _| (self.dispatch(attempt, *target, *event, row.clone()), attempt.chain.fuel);
-        let (result, fuel) = self.until_committed(dispatch).unwrap_or_else(|why| (Err(why.into()), 0));
-        deliveries.fuel += fuel;
-        match result {
-            Err(Error::NoPrefab(_) | Error::Store(store::Error::NoEntity(_))) => deliveries.dropped += 1,
-            Ok(_) => deliveries.delivered += 1,
-            Err(why) => {
-                deliveries.delivered += 1;
-                let module = sender.map_or("wardian", |sender| &self.modules[sender].manifest.name).into();
-                let message = format!("its queued `{}` had no effect: {why}", self.types.events[*event].name);
-                let line = || LogLine { module, level: Level::Error, message };
-                self.journal.lock().log(sender.unwrap_or(usize::MAX), self.limits.log, line);
-            }
-        }
+fn turn(slot: &Slot, mut clock: Clock) -> Option<Turn<'_>> {
+    if slot.gates().any(|gate| gate.options.every.is_some()) {
+        let owed = &mut slot.system.record.lock().owed;
+        *owed += f64::from(clock.dt);
+        slot.gates().all(|gate| gate.is_due(clock.tick)).then_some(())?;
+        clock.dt = std::mem::take(owed) as f32;
     }
-
-    /// Runs `work` in a transaction of its own, again after each conflict.
-    fn until_committed<T>(&self, mut work: impl FnMut(&mut Attempt) -> T) -> Result<T, store::Error> {
-        let mut retry = self.store.retry();
-        loop {
-            let mut attempt = self.begin();
-            let result = work(&mut attempt);
-            match self.commit(attempt) {
-                Err(store::Error::Conflict(_)) => retry.again()?,
-                committed => return committed.map(|()| result),
-            }
-        }
-    }
+    slot.gates().all(System::is_on).then_some(Turn { system: &slot.system, clock })
 }

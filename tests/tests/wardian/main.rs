@@ -1,10 +1,12 @@
 //! End-to-end tests, through the public API and with real wasm. `cargo xtask test` builds their modules.
 
 mod assets;
+mod bells;
 mod cast;
 mod contract;
 mod events;
 mod faults;
+mod lifecycle;
 mod linking;
 mod prefabs;
 mod queries;
@@ -13,6 +15,8 @@ mod schedule;
 mod store;
 mod terasology;
 mod terrarium;
+mod threads;
+mod timers;
 mod tracking;
 mod transactions;
 

@@ -8,7 +8,11 @@ mod scene;
 mod spawn;
 mod summary;
 
-use wardian::{Host, Level, TickReport};
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use wardian::{Host, Level, Step, TickReport};
 
 use self::pace::{Pace, TICKS_PER_SECOND};
 use self::record::Record;
@@ -35,6 +39,9 @@ pub struct Arguments {
     /// Key the modules' random numbers
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Run ticks on so many threads; no result depends on it [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
     /// Print every entity at the end
     #[arg(long)]
     dump: bool,
@@ -48,17 +55,22 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
     let mut record = Record::start(&host, arguments.ticks);
     tell(&host.take_report(), &mut record, console);
 
-    let mut pace = match arguments.ticks {
-        Some(ticks) => Pace::Counted(ticks),
+    let pace = match arguments.ticks {
+        Some(_) => Pace::Counted(Default::default()),
         None => Pace::real_time(console)?,
     };
-    while pace.wait_for_tick() {
-        let report = host.tick(1.0 / TICKS_PER_SECOND as f32);
-        record.tick(&host, &report);
-        tell(&report, &mut record, console);
-        if arguments.ticks.is_none() && report.tick.is_multiple_of(PROGRESS_TICKS) {
-            console.note(&summary::progress(&host, &record));
-        }
+    if arguments.ticks != Some(0) && record.shutdown.is_none() {
+        // A duration cannot hold a sixtieth of a second, but this one rounds to the nearest `f32`.
+        let step = Step::Fixed(Duration::from_secs_f64(1.0 / f64::from(TICKS_PER_SECOND)));
+        host.run(step, &mut &pace, |host, report| {
+            record.tick(host, report);
+            tell(report, &mut record, console);
+            if arguments.ticks.is_none() && report.tick.is_multiple_of(PROGRESS_TICKS) {
+                console.note(&summary::progress(host, &record));
+            }
+            let is_over = arguments.ticks == Some(report.tick) || pace.is_interrupted();
+            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
     }
     record.count(&host);
 
@@ -70,7 +82,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
 }
 
 fn start(arguments: &Arguments, console: &mut Console) -> Result<Host, Failure> {
-    let built = arguments.modules.builder().seed(arguments.seed).keep_going(arguments.keep_going).build();
+    let threads =
+        arguments.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let builder = arguments.modules.builder().seed(arguments.seed).threads(threads);
+    let built = builder.keep_going(arguments.keep_going).build();
     console.report_all(built.as_ref().map_or_else(|error| error.problems(), Host::problems));
     let mut host = built.map_err(|_| Failure::Reported)?;
     arguments.scene.iter().try_for_each(|name| scene::load(&mut host, name))?;
@@ -88,6 +103,10 @@ fn tell(report: &TickReport, record: &mut Record, console: &Console) {
             Level::Debug => continue,
         };
         console.note(&format!("[{}, tick {}] {level}{}", line.module, report.tick, line.message));
+    }
+    if let Some(module) = &report.shutdown {
+        console.note(&format!("[{module}, tick {}] asks for the run to end", report.tick));
+        record.shutdown = Some(module.clone());
     }
     for fault in &report.faults {
         if record.faults.add(fault) {

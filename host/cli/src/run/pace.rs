@@ -1,19 +1,20 @@
-//! When the next tick runs, and whether there is one.
+//! The clocks of a run: one that never waits, and one in real time that Ctrl-C cuts short.
 
+use std::cell::Cell;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use wardian::Problem;
+use wardian::{Clock, Problem};
 
 use crate::console::{Console, Failure};
 
 pub const TICKS_PER_SECOND: u32 = 60;
 
 pub enum Pace {
-    /// So many more ticks, at once.
-    Counted(u64),
+    /// Its time passes by sleeping, which it only pretends to do.
+    Counted(Cell<Duration>),
     RealTime {
-        due: Instant,
+        start: Instant,
         interrupts: Receiver<()>,
     },
 }
@@ -33,20 +34,26 @@ impl Pace {
                 .with_help("pass `--ticks`")
         })?;
         console.note(&format!("Running at {TICKS_PER_SECOND} ticks a second; Ctrl-C ends the run"));
-        Ok(Self::RealTime { due: Instant::now(), interrupts })
+        Ok(Self::RealTime { start: Instant::now(), interrupts })
     }
 
-    /// False when the run is over.
-    pub fn wait_for_tick(&mut self) -> bool {
+    pub fn is_interrupted(&self) -> bool {
+        matches!(self, Self::RealTime { interrupts, .. } if interrupts.recv_timeout(Duration::ZERO) != Err(RecvTimeoutError::Timeout))
+    }
+}
+
+impl Clock for &Pace {
+    fn now(&mut self) -> Duration {
         match self {
-            Self::Counted(left) => left.checked_sub(1).map(|fewer| *left = fewer).is_some(),
-            Self::RealTime { due, interrupts } => {
-                let now = Instant::now();
-                let waited = interrupts.recv_timeout(due.saturating_duration_since(now));
-                // A run that has fallen behind slows down, and does not rush to catch up.
-                *due = now.max(*due) + Duration::from_secs(1) / TICKS_PER_SECOND;
-                waited == Err(RecvTimeoutError::Timeout)
-            }
+            Pace::Counted(now) => now.get(),
+            Pace::RealTime { start, .. } => start.elapsed(),
+        }
+    }
+
+    fn sleep(&mut self, time: Duration) {
+        match self {
+            Pace::Counted(now) => now.update(|now| now + time),
+            Pace::RealTime { interrupts, .. } => _ = interrupts.recv_timeout(time),
         }
     }
 }

@@ -18,12 +18,14 @@ pub struct Record {
     pub events: u64,
     pub census: Census,
     pub faults: Faults,
+    /// The module that ended the run.
+    pub shutdown: Option<String>,
 }
 
 impl Record {
     pub fn start(host: &Host, length: Option<u64>) -> Self {
         let (time, census, faults) = (Duration::ZERO, Census::new(length), Faults::default());
-        let mut record = Self { ticks: 0, time, slowest: time, events: 0, census, faults };
+        let mut record = Self { ticks: 0, time, slowest: time, events: 0, census, faults, shutdown: None };
         record.count(host);
         record
     }

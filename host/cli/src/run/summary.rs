@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde_json::{Value as Json, json};
-use wardian::{Host, ModuleReport};
+use wardian::{Host, ModuleReport, SystemReport};
 
 use super::Arguments;
 use super::record::{Record, population};
@@ -24,6 +24,7 @@ pub fn to_json(host: &Host, record: &Record, arguments: &Arguments) -> Json {
             "errors": usage.errors, "runs": usage.runs, "fuel": usage.fuel, "seconds": usage.time.as_secs_f64(),
         })
     };
+    let system = |SystemReport { name, path, is_on, runs, time, .. }| json!({ "name": name, "path": path, "on": is_on, "runs": runs, "seconds": time.as_secs_f64() });
     let mut object = json!({
         "ticks": record.ticks,
         "entities": host.world().entity_count(),
@@ -32,6 +33,8 @@ pub fn to_json(host: &Host, record: &Record, arguments: &Arguments) -> Json {
         "seconds": record.time.as_secs_f64(),
         "events": record.events,
         "modules": host.modules().into_iter().map(module).collect::<Json>(),
+        "systems": host.systems().into_iter().map(system).collect::<Json>(),
+        "shutdown": record.shutdown,
         "faults": record.faults.to_json(),
         "census": record.census.to_json(),
     });

@@ -33,14 +33,25 @@ pub const BREACHES: &[(&str, Breach)] = &[
     ("field `loud`", |id| _ = host::send_now(id, PING, &[7])),
     ("cut short", |_| _ = host::apply(&[0; 5])),
     ("op is unknown", |_| _ = host::apply(&[[99].as_slice(), &[0; 16]].concat())),
-    ("not among its next reserved ids", |id| apply(CommandOp::Spawn, id, 0, &[0; 16])),
+    ("not among its next reserved ids", |id| {
+        apply(CommandOp::Spawn, id, 0, [0, 0, 1].map(u64::to_le_bytes).as_flattened())
+    }),
     ("not among its next reserved ids", |_| {
         let id = host::reserve_ids(2).unwrap_or_default();
-        (0..2).for_each(|_| apply(CommandOp::Spawn, id, 0, &[0; 16]));
+        (0..2).for_each(|_| apply(CommandOp::Spawn, id, 0, [0, 0, 1].map(u64::to_le_bytes).as_flattened()));
     }),
-    ("expected 16 bytes for `Spawn`, found 8", |id| apply(CommandOp::Spawn, id, 0, &[0; 8])),
+    ("expected 24 bytes for `Spawn`, found 8", |id| apply(CommandOp::Spawn, id, 0, &[0; 8])),
     ("expected 8 bytes for `Move`, found 9", |id| apply(CommandOp::Move, id, 0, &[0; 9])),
     ("expected 8 bytes for `Merge`, found 0", |_| apply(CommandOp::Merge, 0, 0, &[])),
+    ("it uses 3 from", |_| {
+        let id = host::reserve_ids(2).unwrap_or_default();
+        apply(CommandOp::Spawn, id, 0, [0, 0, 3].map(u64::to_le_bytes).as_flattened());
+    }),
+    ("not among its next reserved ids", |id| apply(CommandOp::StartTimer, id, PING, &[0; 25])),
+    ("expected 24 bytes for `StartTimer`", |id| apply(CommandOp::StartTimer, id, PING, &[0; 9])),
+    ("not a bool and a name", |_| apply(CommandOp::Switch, 0, 0, &[1, 0xff])),
+    ("a field's number", |id| apply(CommandOp::SetField, id, CELL, &[1])),
+    ("left over", |id| apply(CommandOp::SetField, id, CELL, &[1, 0, 0, 0, 1, 1])),
     ("no bool", |id| apply(CommandOp::Enable, id, CELL, &[2])),
     ("at most 65536 ids", |id| _ = host::get_many(&vec![id; 65_537], CELL)),
     ("the limit is 4096", |_| _ = host::next_batch(0, 0, Some(&[0; 4097]))),
@@ -97,6 +108,7 @@ impl Guest for Raw {
                 event: PING,
                 filter: Vec::new(),
             }],
+            listeners: Vec::new(),
         }
     }
 
@@ -107,6 +119,10 @@ impl Guest for Raw {
             breach(id);
         }
         Ok(())
+    }
+
+    fn run_listener(_: u32, _: Clock, _: Vec<u8>) -> Result<(), String> {
+        Err("it has no listener".into())
     }
 
     /// Answers a loud event with an invalid event, and a quiet one with an invalid flow.

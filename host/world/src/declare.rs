@@ -1,0 +1,75 @@
+//! Adds a module's own types to the world's, and binds those that it only uses.
+
+use std::sync::Arc;
+
+use wardian_abi::{self as abi, BUILT_IN_MODULE};
+use wardian_store::{Schema, Store, excerpt};
+
+use crate::Bound;
+use crate::content::Modules;
+use crate::link::at_most;
+use crate::types::Types;
+
+const MAX_TYPES: usize = 4096;
+/// A few bytes of declaration can describe a large default.
+const MAX_DEFAULT_BYTES: usize = 16 << 20;
+
+/// A schema of a module's declaration, between the two passes of linking.
+pub(crate) enum Mention {
+    Own(Bound),
+    Foreign(Arc<Schema>),
+}
+
+/// The first pass: adds a module's own types to the world's.
+pub(crate) fn declare_types(
+    module: &str,
+    declared: Vec<abi::Schema>,
+    types: &mut Types,
+    store: &Store,
+) -> Result<Vec<Mention>, String> {
+    at_most("types", declared.len(), MAX_TYPES)?;
+    let mut default_bytes = 0;
+    let mention = |mut declared: abi::Schema| {
+        if let Some((owner, name)) = declared.name.split_once(':') {
+            declared.name = format!("{}:{name}", owner.to_ascii_lowercase());
+        }
+        let schema = Arc::new(Schema::new(module, declared).map_err(|why| why.to_string())?);
+        default_bytes += schema.default_row().len();
+        at_most("bytes of defaults", default_bytes, MAX_DEFAULT_BYTES)?;
+        match schema.module() == module {
+            true => types.declare(store, schema).map(Mention::Own),
+            false => Ok(Mention::Foreign(schema)),
+        }
+    };
+    declared.into_iter().map(mention).collect()
+}
+
+/// The second pass.
+pub(crate) fn bind_type(
+    mention: Mention,
+    module: usize,
+    modules: &Modules,
+    types: &Types,
+    store: &Store,
+) -> Result<Bound, String> {
+    let seen = match mention {
+        Mention::Own(bound) => return Ok(bound),
+        Mention::Foreign(seen) => seen,
+    };
+    let (name, owner) = (excerpt(&seen.name), seen.module());
+    let listed = modules.packages()[module].manifest.dependencies.iter().any(|d| d.name == owner);
+    let loaded = match modules.index_of(owner) {
+        _ if owner == BUILT_IN_MODULE => true,
+        Some(index) if modules.depends_on(module, index) => !modules.is_broken(index),
+        None if listed => false,
+        _ => {
+            let owner = excerpt(owner);
+            return Err(format!("it uses `{name}`, but `{owner}` is not among its `[dependencies]`; add it"));
+        }
+    };
+    if !loaded {
+        return Ok(Bound::absent(store, seen));
+    }
+    let rebuild = |why| format!("it was built against another `{name}`: {why}; rebuild it against this one");
+    types.bind(seen).map_err(rebuild)
+}

@@ -1,0 +1,119 @@
+//! What commits have released outside the store, and the limits on adding to it.
+
+use std::collections::BTreeMap;
+
+use crate::outbox::{Effect, Outbox};
+use crate::queue::{Backlog, Letter, Parcel, Queue, Sender};
+use crate::subscription::Subscribers;
+use crate::timers::{Timer, Timers, now};
+use crate::{Attempt, Error, EventType, Limits, Runtime};
+
+/// Its lock is taken after the store's, and never held while a module runs.
+#[derive(Default)]
+pub(crate) struct Post {
+    pub queue: Queue,
+    pub timers: Timers,
+    pub subscribers: Subscribers,
+    /// For the next tick, by the name of a system or group.
+    pub switches: BTreeMap<String, bool>,
+    /// The first module that has asked for it since the last report.
+    pub shutdown: Option<usize>,
+}
+
+/// When a timer fires, in seconds of the game's time.
+#[derive(Clone, Copy)]
+pub struct Timing {
+    /// From now.
+    pub delay: f64,
+    /// From then on, if it repeats.
+    pub period: Option<f64>,
+}
+
+impl Post {
+    pub fn release(&mut self, outbox: Outbox, limits: &Limits) {
+        for (sender, effect) in outbox.effects {
+            match effect {
+                Effect::Send(letter) => self.queue.push(sender, Parcel::Event(letter)),
+                Effect::StartTimer(id, timer) => self.timers.start(sender, id, timer),
+                Effect::CancelTimer(id) => _ = self.timers.cancel(sender, id),
+                Effect::Heard(heard) => self.subscribers.tell(&heard, limits),
+                Effect::Switch(name, on) => _ = self.switches.insert(name, on),
+                Effect::Shutdown => self.shutdown = self.shutdown.or(sender),
+            }
+        }
+    }
+
+    /// Refuses to let a sender have `more` waiting.
+    pub fn make_room(&self, sender: Sender, mut more: Backlog, limits: &Limits) -> Result<(), Error> {
+        let asked = more;
+        more += self.queue.backlog(sender);
+        more += self.timers.backlog(sender);
+        let Limits { queued_events, queued_bytes, timers, .. } = *limits;
+        let limit = match more {
+            Backlog { events, .. } if asked.events > 0 && events > queued_events => {
+                format!("{queued_events} queued events")
+            }
+            Backlog { timers: wanted, .. } if asked.timers > 0 && wanted > timers => {
+                format!("{timers} timers")
+            }
+            Backlog { bytes, .. } if asked.bytes > 0 && bytes > queued_bytes => {
+                format!("{queued_bytes} bytes of queued events and timers")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::limit(format!("the sender has reached the limit of {limit}")))
+    }
+}
+
+impl Runtime {
+    /// Queues an event, to be released if the attempt commits. `sender` is a module, or none for the game.
+    pub fn send(
+        &self,
+        attempt: &mut Attempt,
+        sender: Option<usize>,
+        target: u64,
+        event: &EventType,
+        row: &[u8],
+    ) -> Result<(), Error> {
+        letter(target, event, row)?.map_or(Ok(()), |letter| self.hold(attempt, sender, Effect::Send(letter)))
+    }
+
+    /// Has an event queued later, under an id that the attempt has reserved.
+    pub fn start_timer(
+        &self,
+        attempt: &mut Attempt,
+        sender: Option<usize>,
+        (id, Timing { delay, period }): (u64, Timing),
+        target: u64,
+        event: &EventType,
+        row: &[u8],
+    ) -> Result<(), Error> {
+        if let Some(odd) = period.into_iter().chain([delay]).find(|time| !(0.0..f64::INFINITY).contains(time))
+        {
+            let message = format!("expected 0 or more seconds for a timer, found {odd}");
+            return Err(wardian_store::Error::OutOfRange(message).into());
+        }
+        let Some(letter) = letter(target, event, row)? else { return Ok(()) };
+        let timer = Timer { due: now(self.clock()) + delay, period, letter };
+        self.hold(attempt, sender, Effect::StartTimer(id, timer))
+    }
+
+    /// Stops a timer if the attempt commits. One that has ended, or is another module's, is left alone.
+    pub fn cancel_timer(&self, attempt: &mut Attempt, sender: Option<usize>, id: u64) -> Result<(), Error> {
+        self.hold(attempt, sender, Effect::CancelTimer(id))
+    }
+
+    pub(crate) fn hold(&self, attempt: &mut Attempt, sender: Sender, effect: Effect) -> Result<(), Error> {
+        let mut held = attempt.outbox.backlog(sender);
+        held += effect.weight();
+        self.post.lock().make_room(sender, held, &self.limits)?;
+        attempt.outbox.push(sender, effect);
+        Ok(())
+    }
+}
+
+/// None if the event's owner is absent, since then nobody can be listening.
+fn letter(target: u64, event: &EventType, row: &[u8]) -> Result<Option<Letter>, Error> {
+    let row = event.view.write(None, row)?.into_owned();
+    Ok(event.index.map(|event| Letter { target, event, row }))
+}

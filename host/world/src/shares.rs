@@ -1,0 +1,52 @@
+//! Shares a tick's budget for deliveries among the senders.
+//!
+//! Half of it is set aside in equal parts, so that a flood in one stage cannot hold up what others
+//! send in the next. The rest, and in the last stage all that is left, goes to whoever is waiting,
+//! though to none more than an equal part while another waits.
+
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use crate::Limits;
+use crate::queue::Sender;
+
+/// All in one unit: that of a delivery which takes next to no fuel or time.
+pub(crate) struct Shares<'a> {
+    limits: &'a Limits,
+    /// What is set aside for each sender, and how much of all that is still unused.
+    assured: usize,
+    set_aside: usize,
+    used: FxHashMap<Sender, usize>,
+    total: usize,
+}
+
+impl<'a> Shares<'a> {
+    pub fn new(limits: &'a Limits, senders: usize) -> Self {
+        let assured = (limits.deliveries / (2 * senders)).max(1);
+        Self { limits, assured, set_aside: assured * senders, used: FxHashMap::default(), total: 0 }
+    }
+
+    /// Whether `sender` may have another delivery, while so many senders are waiting.
+    pub fn allows(&self, sender: Sender, waiting: usize, is_last_stage: bool) -> bool {
+        let (budget, used) = (self.limits.deliveries, self.used.get(&sender).copied().unwrap_or(0));
+        let spoken_for = self.total + if is_last_stage { 0 } else { self.set_aside };
+        self.total < budget && (used < self.assured || spoken_for < budget && used < budget.div_ceil(waiting))
+    }
+
+    /// A delivery costs the largest of its parts of the three budgets.
+    pub fn spend(&mut self, sender: Sender, fuel: u64, time: Duration) {
+        let Limits { deliveries, fuel_ceiling, delivery_time, .. } = *self.limits;
+        let part = |spent: u128, whole: u128| {
+            (spent.min(whole) * deliveries as u128).div_ceil(whole.max(1)) as usize
+        };
+        let of_time = delivery_time.map_or(0, |whole| part(time.as_nanos(), whole.as_nanos()));
+        let cost = part(fuel.into(), fuel_ceiling.into()).max(of_time).max(1);
+
+        let used = self.used.entry(sender).or_default();
+        self.set_aside -= cost.min(self.assured.saturating_sub(*used));
+        // One costly delivery overdraws its sender's account, and not the others'.
+        self.total = self.total.saturating_add(cost.min(deliveries.div_ceil(2)));
+        *used = used.saturating_add(cost);
+    }
+}
