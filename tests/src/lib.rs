@@ -1,0 +1,18 @@
+//! Compiles and runs the Rust examples in the README and the manual.
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($name:ident $path:literal)*) => {$(
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme "../../README.md"
+    embedding "../../docs/embedding.md"
+    events "../../docs/events.md"
+    modules "../../docs/modules.md"
+    schedule "../../docs/schedule.md"
+    store "../../docs/store.md"
+}
