@@ -58,6 +58,16 @@ fn changing_one_instance_leaves_the_other_and_the_prefab() {
 }
 
 #[test]
+fn pushing_to_one_instances_list_leaves_the_other_and_the_prefab() {
+    let world = pets();
+    let cat = world.prefab("cat").unwrap();
+    let [first, second] = [(); 2].map(|()| world.spawn_prefab("cat").unwrap());
+    world.transact(|tx| tx.get_mut::<Pet>(first).map(|mut pet| pet.friends.push(second))).unwrap();
+    let friends = |target: Target| world.get::<Pet>(target).unwrap().unwrap().friends.len();
+    assert_eq!([first.into(), second.into(), cat.into()].map(friends), [4, 3, 3]);
+}
+
+#[test]
 fn an_instance_keeps_its_undeclared_components_and_an_empty_one_lives() {
     let world = pets();
     let flea = world.spawn_prefab("flea").unwrap();

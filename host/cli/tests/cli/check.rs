@@ -1,8 +1,6 @@
-use std::path::Path;
-
 use serde_json::json;
 
-use crate::project::{Output, Project};
+use crate::project::Project;
 
 const FARM: &str = "[module]\nname = 'farm'\nversion = '1.0.0'\n[dependencies]\nweather = '^2'";
 
@@ -42,19 +40,21 @@ fn a_warning_fails_only_a_strict_check() {
 }
 
 #[test]
-fn terasologys_modules_load_with_no_error() {
-    let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/terasology");
-    if !shared.is_dir() {
-        assert!(std::env::var_os("WARDIAN_REQUIRE_SHARED").is_none(), "{} is missing", shared.display());
-        return eprintln!("skipped: {} is missing", shared.display());
-    }
-    let project = Project::empty();
-    let run = |line| Output::of(project.command(line).current_dir(&shared)).succeeds().json();
-
-    let result = run("check engine unittest gestalt-test --json");
-    assert_eq!((result["modules"].as_array().unwrap().len(), &result["prefabs"]), (3, &json!(60)));
-    assert!(result["problems"].as_array().unwrap().iter().all(|problem| problem["severity"] == "warning"));
-
-    let result = run("prefab engine:explosiveDamage engine --json");
-    assert_eq!(result["entities"]["root"]["blockDamageModifier"]["impulsePower"], 200);
+fn two_patches_to_one_field_are_both_named_and_the_later_wins() {
+    let patcher = |project: Project, name: &str, fields: &str| {
+        let manifest =
+            format!("module = {{ name = '{name}', version = '1.0.0' }}\ndependencies.health = '1'");
+        project.with(&format!("mods/{name}/module.toml"), manifest).with(
+            &format!("mods/{name}/deltas/health/prefabs/animal.prefab"),
+            format!("{{ Health: {{ {fields} }} }}"),
+        )
+    };
+    let project = patcher(patcher(Project::pets(), "b", "max: 3"), "a", "current: 1, max: 2");
+    project.run("check mods --strict").fails_saying(&[
+        "mods/a/deltas/health",
+        "mods/b/deltas/health",
+        "`b` loads later",
+    ]);
+    let animal = project.run("prefab animal mods --json").succeeds().json();
+    assert_eq!(animal["entities"]["root"]["health:Health"], json!({ "current": 1.0, "max": 3.0 }));
 }

@@ -9,4 +9,5 @@ mod project;
 mod run;
 mod rust_modules;
 mod scene;
+mod terasology;
 mod usage;

@@ -113,6 +113,7 @@ pub fn load_order(packages: Vec<Package>, ignore_missing: bool, problems: &mut V
         modules.graph.push(&package.manifest.name, edges(&package).map(|(name, _)| name));
         modules.packages.push(package);
     }
+    found.values().for_each(|left_out| left_out.check_syntax(&reporter));
     modules
 }
 

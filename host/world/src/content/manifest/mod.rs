@@ -108,8 +108,8 @@ pub fn is_valid_module_name(name: &str) -> bool {
 }
 
 fn module_name((name, span): (&str, Span), source: &Source, reporter: &Reporter) -> Option<String> {
-    if is_valid_module_name(name) {
-        return Some(name.to_ascii_lowercase());
+    if is_valid_module_name(name.trim()) {
+        return Some(name.trim().to_ascii_lowercase());
     }
     let problem = source.error(span, format!("{} is no valid module name", quoted(name)));
     reporter.fail(problem.with_help(MODULE_NAME_RULE))

@@ -40,7 +40,9 @@ pub(super) fn read(manifest: &mut Manifest, root: &Node, source: &Source, report
 
 /// A text, or the English one of its translations.
 fn english(node: &Node) -> Option<&str> {
-    node.as_str().or_else(|| node.as_object()?.iter().find(|entry| &*entry.key == "en")?.value.as_str())
+    node.as_str().or_else(|| {
+        node.as_object()?.iter().find(|entry| entry.key.eq_ignore_ascii_case("en"))?.value.as_str()
+    })
 }
 
 fn release(table: &Table, key: &str, source: &Source, reporter: &Reporter) -> Option<Version> {

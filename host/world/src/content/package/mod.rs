@@ -14,6 +14,7 @@ pub use path::Role;
 use super::manifest::MANIFEST_FILES;
 use super::problem::{printable, quoted};
 use super::reporter::Reporter;
+use super::text::Source;
 use super::{Manifest, Problem};
 
 /// The most bytes of a module's `.wasm` file, and of all the files of a module's folder.
@@ -90,6 +91,20 @@ impl Package {
         path::inside(&self.origin, path)
     }
 
+    /// For a module that is left out: what its files mean cannot be known, but whether they parse can.
+    pub(super) fn check_syntax(&self, reporter: &Reporter) {
+        let Manifest { name, terasology, .. } = &self.manifest;
+        for (path, bytes) in &self.files {
+            if let Role::Prefab { .. } | Role::Delta { .. } | Role::Override { .. } | Role::Scene { .. } =
+                Role::of(path)
+                && let Err(problem) = Source::decode(&self.file_name(path), bytes, Some(name), *terasology)
+                    .and_then(|source| source.parse_json())
+            {
+                reporter.add(*problem);
+            }
+        }
+    }
+
     fn assemble(
         origin: &str,
         problems: &mut Vec<Problem>,
@@ -103,6 +118,7 @@ impl Package {
             Some(Self { origin: origin.clone(), manifest, files, code: None })
         });
         let sound = reporter.errors() == 0;
+        package.iter().filter(|_| !sound).for_each(|package| package.check_syntax(&reporter));
 
         let named = package.as_ref().map(|package| package.manifest.name.clone());
         let name = named.filter(|name| !name.is_empty()).or_else(|| path::likely_module(&origin));

@@ -44,6 +44,26 @@ impl File<'_> {
     }
 }
 
+struct Redirect<'a> {
+    module: usize,
+    name: &'a str,
+    target: Box<str>,
+    source: Source,
+    span: Span,
+}
+
+impl<'a> Redirect<'a> {
+    fn read(name: &'a str, file: File, reporter: &Reporter) -> Option<Self> {
+        let source = file.decode(reporter)?;
+        let (target, span) = source.parse_name().map_err(|problem| reporter.add(*problem)).ok()?;
+        Some(Self { module: file.module, name, target, source, span })
+    }
+
+    fn find(&self, names: &Names) -> Result<usize, Miss> {
+        names.find(self.target.trim(), Viewpoint::Module(self.module))
+    }
+}
+
 pub(super) struct Recipe<'a> {
     pub id: u64,
     pub base: File<'a>,
@@ -78,9 +98,7 @@ impl<'a> Catalog<'a> {
                 Role::Prefab { name } => {
                     own.insert(format!("{}:{name}", file.package.manifest.name).to_lowercase(), (name, file));
                 }
-                Role::Redirect { name } => {
-                    redirects.extend(file.decode(reporter).map(|text| (name, file, text)))
-                }
+                Role::Redirect { name } => redirects.extend(Redirect::read(name, file, reporter)),
                 Role::Scene { name } => {
                     catalog.scene_names.add(file.module, &file.package.manifest.name, name);
                     catalog.scenes.push(file);
@@ -119,20 +137,13 @@ impl<'a> Catalog<'a> {
     }
 
     /// Each round resolves the redirects that lead to a name known before it.
-    fn add_redirects(
-        &mut self,
-        mut waiting: Vec<(&str, File, Source)>,
-        ignore_missing: bool,
-        reporter: &Reporter,
-    ) {
-        let find = |names: &Names, file: &File, source: &Source| {
-            names.find(redirect_target(source).0, Viewpoint::Module(file.module))
-        };
+    fn add_redirects(&mut self, mut waiting: Vec<Redirect>, ignore_missing: bool, reporter: &Reporter) {
         for _ in 0..MAX_DEPTH {
             let mut found = Vec::new();
-            waiting.retain(|(name, file, source)| {
-                find(&self.names, file, source)
-                    .map(|prefab| found.push((file.module, *name, prefab)))
+            waiting.retain(|redirect| {
+                redirect
+                    .find(&self.names)
+                    .map(|prefab| found.push((redirect.module, redirect.name, prefab)))
                     .is_err()
             });
             if found.is_empty() {
@@ -140,9 +151,9 @@ impl<'a> Catalog<'a> {
             }
             found.into_iter().for_each(|(module, name, prefab)| self.names.alias(module, name, prefab));
         }
-        for (_, file, source) in waiting {
-            let (target, span) = redirect_target(&source);
-            let problem = match find(&self.names, &file, &source) {
+        for redirect in &waiting {
+            let (source, span, target) = (&redirect.source, redirect.span, redirect.target.trim());
+            let problem = match redirect.find(&self.names) {
                 Ok(_) => source.error(span, format!("redirects chain deeper than the limit of {MAX_DEPTH}")),
                 Err(miss) => {
                     let (message, hint) =
@@ -203,11 +214,6 @@ impl<'a> Catalog<'a> {
             reporter.add(file.problem(Severity::Warning, &message).with_help(help));
         }
     }
-}
-
-fn redirect_target(source: &Source) -> (&str, Span) {
-    let (start, text) = (source.text.len() - source.text.trim_start().len(), source.text.trim());
-    (text.trim_matches('"'), Span::new(start..start + text.len()))
 }
 
 /// A module's prefabs, redirects, deltas, overrides and scenes, one file for each name.

@@ -15,6 +15,9 @@ const FLAT_KEYS: [&str; 4] = ["parent", "persisted", "alwaysRelevant", "removedC
 pub(super) const MAIN_KEYS: [&str; 6] =
     ["inherit", "entity", "entities", "parent", "persisted", "removedComponents"];
 
+pub(super) const COMPONENTS_HELP: &str =
+    "components go inside `entity`, as in `\"entity\": { \"Health\": {} }`";
+
 pub(super) struct Layer {
     /// The module that the file belongs to, whose dependencies its bare names see.
     pub module: usize,
@@ -151,7 +154,7 @@ impl Layer {
             (Some("parent"), _) => did_you_mean("inherit"),
             (Some(_), _) => "in this form, `\"Component\": null` drops a component".into(),
             (None, Some(close)) => did_you_mean(close),
-            (None, None) => "components go inside `entity`, as in `\"entity\": { \"Health\": {} }`".into(),
+            (None, None) => COMPONENTS_HELP.into(),
         };
         let message =
             format!("expected `inherit`, `entity`, `entities` or `root`, found {}", quoted(&entry.key));

@@ -213,6 +213,14 @@ proptest! {
     }
 
     #[test]
+    fn damaged_redirects_are_handled(text in damaged("// é\nhealth:a, /* x */")) {
+        let files = [(HEALTH.0, HEALTH.1.into()), ("health/prefabs/a.prefab", "{}".into()), ("health/prefabs/b.redirect", text)];
+        let loaded = load(&files, false);
+        check_sound(&loaded);
+        assert_eq!(loaded.prefabs.lookup("b", None).is_some(), loaded.problems.is_empty());
+    }
+
+    #[test]
     fn damaged_manifests_are_handled(
         toml in damaged(format!("{}[access]\nread = ['a:*']\n[dependencies]\nb = {{ version = '^1' }}", HEALTH.1)),
         json in damaged("{ id: b, version: '1.0.0-SNAPSHOT', dependencies: [{ id: c, minVersion: '0.1.0' }] }"),

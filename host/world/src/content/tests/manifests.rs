@@ -142,3 +142,16 @@ fn of_two_manifests_module_toml_is_used_with_a_warning() {
     let loaded = check(&[HEALTH, PETS, UNTIDY_PETS], &["warning: pets/module.txt: this file is ignored"]);
     assert!(!loaded.modules.packages()[1].manifest.terasology);
 }
+
+#[test]
+fn a_manifest_that_was_pasted_is_read_or_told_why_not() {
+    assert_eq!(check(&[("pets/module.txt", "{ id: ' Pets ' }")], &[]).order(), ["pets"]);
+    check(&[("pets/module.toml", "```toml\n[module]\n```")], &[":1: …found a Markdown code fence; remove"]);
+}
+
+#[test]
+fn the_files_of_a_module_that_is_left_out_are_still_parsed() {
+    let (cat, yard) = ((CAT, "{ Health: "), ("pets/scenes/yard.scene", "{\n\n]"));
+    check(&[PETS, cat, yard], &["`pets` needs `health`", "cat.prefab:1: ", "yard.scene:3: "]);
+    check(&[(PETS.0, "module = { name = 'pets' }"), cat], &["lacks `version`", "cat.prefab:1: "]);
+}

@@ -97,6 +97,23 @@ fn a_redirect_is_another_name() {
 }
 
 #[test]
+fn a_redirect_may_have_quotes_and_comments() {
+    for text in ["'health:wolf'", "// renamed\n\"wolf\",\n", "/* x */ Health:Wolf; # old", "wolf // old\n\n"]
+    {
+        assert_eq!(
+            check(&with_wolf(&[("a/prefabs/dog.redirect", text)]), &[]).prefab("dog").name,
+            "health:wolf"
+        );
+    }
+    for (text, expected) in [
+        ("", ":1: expected a prefab's name, found the end of the file"),
+        ("wolf\nfox", ":2: expected the end of the file after one name, found `fox`"),
+    ] {
+        check(&with_wolf(&[("a/prefabs/dog.redirect", text)]), &[expected]);
+    }
+}
+
+#[test]
 fn two_files_of_one_name_are_never_settled_silently() {
     let twin = "pets/prefabs/Cat.prefab";
     let both = format!("two files define `pets:cat`: `{twin}` and `{CAT}`");

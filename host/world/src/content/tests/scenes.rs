@@ -69,6 +69,9 @@ fn a_mistake_names_its_line_and_cause() {
         ("{ name: tom }", "an instance lacks `prefab`"),
         ("cat", "expected an object for an instance, found the string `cat`; write `{ \"prefab\""),
         ("{ prefab: cat,\n cuont: 2 }", ":2: an instance has no key `cuont`; did you mean `count`?"),
+        ("{ prefab: cat, Tame: {} }", "no key `Tame`; components go inside `entity`"),
+        ("{ prefab: cat, entitys: {} }", "no key `entitys`; did you mean `entity`?"),
+        ("{ prefab: cat, name: 0 }", "`0` is no valid instance name"),
         ("{ prefab: cat, count: 0 }", "from 1 to 1000000 for `count`, found the number `0`"),
         ("{ prefab: cat, count: 1.5 }", "found the number `1.5`"),
         ("{ prefab: cat, count: 1, Count: 2 }", "`Count` is given twice"),
@@ -96,7 +99,7 @@ fn a_mistake_names_its_line_and_cause() {
         check_yard(instances, &[expected]);
     }
     check_file("{}", &["a scene lacks `instances`"]);
-    check_file("[]", &["expected keys and values for a scene, found a list of 0"]);
+    check_file("[]", &["expected an object for a scene, found a list of 0; write"]);
 }
 
 #[test]

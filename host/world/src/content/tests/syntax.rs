@@ -54,6 +54,7 @@ fn a_syntax_error_names_its_line_and_cause() {
         ("{ parent: pets:dog }", ":1: …a value that holds `:` needs quotes"),
         ("{ a: 'C:\\dos' }", ":1: `\\d` is no valid escape"),
         ("{ a: '\\ud83d' }", ":1: `\\ud83d` is no valid escape"),
+        ("\n```json\n{}\n```", ":2: expected the file's contents, found a Markdown code fence"),
         ("{ /* a", ":1: this comment is never closed"),
         ("{}\n}", ":2: expected the end of the file, found `}`"),
     ] {

@@ -13,6 +13,7 @@ type Parsed<T> = Result<T, Box<Problem>>;
 
 impl Source {
     pub fn parse_json(&self) -> Parsed<Node> {
+        self.refuse_fence()?;
         let mut parser = Parser { source: self, rest: &self.text, values: 0, runaway: None };
         if parser.peek()?.is_none() {
             let problem = self.error(Span::default(), "expected an object, found an empty file");
@@ -22,6 +23,32 @@ impl Source {
         match parser.peek()? {
             None => Ok(node),
             Some(_) => Err(parser.unexpected("the end of the file")),
+        }
+    }
+
+    /// The one name that a redirect holds. It needs no quotes, even if it has a colon or a space.
+    pub fn parse_name(&self) -> Parsed<(Box<str>, Span)> {
+        self.refuse_fence()?;
+        let mut parser = Parser { source: self, rest: &self.text, values: 0, runaway: None };
+        let next = parser.peek()?;
+        let start = parser.offset();
+        let name = match next {
+            Some(quote @ ('"' | '\'')) => parser.string(quote)?,
+            _ => {
+                let line = parser.rest.split(['\n', '/', '#']).next().unwrap_or_default();
+                match line.trim_end_matches(|c| is_space(c) || c == ',' || c == ';').len() {
+                    0 => return Err(parser.unexpected("a prefab's name")),
+                    len => parser.take(len).into(),
+                }
+            }
+        };
+        let span = parser.since(start);
+        if matches!(parser.peek()?, Some(',' | ';')) {
+            parser.take(1);
+        }
+        match parser.peek()? {
+            None => Ok((name, span)),
+            Some(_) => Err(parser.unexpected("the end of the file after one name")),
         }
     }
 }

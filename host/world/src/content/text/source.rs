@@ -56,6 +56,18 @@ impl Source {
         self.problem(if self.tolerant { Severity::Warning } else { Severity::Error }, span, message.as_ref())
     }
 
+    /// Refuses text that was copied out of a chat or a web page with the marks around it.
+    pub(super) fn refuse_fence(&self) -> Result<(), Box<Problem>> {
+        let rest = self.text.trim_start();
+        if !rest.starts_with("```") {
+            return Ok(());
+        }
+        let start = self.text.len() - rest.len();
+        let problem = self
+            .error(Span::new(start..start + 3), "expected the file's contents, found a Markdown code fence");
+        Err(problem.with_help("remove this line, and the one that closes it").into())
+    }
+
     /// The line on which a span starts, from 1.
     pub fn line(&self, span: Span) -> u32 {
         self.line_starts().partition_point(|start| *start <= span.start) as u32

@@ -25,11 +25,27 @@ impl<'a, 'p> Table<'a, 'p> {
         source: &'a Source,
         reporter: &'a Reporter<'p>,
     ) -> Option<Self> {
+        Self::with_hint(node, title, keys, source, reporter, |_| None)
+    }
+
+    /// `hint` may know better than the closest key what an unknown one was meant as.
+    pub fn with_hint(
+        node: &'a Node,
+        title: &str,
+        keys: &[&'static str],
+        source: &'a Source,
+        reporter: &'a Reporter<'p>,
+        hint: impl Fn(&Entry) -> Option<String>,
+    ) -> Option<Self> {
         let entries = source.distinct(source.entries(node, title, reporter)?, reporter, |entry| {
             let known = keys.iter().copied().find(|key| key.eq_ignore_ascii_case(&entry.key));
             if known.is_none() && !source.tolerant {
                 let problem = source.error(entry.span, format!("{title} has no key {}", quoted(&entry.key)));
-                reporter.add(problem.with_hint(reporter.choices(&entry.key, keys.iter().copied())));
+                reporter.add(
+                    problem.with_hint(
+                        hint(entry).or_else(|| reporter.choices(&entry.key, keys.iter().copied())),
+                    ),
+                );
             }
             known
         });

@@ -9,6 +9,7 @@ use crate::content::problem::quoted;
 
 impl Source {
     pub fn parse_toml(&self) -> Result<Node, Box<Problem>> {
+        self.refuse_fence()?;
         let table = DeTable::parse(&self.text).map_err(|error| self.toml_error(&error))?;
         self.toml_node(DeValue::Table(table.into_inner()), Span::default(), 1)
     }

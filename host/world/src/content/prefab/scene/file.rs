@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::{Cast, MAX_ENTITIES};
-use crate::content::Problem;
-use crate::content::prefab::layer::{Layer, Name};
+use crate::content::prefab::layer::{COMPONENTS_HELP, Layer, Name};
 use crate::content::problem::quoted;
 use crate::content::reporter::Reporter;
 use crate::content::text::{Entry, Kind, Node, Span, Table};
+use crate::content::{Problem, suggest};
 
 const KEYS: [&str; 5] = ["prefab", "name", "count", "entity", "entities"];
 
@@ -28,6 +28,10 @@ pub(super) fn read<'a>(
     reporter: &'a Reporter,
 ) -> Option<(Vec<Item<'a>>, Cast)> {
     let source = &layer.source;
+    if node.as_object().is_none() {
+        let problem = source.error(node.span, node.mismatch("an object for a scene"));
+        return reporter.fail(problem.with_help("write `{ \"instances\": [ … ] }`"));
+    }
     let top = Table::new(node, "a scene", &["instances"], source, reporter)?;
     top.require("instances", "\"instances\": [{ \"prefab\": \"NAME\" }]");
     let (mut items, mut cast) = (Vec::<Item>::new(), Cast::default());
@@ -66,7 +70,11 @@ impl<'a> Item<'a> {
             let problem = source.error(node.span, node.mismatch("an object for an instance"));
             return reporter.fail(problem.with_help("write `{ \"prefab\": \"NAME\" }`"));
         }
-        let table = Table::new(node, "an instance", &KEYS, source, reporter)?;
+        let table = Table::with_hint(node, "an instance", &KEYS, source, reporter, |entry| {
+            let is_component =
+                entry.value.as_object().is_some() && suggest(&entry.key, ["entity", "entities"]).is_none();
+            is_component.then(|| COMPONENTS_HELP.into())
+        })?;
         table.require("prefab", "\"prefab\": \"NAME\"");
         let name_at = |key, expected| {
             let node = table.get(key)?;
@@ -77,6 +85,11 @@ impl<'a> Item<'a> {
         let prefab = name_at("prefab", "a prefab's name");
         let name = name_at("name", "a name for the instance")
             .filter(|name| layer.accepts_name(&name.text, name.span, "instance", reporter));
+        if let Some(Name { span, .. }) = name.as_ref().filter(|name| name.text == "0") {
+            let problem =
+                source.error(*span, "`0` is no valid instance name, since in a field it means no entity");
+            reporter.add(problem.with_help("start the name with a letter"));
+        }
         let count = table.get("count").and_then(|node| {
             let expected = || node.mismatch(&format!("a whole number from 1 to {MAX_ENTITIES} for `count`"));
             count(node).or_else(|| reporter.fail(source.error(node.span, expected())))
