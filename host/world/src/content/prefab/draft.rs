@@ -9,7 +9,7 @@ use super::inclusion::MAX_ENTITIES;
 use super::layer::{Layer, LayerEntity, Name};
 use super::references::{Scope, Siblings};
 use super::resolver::{Fate, Resolver};
-use super::{Prefab, PrefabEntity, ownership};
+use super::{Link, Mention, Prefab, PrefabEntity, ownership};
 use crate::content::problem::quoted;
 use crate::content::text::{Entry, Span};
 
@@ -81,10 +81,14 @@ impl<'a, 'p> Draft<'a, 'p> {
             // A delta that is over its own budget does not take another module's prefab with it.
             draft.apply().or(draft.is_delta.then_some(()))?;
         }
+        let root = draft.root?;
+        let owns_root = |(link, mention): (Link, Mention)| mention.owned && link == Link::Sibling(root);
+        let root_is_owned = draft.entities.iter().flat_map(PrefabEntity::links).any(owns_root);
         let built = Prefab {
             id: recipe.id,
             name: resolver.names.full(prefab).into(),
-            root: draft.root?,
+            root,
+            root_is_owned,
             persisted,
             instance_size: draft.entities.len(),
             entities: draft.entities,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use wardian_store::MAX_DEPTH;
 
 use super::resolver::{Fate, Resolver};
-use super::{Link, Mention, Prefab};
+use super::{Link, Mention, Prefab, ownership};
 use crate::content::problem::chain;
 
 /// The most entities of one instance.
@@ -16,6 +16,8 @@ struct Include {
     prefab: usize,
     times: usize,
     first: Mention,
+    /// The first in an owning field.
+    owning: Option<Mention>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -56,6 +58,7 @@ pub(super) fn check(resolver: &Resolver, slots: &mut [Option<Prefab>]) {
                 continue;
             }
             path.pop();
+            walk.check_owning(prefab, slots);
             let size = walk.leave(prefab, slots[prefab].as_ref().map_or(0, |built| built.entities.len()));
             let kept = slots[prefab].take().filter(|_| resolver.fate(prefab) == Fate::Sound);
             slots[prefab] = kept.map(|built| Prefab { instance_size: size, ..built });
@@ -67,8 +70,14 @@ fn includes(prefab: &Prefab, indices: &HashMap<u64, usize>) -> Vec<Include> {
     let mut includes = indexmap::IndexMap::new();
     for (link, first) in prefab.entities.iter().flat_map(|entity| entity.links()) {
         if let Link::Instance(id) = link {
-            includes.entry(id).or_insert_with(|| Include { prefab: indices[&id], times: 0, first }).times +=
-                1;
+            let include = includes.entry(id).or_insert_with(|| Include {
+                prefab: indices[&id],
+                times: 0,
+                first,
+                owning: None,
+            });
+            include.times += 1;
+            include.owning = include.owning.or(first.owned.then_some(first));
         }
     }
     includes.into_values().collect()
@@ -99,6 +108,21 @@ impl Walk<'_, '_> {
                 }
             }
             Visit::Open(_) | Visit::Done(_) => {}
+        }
+    }
+
+    fn check_owning(&self, prefab: usize, slots: &[Option<Prefab>]) {
+        let flaw_of = |include: &Include| {
+            Some((include.owning?, ownership::flaw_in_owning(slots[include.prefab].as_ref()?)?))
+        };
+        if self.resolver.fate(prefab) == Fate::Sound
+            && let Some((mention, flaw)) = self.includes[prefab].iter().find_map(flaw_of)
+        {
+            let message = format!("in `{}`, {flaw}", self.resolver.name(prefab));
+            self.resolver
+                .reporter
+                .add(self.resolver.misused(prefab, mention, message).with_help(ownership::HELP));
+            self.resolver.doom(prefab, Fate::Failed);
         }
     }
 

@@ -67,6 +67,8 @@ pub struct Prefab {
     pub file: String,
     /// The entities of one instance, with those of the prefabs that it includes.
     pub instance_size: usize,
+    /// Whether another of its entities owns the root, which nothing else can then.
+    root_is_owned: bool,
 }
 
 /// One entity of a prefab.

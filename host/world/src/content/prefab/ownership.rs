@@ -25,6 +25,12 @@ pub(super) fn check(resolver: &Resolver, index: usize, prefab: &Prefab) -> Optio
     resolver.reporter.fail(problem.with_help(HELP))
 }
 
+/// What is wrong with naming `included` in an owning field, if anything is.
+pub(super) fn flaw_in_owning(included: &Prefab) -> Option<String> {
+    let name = &included.name;
+    included.root_is_owned.then(|| format!("the root of `{name}` is owned twice: here, and within `{name}`"))
+}
+
 /// Fails unless each of so many entities has at most one owner, and none owns itself through others.
 pub(super) fn check_forest<P: Copy>(
     entities: usize,

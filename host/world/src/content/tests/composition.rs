@@ -77,6 +77,18 @@ fn ownership_among_siblings_is_a_forest() {
 }
 
 #[test]
+fn an_included_root_that_has_an_owner_cannot_get_another() {
+    let cell = ("pets/prefabs/cell.prefab", "{ entities: { root: {}, jail: { Holder: { item: root } } } }");
+    check(&[HEALTH, PETS, cell, (CAT, &including("cell"))], &[]);
+    let owning = "entity: { Holder: { friend: cell,\nitem: cell } }";
+    let (prefab, scene) =
+        (format!("{{ {owning} }}"), format!("{{ instances: {{ prefab: cell, {owning} }} }}"));
+    for file in [(CAT, &*prefab), ("pets/scenes/yard.scene", &scene)] {
+        check(&[HEALTH, PETS, cell, file], &[":2: …the root of `pets:cell` is owned twice"]);
+    }
+}
+
+#[test]
 fn a_cycle_of_includes_is_one_error_with_the_chain() {
     let files = series(3, |n| including(&format!("p{}, p0", (n + 1) % 3)));
     assert!(

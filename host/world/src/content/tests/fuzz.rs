@@ -91,7 +91,7 @@ fn tangled_prefab() -> impl Strategy<Value = String> {
 
 /// Well-formed scenes whose instances name those prefabs, their entities and each other at random.
 fn tangled_scene() -> impl Strategy<Value = String> {
-    let target = || select(&["null", "null", "x0", "x1", "x2", "root", "'this:a'", "p0", "p3"][..]);
+    let target = || select(&["null", "null", "x0", "x1", "x2", "root", "'this:a'", "p0", "p2", "p3"][..]);
     let components = prop_oneof![
         3 => (target(), target()).prop_map(|(a, b)| format!("Holder: {{ friends: [{a}], item: {b} }}")),
         1 => select(&["", "Holder: null", "Odd: { y: 2 }", "Odd: null"][..]).prop_map(String::from),

@@ -10,7 +10,7 @@ use crate::content::prefab::edit::Edit;
 use crate::content::prefab::layer::{Layer, Name};
 use crate::content::prefab::references::{Scope, Siblings};
 use crate::content::prefab::resolver::{Fate, Resolver};
-use crate::content::prefab::{Link, Prefab, PrefabEntity, Undeclared, prefab_id};
+use crate::content::prefab::{Link, Prefab, PrefabEntity, Undeclared, ownership, prefab_id};
 use crate::content::problem::quoted;
 use crate::content::text::Node;
 
@@ -138,14 +138,18 @@ impl<'a> Placing<'a, '_> {
         Some(Placement { prefab: prefab.id, roots: item.roots.clone(), instance_size, changed })
     }
 
-    /// The entities of the prefabs that one entity includes. The scene shares the fate of any that is dropped.
+    /// Checks the prefabs that one entity includes, and counts their entities.
     fn included(&self, entity: &PrefabEntity) -> usize {
         let Scope { resolver, subject, .. } = self.scope;
         let sizes = entity.links().filter_map(|(link, mention)| {
             let Link::Instance(id) = link else { return None };
-            let index = self.stock.indices[&id];
-            resolver.follow(subject, index, &resolver.layers[mention.layer], mention.span);
-            Some(self.stock.slots[index].as_ref()?.instance_size)
+            let (index, layer) = (self.stock.indices[&id], &resolver.layers[mention.layer]);
+            resolver.follow(subject, index, layer, mention.span);
+            let included = self.stock.slots[index].as_ref()?;
+            if let Some(flaw) = mention.owned.then(|| ownership::flaw_in_owning(included)).flatten() {
+                resolver.reporter.add(layer.source.error(mention.span, flaw).with_help(ownership::HELP));
+            }
+            Some(included.instance_size)
         });
         sizes.fold(0, usize::saturating_add)
     }
