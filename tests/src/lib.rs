@@ -13,6 +13,7 @@ pages! {
     embedding "../../docs/embedding.md"
     events "../../docs/events.md"
     modules "../../docs/modules.md"
+    prefabs "../../docs/prefabs.md"
     schedule "../../docs/schedule.md"
     store "../../docs/store.md"
 }
