@@ -3,14 +3,27 @@
 //! To add a row, write a file in `rows/` that makes a [`Row`], and name it in [`rows::all`].
 
 mod bodies;
-mod measure;
+mod comparison;
+pub mod memory;
 mod module;
 pub mod report;
 mod row;
 pub mod rows;
+mod sandboxed_luau;
+mod timing;
 
-pub use measure::{Comparison, Timing, measure};
-pub use row::{Contender, Row, Side};
+pub use comparison::{Comparison, Figure};
+pub use row::{Contender, Gauge, Row, Side};
+pub use timing::time_step;
 
 /// Any failure ends the run, so only its message matters.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Compares Wardian with each of a row's peers. It fails if any of them ends in another state.
+pub fn measure(row: &Row) -> Result<Vec<Comparison>> {
+    let figures = match row.gauge {
+        Gauge::Time { steps } => timing::figures(row, steps)?,
+        Gauge::Memory { .. } => memory::figures(row)?,
+    };
+    Ok(Comparison::all(row, &figures))
+}

@@ -2,17 +2,25 @@
 
 use std::process::ExitCode;
 
-use wardian_benches::{Result, measure, report, rows};
+use wardian_benches::{Result, measure, memory, report, rows};
 
 const USAGE: &str = "usage: cargo xtask bench [FILTER] [--json]";
 
 fn main() -> ExitCode {
-    let (flags, filters): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
+    let words: Vec<_> = std::env::args().skip(1).collect();
+    if let Some(served) = memory::serve(&words) {
+        return exit_code(served);
+    }
+    let (flags, filters): (Vec<_>, Vec<_>) = words.into_iter().partition(|word| word.starts_with('-'));
     if filters.len() > 1 || flags.iter().any(|flag| flag != "--json") {
         eprintln!("{USAGE}");
         return ExitCode::from(2);
     }
-    match run(filters.first().map_or("", String::as_str), !flags.is_empty()) {
+    exit_code(run(filters.first().map_or("", String::as_str), !flags.is_empty()))
+}
+
+fn exit_code(result: Result) -> ExitCode {
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(why) => {
             eprintln!("error: {why}");
@@ -31,7 +39,7 @@ fn run(filter: &str, as_json: bool) -> Result {
     }
     let mut comparisons = Vec::new();
     for row in chosen {
-        eprintln!("timing {}", row.name);
+        eprintln!("measuring {}", row.name);
         comparisons.extend(measure(&row).map_err(|why| format!("{}: {why}", row.name))?);
     }
     match as_json {

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::{Comparison, Timing};
+use crate::{Comparison, Figure};
 
 /// A heading, and a line for each comparison.
 pub fn table(comparisons: &[Comparison]) -> String {
-    let heading = ["name", "peer", "ours (spread)", "theirs (spread)", "unit", "ratio", "target"];
+    let heading = ["name", "peer", "ours (spread)", "theirs (spread)", "unit", "ratio", "target", "tuned"];
     let lines: Vec<_> =
         [heading.map(String::from)].into_iter().chain(comparisons.iter().map(cells)).collect();
     let width = |column: usize| lines.iter().map(|line| line[column].len()).max().unwrap_or(0);
@@ -18,7 +18,7 @@ pub fn table(comparisons: &[Comparison]) -> String {
     padded.map(|line| line.trim_end().to_owned()).collect::<Vec<_>>().join("\n")
 }
 
-/// An object for each comparison. `target` and `met` are null for a peer that has no target.
+/// An object for each comparison. The targets and their verdicts are null for a peer that has none.
 pub fn json(comparisons: &[Comparison]) -> Value {
     let object = |comparison: &Comparison| {
         json!({
@@ -26,31 +26,33 @@ pub fn json(comparisons: &[Comparison]) -> Value {
             "peer": comparison.peer,
             "ours": comparison.ours.median,
             "theirs": comparison.theirs.median,
-            "unit": unit(comparison),
+            "unit": comparison.unit,
             "ratio": comparison.ratio(),
             "ours_spread": comparison.ours.spread,
             "theirs_spread": comparison.theirs.spread,
             "target": comparison.target,
-            "met": comparison.is_met(),
+            "met": comparison.meets(comparison.target),
+            "tuned": comparison.tuned,
+            "tuned_met": comparison.meets(comparison.tuned),
         })
     };
     comparisons.iter().map(object).collect()
 }
 
-fn cells(comparison: &Comparison) -> [String; 7] {
-    let time = |timing: Timing| format!("{:.2} ({:2.0}%)", timing.median, timing.spread * 100.0);
-    let verdict = |(target, is_met)| format!("{target:<4} {}", if is_met { "met" } else { "MISSED" });
+fn cells(comparison: &Comparison) -> [String; 8] {
+    let figure = |figure: Figure| format!("{:.2} ({:2.0}%)", figure.median, figure.spread * 100.0);
+    let verdict = |target: Option<f64>, missed| match target.zip(comparison.meets(target)) {
+        Some((target, is_met)) => format!("{target:<5} {}", if is_met { "met" } else { missed }),
+        None => String::new(),
+    };
     [
         comparison.name.into(),
         comparison.peer.into(),
-        time(comparison.ours),
-        time(comparison.theirs),
-        unit(comparison),
+        figure(comparison.ours),
+        figure(comparison.theirs),
+        comparison.unit.clone(),
         format!("{:.3}", comparison.ratio()),
-        comparison.target.zip(comparison.is_met()).map(verdict).unwrap_or_default(),
+        verdict(comparison.target, "MISSED"),
+        verdict(comparison.tuned, "missed"),
     ]
-}
-
-fn unit(comparison: &Comparison) -> String {
-    format!("ns/{}", comparison.item)
 }

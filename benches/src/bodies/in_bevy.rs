@@ -1,31 +1,36 @@
 //! The bodies in bevy_ecs, changed by a scheduled system.
 
 use bevy_ecs::prelude::*;
+use bevy_ecs::system::ScheduleSystem;
 
 use super::{Motion, Position, Vector, Velocity, numbers, scattered};
 use crate::module::DT;
 use crate::{Contender, Result, Side};
 
-struct Bodies {
-    world: World,
+pub struct Bodies {
+    pub world: World,
     schedule: Schedule,
 }
 
 #[derive(Resource)]
-struct Dt(f32);
+pub struct Dt(pub f32);
 
 pub fn bevy<M: Motion>(count: usize) -> Contender {
-    Contender::new("bevy_ecs", move || {
+    Contender::new("bevy_ecs", move || Ok(Bodies::new(count, system::<M>)))
+}
+
+impl Bodies {
+    pub fn new<Marker>(count: usize, systems: impl IntoScheduleConfigs<ScheduleSystem, Marker>) -> Self {
         let (mut world, mut schedule) = (World::new(), Schedule::default());
         world.insert_resource(Dt(DT));
         world.spawn_batch(scattered(count));
-        schedule.add_systems(system::<M>);
-        Ok(Bodies { world, schedule })
-    })
+        schedule.add_systems(systems);
+        Self { world, schedule }
+    }
 }
 
 /// Walks slices, which is what bevy's docs give for work that can use SIMD.
-fn system<M: Motion>(dt: Res<Dt>, mut bodies: Query<(&mut M::Written, &M::Read)>) {
+pub fn system<M: Motion>(dt: Res<Dt>, mut bodies: Query<(&mut M::Written, &M::Read)>) {
     let dt = dt.0;
     for (mut written, read) in bodies.contiguous_iter_mut().expect("both components are stored in tables") {
         for (written, read) in written.iter_mut().zip(read) {

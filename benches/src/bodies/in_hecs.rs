@@ -8,21 +8,25 @@ use super::{Motion, Position, Vector, Velocity, numbers, scattered};
 use crate::module::DT;
 use crate::{Contender, Result, Side};
 
-struct Bodies {
-    world: World,
+pub struct Bodies {
+    pub world: World,
     system: fn(&mut World, f32),
 }
 
 pub fn hecs<M: Motion>(count: usize) -> Contender {
-    Contender::new("hecs", move || {
+    Contender::new("hecs", move || Ok(Bodies::new(count, system::<M>)))
+}
+
+impl Bodies {
+    pub fn new(count: usize, system: fn(&mut World, f32)) -> Self {
         let mut world = World::new();
         world.spawn_batch(scattered(count)).for_each(drop);
-        Ok(Bodies { world, system: system::<M> })
-    })
+        Self { world, system }
+    }
 }
 
 /// Walks each archetype's columns as slices. Unlike a loop over `query_mut`, that can use SIMD.
-fn system<M: Motion>(world: &mut World, dt: f32) {
+pub fn system<M: Motion>(world: &mut World, dt: f32) {
     for archetype in world.archetypes() {
         let columns = archetype.get::<&mut M::Written>().zip(archetype.get::<&M::Read>());
         let Some((mut written, read)) = columns else { continue };

@@ -1,11 +1,10 @@
 //! The bodies inside a sandboxed Luau VM, changed by natively compiled code.
 
-use mlua::chunk::Compiler;
 use mlua::{Function, Lua, Vector};
 
 use super::{Motion, Position, Velocity, numbers, scattered};
 use crate::module::DT;
-use crate::{Contender, Result, Side};
+use crate::{Contender, Result, Side, sandboxed_luau};
 
 /// Luau's numbers are doubles, so it rounds differently.
 const TOLERANCE: f64 = 1e-3;
@@ -31,11 +30,7 @@ pub fn luau_objects<M: Motion>(count: usize) -> Contender {
 
 impl Bodies {
     fn new(storage: &str, system: &str, count: usize) -> Result<Self> {
-        let vm = Lua::new();
-        // Luau takes its fast paths to built-in functions only while the globals cannot be replaced.
-        vm.sandbox(true)?;
-        vm.enable_jit(true);
-        vm.set_compiler(Compiler::new().set_optimization_level(2).set_type_info_level(1));
+        let vm = sandboxed_luau::vm()?;
         let source = format!("--!native\n{storage}\n{system}\nreturn spawn, body, tick");
         let (spawn, body, tick): (Function, _, _) = vm.load(source).call(())?;
         let vector = |[x, y, z]: [f32; 3]| Vector::new(x, y, z);

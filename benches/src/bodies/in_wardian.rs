@@ -2,17 +2,21 @@
 
 use wardian::Host;
 
-use super::{Motion, Position, Velocity, numbers, scattered};
+use super::{Motion, Position, Velocity, declare_extras, numbers, scattered};
 use crate::{Contender, Result, Side, module};
 
-struct Bodies(Host);
+pub struct Bodies(pub Host);
 
 pub fn wardian<M: Motion>(count: usize) -> Contender {
-    Contender::new("wardian", move || {
-        let host = module::load(M::MODULE)?;
+    Contender::new("wardian", move || Bodies::new(count, M::MODULE))
+}
+
+impl Bodies {
+    pub fn new(count: usize, module: &str) -> Result<Self> {
+        let host = module::load(module, declare_extras)?;
         host.world().transact(|tx| scattered(count).try_for_each(|body| tx.spawn(body).map(drop)))?;
-        Ok(Bodies(host))
-    })
+        Ok(Self(host))
+    }
 }
 
 impl Side for Bodies {

@@ -1,11 +1,12 @@
 //! Entities that have a position and a velocity, in each engine. A row says how they change.
 
-mod in_bevy;
-mod in_hecs;
+pub mod in_bevy;
+pub mod in_hecs;
 mod in_luau;
-mod in_wardian;
+pub mod in_wardian;
 
 use bevy_ecs::component::{Component, Mutable};
+use wardian::Module;
 use wardian_sdk::internal::abi::split_mix;
 
 pub use in_bevy::bevy;
@@ -28,7 +29,7 @@ pub trait Motion: 'static {
     fn apply(written: &mut [f32; 3], read: &[f32; 3], dt: f32);
 }
 
-/// [`Position`] or [`Velocity`].
+/// A component of three floats, such as [`Position`].
 pub trait Vector: Component<Mutability = Mutable> {
     fn get(&self) -> &[f32; 3];
     fn get_mut(&mut self) -> &mut [f32; 3];
@@ -36,9 +37,9 @@ pub trait Vector: Component<Mutability = Mutable> {
 
 macro_rules! vectors {
     ($($name:ident)*) => {$(
-        #[derive(Component, wardian_sdk::Component)]
+        #[derive(Clone, Copy, Component, wardian_sdk::Component)]
         pub struct $name {
-            value: [f32; 3],
+            pub value: [f32; 3],
         }
 
         impl Vector for $name {
@@ -57,8 +58,17 @@ macro_rules! vectors {
 
 vectors!(Position Velocity);
 
+// No system uses these. They give an entity its shape and its weight.
+vectors!(Spin Scale Colour Force Extent Glow);
+
+/// Declares the components that no module does.
+pub fn declare_extras(game: &mut Module) {
+    game.declare::<Spin>().declare::<Scale>().declare::<Colour>();
+    game.declare::<Force>().declare::<Extent>().declare::<Glow>();
+}
+
 /// The same scattered bodies for every engine.
-fn scattered(count: usize) -> impl Iterator<Item = (Position, Velocity)> {
+pub fn scattered(count: usize) -> impl Iterator<Item = (Position, Velocity)> {
     (0..count as u64).map(|body| {
         let signed_unit = |draw| (split_mix(body, draw) >> 40) as f32 / (1 << 23) as f32 - 1.0;
         let position = Position { value: [0, 1, 2].map(|draw| 100.0 * signed_unit(draw)) };

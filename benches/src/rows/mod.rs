@@ -1,6 +1,12 @@
 //! The rows, with a file for each kind of work.
 
+mod add_remove;
+mod changed;
+mod flock;
+mod fragmented;
+mod mirror;
 mod moving;
+mod neighbours;
 mod steering;
 mod transfer;
 
@@ -8,5 +14,23 @@ use crate::Row;
 
 /// Every row, in the order of the report.
 pub fn all() -> Vec<Row> {
-    vec![moving::move_100k(), moving::move_1m(), steering::steer_100k(), transfer::transfer()]
+    let mut rows = vec![
+        moving::move_100k(),
+        moving::move_1m(),
+        fragmented::move_fragmented(),
+        steering::steer_100k(),
+        flock::flock_10k(),
+        neighbours::neighbours(),
+        add_remove::add_remove(),
+        changed::changed_1m(),
+        changed::changed_1m().with_preparation("write-and-visit"),
+        mirror::mirror_100k(),
+        mirror::mirror_100k().with_preparation("tick-and-read"),
+        transfer::transfer(),
+        transfer::transfer_2t(),
+    ];
+    if cfg!(target_os = "linux") {
+        rows.push(moving::memory_1m());
+    }
+    rows
 }

@@ -1,26 +1,38 @@
 //! position += velocity × dt. With so little arithmetic, this shows what the boundary costs.
 
-use crate::Row;
 use crate::bodies::{Motion, Position, Velocity, bevy, hecs, luau, luau_objects, wardian};
+use crate::{Gauge, Row};
 
 pub fn move_100k() -> Row {
     let items = 100_000;
     let peers = vec![
-        bevy::<Move>(items).target(3.0),
+        bevy::<Move>(items).targets(3.0, 1.3),
         hecs::<Move>(items),
-        luau::<Move>(items).target(0.33),
+        luau::<Move>(items).targets(0.33, 0.14),
         luau_objects::<Move>(items),
     ];
-    Row { name: "move-100k", item: "entity", items, steps: 10, ours: wardian::<Move>(items), peers }
+    let gauge = Gauge::Time { steps: 10 };
+    Row { name: "move-100k", item: "entity", items, gauge, ours: wardian::<Move>(items), peers }
 }
 
 pub fn move_1m() -> Row {
     let items = 1_000_000;
-    let peers = vec![bevy::<Move>(items).target(4.0), hecs::<Move>(items)];
-    Row { name: "move-1m", item: "entity", items, steps: 2, ours: wardian::<Move>(items), peers }
+    let peers = vec![bevy::<Move>(items).targets(4.0, 2.0), hecs::<Move>(items)];
+    let gauge = Gauge::Time { steps: 2 };
+    Row { name: "move-1m", item: "entity", items, gauge, ours: wardian::<Move>(items), peers }
 }
 
-struct Move;
+pub fn memory_1m() -> Row {
+    memory(1_000_000)
+}
+
+fn memory(items: usize) -> Row {
+    let peers = vec![bevy::<Move>(items).targets(4.8, 1.6), hecs::<Move>(items)];
+    let gauge = Gauge::Memory { baseline: || memory(1) };
+    Row { name: "memory-1m", item: "entity", items, gauge, ours: wardian::<Move>(items), peers }
+}
+
+pub struct Move;
 
 impl Motion for Move {
     const MODULE: &str = "mover";

@@ -1,17 +1,18 @@
 //! A pull toward four attractors. The square roots and divisions show the quality of the code.
 
-use crate::Row;
 use crate::bodies::{Motion, Position, Velocity, bevy, hecs, luau, luau_objects, wardian};
+use crate::{Gauge, Row};
 
 pub fn steer_100k() -> Row {
     let items = 100_000;
     let peers = vec![
-        bevy::<Steer>(items).target(2.0),
+        bevy::<Steer>(items).targets(2.0, 1.15),
         hecs::<Steer>(items),
-        luau::<Steer>(items).target(0.07),
+        luau::<Steer>(items).targets(0.07, 0.035),
         luau_objects::<Steer>(items),
     ];
-    Row { name: "steer-100k", item: "entity", items, steps: 3, ours: wardian::<Steer>(items), peers }
+    let gauge = Gauge::Time { steps: 3 };
+    Row { name: "steer-100k", item: "entity", items, gauge, ours: wardian::<Steer>(items), peers }
 }
 
 struct Steer;

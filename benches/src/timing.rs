@@ -1,61 +1,15 @@
 //! Times a row's sides in turns, and checks that they did the same work.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crate::{Contender, Result, Row, Side};
+use crate::{Contender, Figure, Result, Row, Side};
 
 const ROUNDS: usize = 41;
 /// Left out of the figures: they fault memory in and fill pools.
 const WARM_UP_ROUNDS: usize = 2;
 
-/// One side's samples, in nanoseconds for each item.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Timing {
-    /// The middle sample.
-    pub median: f64,
-    /// The distance between the quartiles, as a fraction of the median.
-    pub spread: f64,
-}
-
-/// Wardian beside one peer, on one row.
-#[derive(Debug)]
-pub struct Comparison {
-    /// The row's name.
-    pub name: &'static str,
-    /// The peer's name.
-    pub peer: &'static str,
-    /// What the times are for.
-    pub item: &'static str,
-    /// Wardian's time.
-    pub ours: Timing,
-    /// The peer's.
-    pub theirs: Timing,
-    /// The highest acceptable ratio.
-    pub target: Option<f64>,
-}
-
-impl Comparison {
-    /// Wardian's median over the peer's: lower is better.
-    pub fn ratio(&self) -> f64 {
-        self.ours.median / self.theirs.median
-    }
-
-    /// Whether the target is met, if there is one.
-    pub fn is_met(&self) -> Option<bool> {
-        self.target.map(|target| self.ratio() <= target)
-    }
-}
-
-impl Timing {
-    fn of(samples: &mut [f64]) -> Self {
-        samples.sort_by(f64::total_cmp);
-        let quartile = |number| samples[(samples.len() - 1) * number / 4];
-        Self { median: quartile(2), spread: (quartile(3) - quartile(1)) / quartile(2) }
-    }
-}
-
-/// Compares Wardian with each of a row's peers. It fails if any of them ends in another state.
-pub fn measure(row: &Row) -> Result<Vec<Comparison>> {
+/// A figure for each of a row's contenders. It fails if any of them ends in another state.
+pub fn figures(row: &Row, steps: usize) -> Result<Vec<Figure>> {
     let mut sides = row.contenders().map(Contender::set_up).collect::<Result<Vec<_>>>()?;
     let before = sides[0].state()?;
 
@@ -63,7 +17,7 @@ pub fn measure(row: &Row) -> Result<Vec<Comparison>> {
     let mut samples = vec![Vec::new(); sides.len()];
     for _ in 0..WARM_UP_ROUNDS + ROUNDS {
         for (side, samples) in sides.iter_mut().zip(&mut samples) {
-            samples.push(sample(row, side.as_mut())?);
+            samples.push(sample(side.as_mut(), steps)? / row.items as f64);
         }
     }
 
@@ -75,24 +29,23 @@ pub fn measure(row: &Row) -> Result<Vec<Comparison>> {
         check(&after, peer, &side.state()?)?;
     }
 
-    let timings: Vec<_> = samples.iter_mut().map(|all| Timing::of(&mut all[WARM_UP_ROUNDS..])).collect();
-    let compare = |(peer, theirs): (&Contender, &Timing)| Comparison {
-        name: row.name,
-        peer: peer.name,
-        item: row.item,
-        ours: timings[0],
-        theirs: *theirs,
-        target: peer.target,
-    };
-    Ok(row.peers.iter().zip(&timings[1..]).map(compare).collect())
+    Ok(samples.iter_mut().map(|all| Figure::of(&mut all[WARM_UP_ROUNDS..])).collect())
 }
 
-fn sample(row: &Row, side: &mut dyn Side) -> Result<f64> {
+/// The nanoseconds of one step.
+fn sample(side: &mut dyn Side, steps: usize) -> Result<f64> {
     // The side before this one has filled the caches with its own world.
-    side.step()?;
+    time_step(side)?;
+    let total: Duration = (0..steps).map(|_| time_step(side)).sum::<Result<_>>()?;
+    Ok(total.as_nanos() as f64 / steps as f64)
+}
+
+/// Prepares one step and takes it, and gives the time of the step alone.
+pub fn time_step(side: &mut dyn Side) -> Result<Duration> {
+    side.prepare()?;
     let start = Instant::now();
-    (0..row.steps).try_for_each(|_| side.step())?;
-    Ok(start.elapsed().as_nanos() as f64 / (row.steps * row.items) as f64)
+    side.step()?;
+    Ok(start.elapsed())
 }
 
 fn check(ours: &[f64], peer: &Contender, theirs: &[f64]) -> Result {
@@ -112,6 +65,7 @@ fn check(ours: &[f64], peer: &Contender, theirs: &[f64]) -> Result {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Gauge;
 
     struct Adder {
         total: f64,
@@ -132,8 +86,8 @@ mod tests {
     fn failure(ours: f64, theirs: f64, tolerance: f64) -> Option<String> {
         let adder = |name, stride| Contender::new(name, move || Ok(Adder { total: 0.0, stride }));
         let (ours, peers) = (adder("wardian", ours), vec![adder("peer", theirs).tolerance(tolerance)]);
-        let row = Row { name: "add", item: "sum", items: 1, steps: 1, ours, peers };
-        measure(&row).err().map(|why| why.to_string())
+        let row = Row { name: "add", item: "sum", items: 1, gauge: Gauge::Time { steps: 1 }, ours, peers };
+        figures(&row, 1).err().map(|why| why.to_string())
     }
 
     #[test]
@@ -147,10 +101,5 @@ mod tests {
     #[test]
     fn sides_that_do_nothing_are_refused() {
         assert!(failure(0.0, 0.0, 0.0).unwrap().contains("changed nothing"));
-    }
-
-    #[test]
-    fn an_outlier_moves_neither_median_nor_spread() {
-        assert_eq!(Timing::of(&mut [5.0, 900.0, 4.0, 1.0, 3.0]), Timing { median: 4.0, spread: 0.5 });
     }
 }

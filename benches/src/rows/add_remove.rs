@@ -1,0 +1,156 @@
+//! One system adds a component to every entity, and the next reads it and removes it.
+
+use bevy_ecs::prelude::*;
+use wardian::Host;
+
+use crate::bodies::{Colour, Force, Position, Scale, Spin, Velocity, declare_extras, in_bevy, scattered};
+use crate::{Contender, Gauge, Result, Row, Side, module};
+
+const BODIES: usize = 10_000;
+/// The sides sum in different orders.
+const TOLERANCE: f64 = 1e-9;
+
+pub fn add_remove() -> Row {
+    let ours = Contender::new("wardian", InWardian::new);
+    let peers = [
+        Contender::new("bevy_ecs", || Ok(InBevy::new::<SparseMark>())).targets(3.0, 1.0),
+        Contender::new("bevy_ecs-table", || Ok(InBevy::new::<TableMark>())),
+        Contender::new("hecs", || Ok(InHecs::new())),
+    ];
+    let peers = peers.map(|peer| peer.tolerance(TOLERANCE)).into();
+    Row { name: "add-remove", item: "entity", items: BODIES, gauge: Gauge::Time { steps: 2 }, ours, peers }
+}
+
+fn bodies() -> impl Iterator<Item = (Position, Velocity, Spin, Scale, Colour, Force)> {
+    scattered(BODIES).map(|(position, velocity)| {
+        (position, velocity, Spin::default(), Scale::default(), Colour::default(), Force::default())
+    })
+}
+
+/// The sum of all the marks that have been removed.
+#[derive(Resource, wardian_sdk::Resource)]
+struct Total {
+    height: f64,
+}
+
+struct InWardian(Host);
+
+impl InWardian {
+    fn new() -> Result<Self> {
+        let host = module::load("marker", |game| declare_extras(game.declare::<Velocity>()))?;
+        host.world().transact(|tx| bodies().try_for_each(|body| tx.spawn(body).map(drop)))?;
+        Ok(Self(host))
+    }
+}
+
+impl Side for InWardian {
+    fn step(&mut self) -> Result {
+        module::tick(&mut self.0)
+    }
+
+    fn state(&mut self) -> Result<Vec<f64>> {
+        Ok(vec![self.0.world().resource::<Total>()?.height])
+    }
+}
+
+trait Mark: Component {
+    fn at(height: f32) -> Self;
+    fn height(&self) -> f32;
+}
+
+/// The storage that bevy's docs advise for a component that comes and goes.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+struct SparseMark(f32);
+
+/// bevy's default, which moves the entity's other components too.
+#[derive(Component)]
+struct TableMark(f32);
+
+macro_rules! marks {
+    ($($name:ident)*) => {$(
+        impl Mark for $name {
+            fn at(height: f32) -> Self {
+                Self(height)
+            }
+
+            fn height(&self) -> f32 {
+                self.0
+            }
+        }
+    )*};
+}
+
+marks!(SparseMark TableMark);
+
+struct InBevy(in_bevy::Bodies);
+
+impl InBevy {
+    fn new<M: Mark>() -> Self {
+        let mut side = in_bevy::Bodies::new(0, (add::<M>, remove::<M>).chain());
+        side.world.init_resource::<Total>();
+        side.world.spawn_batch(bodies());
+        Self(side)
+    }
+}
+
+fn add<M: Mark>(mut commands: Commands, bodies: Query<(Entity, &Position), Without<M>>) {
+    let marks = bodies.iter().map(|(entity, position)| (entity, M::at(position.value[1])));
+    commands.insert_batch(marks.collect::<Vec<_>>());
+}
+
+fn remove<M: Mark>(mut commands: Commands, mut total: ResMut<Total>, marked: Query<(Entity, &M)>) {
+    let mut height = 0.0;
+    for (entity, mark) in marked {
+        height += f64::from(mark.height());
+        commands.entity(entity).remove::<M>();
+    }
+    total.height += height;
+}
+
+impl Side for InBevy {
+    fn step(&mut self) -> Result {
+        self.0.step()
+    }
+
+    fn state(&mut self) -> Result<Vec<f64>> {
+        Ok(vec![self.0.world.resource::<Total>().height])
+    }
+}
+
+struct InHecs {
+    world: hecs::World,
+    total: f64,
+    /// The world cannot change while a query borrows it.
+    found: Vec<(hecs::Entity, f32)>,
+}
+
+impl InHecs {
+    fn new() -> Self {
+        let mut world = hecs::World::new();
+        world.spawn_batch(bodies()).for_each(drop);
+        Self { world, total: 0.0, found: Vec::new() }
+    }
+}
+
+impl Side for InHecs {
+    fn step(&mut self) -> Result {
+        let unmarked = self.world.query_mut::<(hecs::Entity, &Position)>().without::<&TableMark>();
+        self.found.extend(unmarked.into_iter().map(|(entity, position)| (entity, position.value[1])));
+        for (entity, height) in self.found.drain(..) {
+            self.world.insert_one(entity, TableMark(height))?;
+        }
+
+        let marked = self.world.query_mut::<(hecs::Entity, &TableMark)>();
+        self.found.extend(marked.into_iter().map(|(entity, mark)| (entity, mark.0)));
+        for (entity, height) in self.found.drain(..) {
+            self.total += f64::from(height);
+            self.world.remove_one::<TableMark>(entity)?;
+        }
+        Ok(())
+    }
+
+    fn state(&mut self) -> Result<Vec<f64>> {
+        Ok(vec![self.total])
+    }
+}
