@@ -12,6 +12,7 @@ use crate::nursery::Nursery;
 use crate::ownership::{self, Claim};
 use crate::page::Group;
 use crate::state::State;
+use crate::warming::warm;
 use crate::workspace::Workspace;
 use crate::writes::{RowWrite, Writes};
 use crate::{Diff, Error, Snapshot};
@@ -87,6 +88,9 @@ impl Editor<'_> {
         if writes.has_blocks() || !nursery.pages.is_empty() {
             writes.fold_rows_into_blocks(|component| self.state.layout(component));
             newborn = finish_unborn(self.state, writes, nursery);
+            let bulk = writes.blocks_since(Default::default());
+            self.state.warm(bulk.iter().map(|write| write.key));
+            warm(bulk.iter().map(|write| &write.block));
             for write in writes.final_blocks().filter(|write| write.key.0.unborn().is_none()) {
                 self.write_block(write.key, &mut write.block, write.written, at);
             }

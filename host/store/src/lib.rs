@@ -54,6 +54,7 @@ mod tests;
 mod timeline;
 mod token;
 mod transaction;
+mod warming;
 mod watcher;
 mod workspace;
 mod write_back;

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::block::Block;
+use crate::warming::{PAGES_AHEAD, warm};
 
 /// Without it the allocator gives every tick's old pages back to the system, and the next tick
 /// faults them in again. Only a bulk write's commit adds to it, one block for each that the write
@@ -22,6 +23,13 @@ impl Pool {
         let mut block = spare.unwrap_or_default();
         Arc::make_mut(&mut block).assign(source, with_columns);
         block
+    }
+
+    /// Readies the blocks that the next copies of one like `source` will take.
+    pub fn warm(&self, source: &Block) {
+        if let Some(spares) = self.by_size.lock().get(&source.column_bytes()) {
+            warm(spares.iter().rev().take(PAGES_AHEAD));
+        }
     }
 
     /// Keeps a block, unless someone still reads it.

@@ -12,6 +12,7 @@ use crate::page_set::pages_of;
 use crate::reads::Reads;
 use crate::selection::Selection;
 use crate::sight::Sight;
+use crate::warming::PAGES_AHEAD;
 use crate::workspace::{BYTES_PER_STEP, Workspace};
 use crate::writes::Writes;
 use crate::{Query, Snapshot};
@@ -93,10 +94,17 @@ impl Scan<'_> {
                 | query.needs().fold(u64::MAX, |all, id| all & state.table(id).pages.word(word))
         };
         let first = start.page().index().max(query.pages.start).max(1);
-        let real = pages_of(first, state.pages.all.len().min(query.pages.end), may_match);
+        let real = || pages_of(first, state.pages.all.len().min(query.pages.end), may_match);
         let unborn = (start.page().unborn().unwrap_or(0)..nursery.pages.len()).map(Nursery::page_id);
 
-        for page in real.chain(unborn) {
+        let mut ahead = real().fuse();
+        for (number, page) in real().chain(unborn).enumerate() {
+            if number % PAGES_AHEAD == 0 {
+                let pages: [_; PAGES_AHEAD] = std::array::from_fn(|_| ahead.next());
+                for id in query.components().chain([ComponentId::IDS]) {
+                    state.warm(pages.iter().flatten().map(|page| (*page, id)));
+                }
+            }
             let is_own = page.unborn().is_some() || writes.pages.contains(page);
             if is_own {
                 self.note_own_writes(writes, reads, page);

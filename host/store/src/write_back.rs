@@ -6,6 +6,7 @@ use crate::block::Block;
 use crate::many::gather_row;
 use crate::mask::Mask;
 use crate::selection::Piece;
+use crate::warming::PAGES_AHEAD;
 use crate::workspace::{BYTES_PER_STEP, Workspace};
 use crate::{BatchRows, Binding, Error, Snapshot};
 
@@ -36,6 +37,9 @@ impl BatchRows {
         for (index, piece) in self.selection.pieces.iter().enumerate() {
             let old = workspace.sight(&shared.state.read(), snapshot.at).block((piece.page, binding.id));
             let old = old.unwrap_or_default();
+            if index % PAGES_AHEAD == 0 {
+                shared.pool.warm(&old);
+            }
             // A component that was added since the batch was read must not get the batch's defaults.
             let written = had.map_or(piece.mask, |had| had[index]) & old.present;
             let block = match binding.view.columns() {
