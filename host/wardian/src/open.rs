@@ -11,9 +11,12 @@ use crate::{Error, ErrorKind, Result, Target, World, native};
 thread_local! {
     /// At most one for each world.
     static OPEN: RefCell<Vec<Rc<Open>>> = const { RefCell::new(Vec::new()) };
-    /// Room for a row, kept from one transaction to the next.
-    static SPARE_ROW: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    /// Room for a row and for loans, kept from one transaction to the next.
+    static SPARE: Cell<(Vec<u8>, Vec<Loan>)> = const { Cell::new((Vec::new(), Vec::new())) };
 }
+
+/// A component whose working copy is out, by target and index.
+type Loan = (Target, usize);
 
 pub(crate) struct Open {
     pub world: World,
@@ -27,8 +30,7 @@ pub(crate) struct Open {
 pub(crate) struct Work {
     pub attempt: Attempt,
     pub row: Vec<u8>,
-    /// The components whose working copies are out, by target and index.
-    pub lent: Vec<(Target, usize)>,
+    pub lent: Vec<Loan>,
 }
 
 /// What an operation may read or write.
@@ -62,7 +64,8 @@ impl Open {
 
     #[inline]
     fn new(world: &World) -> Self {
-        let work = Work { attempt: world.runtime().begin(), row: SPARE_ROW.take(), lent: Vec::new() };
+        let (row, lent) = SPARE.take();
+        let work = Work { attempt: world.runtime().begin(), row, lent };
         Self {
             world: world.clone(),
             work: RefCell::new(Some(work)),
@@ -72,11 +75,11 @@ impl Open {
     }
 
     /// The transaction's state, unless a handle further up the stack holds what `reach` covers.
-    #[inline]
+    #[inline(always)]
     pub fn work(&self, reach: Reach) -> Result<RefMut<'_, Work>> {
         let work = self.work.try_borrow_mut().map_err(|_| in_use("the transaction is walking a query"))?;
         let work = RefMut::map(work, |work| work.as_mut().expect("it has a handle, so it has not ended"));
-        let is_reached = |(target, index): &(Target, usize)| match reach {
+        let is_reached = |(target, index): &Loan| match reach {
             Reach::Nothing => false,
             Reach::Component(other, component) => (*target, *index) == (other, component.binding().index()),
             Reach::Type(component) => *index == component.binding().index(),
@@ -103,8 +106,9 @@ impl Open {
         }
         // A thread that is ending has forgotten its transactions already.
         let _ = OPEN.try_with(|all| all.borrow_mut().retain(|open| !Rc::ptr_eq(open, self)));
-        let Some(Work { attempt, row, .. }) = self.work.take() else { return Ok(()) };
-        let _ = SPARE_ROW.try_with(|spare| spare.set(row));
+        let Some(Work { attempt, row, mut lent }) = self.work.take() else { return Ok(()) };
+        lent.clear();
+        let _ = SPARE.try_with(|spare| spare.set((row, lent)));
         match self.doom.take() {
             None => self.world.runtime().commit(attempt).map_err(refusal),
             Some(why) => {
