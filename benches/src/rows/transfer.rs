@@ -20,12 +20,13 @@ const WORK: Duration = Duration::from_micros(2);
 
 pub fn transfer() -> Row {
     let peers = vec![Contender::new("sqlite", InSqlite::new).targets(0.2, 0.07)];
-    row("transfer", Contender::new("wardian", || InWardian::new().map(OneThread::new)), peers)
+    row("transfer", Contender::new("wardian", || Clerks::<InWardian>::new(on_one_thread)), peers)
 }
 
 pub fn transfer_2t() -> Row {
-    let peers = vec![Contender::new("mutex-hecs", || Ok(TwoThreads::new(InHecs::new()))).targets(1.8, 0.6)];
-    row("transfer-2t", Contender::new("wardian", || InWardian::new().map(TwoThreads::new)), peers)
+    let peers =
+        vec![Contender::new("mutex-hecs", || Clerks::<InHecs>::new(on_two_threads)).targets(1.8, 0.6)];
+    row("transfer-2t", Contender::new("wardian", || Clerks::<InWardian>::new(on_two_threads)), peers)
 }
 
 fn row(name: &'static str, ours: Contender, peers: Vec<Contender>) -> Row {
@@ -33,77 +34,88 @@ fn row(name: &'static str, ours: Contender, peers: Vec<Contender>) -> Row {
 }
 
 /// A payer, a payee and an amount.
-type Order = (usize, usize, u32);
+type Order<Id> = (Id, Id, u32);
 
-/// Chooses orders at random, alike for each side.
-#[derive(Default)]
-struct Orders {
+/// The orders of one step, chosen at random and alike for each side. They are drawn before the step
+/// and in the side's own ids, so that none pays for the benchmark's table of ids.
+struct Orders<Id> {
+    purses: Vec<Id>,
     steps: u64,
+    due: Vec<Order<Id>>,
 }
 
-impl Orders {
-    fn next_step(&mut self) -> impl Iterator<Item = Order> + Clone + use<> {
+impl<Id: Copy> Orders<Id> {
+    fn among(purses: Vec<Id>) -> Self {
+        Self { purses, steps: 0, due: Vec::new() }
+    }
+
+    fn draw(&mut self) {
         self.steps += 1;
-        let step = self.steps;
-        (0..TRANSFERS as u64).map(move |order| {
-            let draw = split_mix(step, order);
-            let purse = |bits: u64| (bits & 0xff_ffff) as usize % PURSES;
+        self.due.clear();
+        self.due.extend((0..TRANSFERS as u64).map(|order| {
+            let draw = split_mix(self.steps, order);
+            let purse = |bits: u64| self.purses[(bits & 0xff_ffff) as usize % PURSES];
             (purse(draw), purse(draw >> 24), 1 + (draw >> 48) as u32 % 100)
-        })
+        }));
     }
 }
 
 /// Purses that threads can share.
-trait Bank: Sync {
+trait Bank: Sync + Sized {
+    type Id: Copy + Sync;
+
+    fn open() -> Result<(Self, Vec<Self::Id>)>;
+
     /// Carries out an order atomically. It calls `work` between reading and writing.
-    fn transfer(&self, order: Order, work: impl Fn()) -> Result;
+    fn transfer(&self, order: Order<Self::Id>, work: impl Fn()) -> Result;
 
     fn balances(&self) -> Result<Vec<f64>>;
 }
 
-struct OneThread<B>(B, Orders);
+/// A bank, and how the orders of a step reach it.
+struct Clerks<B: Bank> {
+    bank: B,
+    orders: Orders<B::Id>,
+    carry_out: CarryOut<B>,
+}
 
-impl<B> OneThread<B> {
-    fn new(bank: B) -> Self {
-        Self(bank, Orders::default())
+type CarryOut<B> = fn(&B, &[Order<<B as Bank>::Id>]) -> Result;
+
+impl<B: Bank> Clerks<B> {
+    fn new(carry_out: CarryOut<B>) -> Result<Self> {
+        B::open().map(|(bank, purses)| Self { bank, orders: Orders::among(purses), carry_out })
     }
 }
 
-impl<B: Bank> Side for OneThread<B> {
+impl<B: Bank> Side for Clerks<B> {
+    fn prepare(&mut self) -> Result {
+        self.orders.draw();
+        Ok(())
+    }
+
     fn step(&mut self) -> Result {
-        self.1.next_step().try_for_each(|order| self.0.transfer(order, || ()))
+        (self.carry_out)(&self.bank, &self.orders.due)
     }
 
     fn state(&mut self) -> Result<Vec<f64>> {
-        self.0.balances()
+        self.bank.balances()
     }
 }
 
-struct TwoThreads<B>(B, Orders);
-
-impl<B> TwoThreads<B> {
-    fn new(bank: B) -> Self {
-        Self(bank, Orders::default())
-    }
+fn on_one_thread<B: Bank>(bank: &B, orders: &[Order<B::Id>]) -> Result {
+    orders.iter().try_for_each(|order| bank.transfer(*order, || ()))
 }
 
-impl<B: Bank> Side for TwoThreads<B> {
-    fn step(&mut self) -> Result {
-        let (bank, orders) = (&self.0, self.1.next_step());
-        let half = |first| {
-            let mut orders = orders.clone().skip(first).step_by(2);
-            orders.try_for_each(|order| bank.transfer(order, work)).map_err(|why| why.to_string())
-        };
-        thread::scope(|scope| {
-            let other = scope.spawn(|| half(1));
-            half(0)?;
-            Ok(other.join().map_err(|_| "a thread panicked")??)
-        })
-    }
-
-    fn state(&mut self) -> Result<Vec<f64>> {
-        self.0.balances()
-    }
+fn on_two_threads<B: Bank>(bank: &B, orders: &[Order<B::Id>]) -> Result {
+    let carry_out = |half: &[_]| {
+        half.iter().try_for_each(|order| bank.transfer(*order, work)).map_err(|why| why.to_string())
+    };
+    let (first, second) = orders.split_at(orders.len() / 2);
+    thread::scope(|scope| {
+        let other = scope.spawn(|| carry_out(second));
+        carry_out(first)?;
+        Ok(other.join().map_err(|_| "a thread panicked")??)
+    })
 }
 
 /// Going by the clock makes it as long on every machine.
@@ -119,26 +131,25 @@ struct Purse {
 
 struct InWardian {
     world: World,
-    purses: Vec<Entity>,
-}
-
-impl InWardian {
-    fn new() -> Result<Self> {
-        let world = module::game(|game| _ = game.declare::<Purse>()).build()?.world().clone();
-        let purses = world.transact(|tx| (0..PURSES).map(|_| tx.spawn(Purse { coins: COINS })).collect())?;
-        Ok(Self { world, purses })
-    }
 }
 
 impl Bank for InWardian {
-    fn transfer(&self, (payer, payee, amount): Order, work: impl Fn()) -> Result {
+    type Id = Entity;
+
+    fn open() -> Result<(Self, Vec<Entity>)> {
+        let world = module::game(|game| _ = game.declare::<Purse>()).build()?.world().clone();
+        let purses = world.transact(|tx| (0..PURSES).map(|_| tx.spawn(Purse { coins: COINS })).collect())?;
+        Ok((Self { world }, purses))
+    }
+
+    fn transfer(&self, (payer, payee, amount): Order<Self::Id>, work: impl Fn()) -> Result {
         Ok(self.world.transact(|tx| {
-            let mut purse = tx.get_mut::<Purse>(self.purses[payer])?;
+            let mut purse = tx.get_mut::<Purse>(payer)?;
             work();
             if purse.coins >= amount {
                 purse.coins -= amount;
                 drop(purse);
-                tx.get_mut::<Purse>(self.purses[payee])?.coins += amount;
+                tx.get_mut::<Purse>(payee)?.coins += amount;
             }
             Ok(())
         })?)
@@ -153,25 +164,24 @@ impl Bank for InWardian {
 /// With no transactions, the lock has to be held from the read to the write.
 struct InHecs {
     world: Mutex<hecs::World>,
-    purses: Vec<hecs::Entity>,
-}
-
-impl InHecs {
-    fn new() -> Self {
-        let mut world = hecs::World::new();
-        let purses = world.spawn_batch((0..PURSES).map(|_| (Purse { coins: COINS },))).collect();
-        Self { world: Mutex::new(world), purses }
-    }
 }
 
 impl Bank for InHecs {
-    fn transfer(&self, (payer, payee, amount): Order, work: impl Fn()) -> Result {
+    type Id = hecs::Entity;
+
+    fn open() -> Result<(Self, Vec<Self::Id>)> {
+        let mut world = hecs::World::new();
+        let purses = world.spawn_batch((0..PURSES).map(|_| (Purse { coins: COINS },))).collect();
+        Ok((Self { world: Mutex::new(world) }, purses))
+    }
+
+    fn transfer(&self, (payer, payee, amount): Order<Self::Id>, work: impl Fn()) -> Result {
         let mut world = self.world.lock().map_err(|why| why.to_string())?;
-        let purse = world.query_one_mut::<&mut Purse>(self.purses[payer])?;
+        let purse = world.query_one_mut::<&mut Purse>(payer)?;
         work();
         if purse.coins >= amount {
             purse.coins -= amount;
-            world.query_one_mut::<&mut Purse>(self.purses[payee])?.coins += amount;
+            world.query_one_mut::<&mut Purse>(payee)?.coins += amount;
         }
         Ok(())
     }
@@ -184,7 +194,7 @@ impl Bank for InHecs {
 
 struct InSqlite {
     database: Connection,
-    orders: Orders,
+    orders: Orders<i64>,
 }
 
 impl InSqlite {
@@ -196,21 +206,26 @@ impl InSqlite {
              WITH RECURSIVE ids (id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM ids LIMIT {PURSES})
              INSERT INTO purses SELECT id, {COINS} FROM ids;"
         ))?;
-        Ok(Self { database, orders: Orders::default() })
+        Ok(Self { database, orders: Orders::among((0..PURSES as i64).collect()) })
     }
 }
 
 impl Side for InSqlite {
+    fn prepare(&mut self) -> Result {
+        self.orders.draw();
+        Ok(())
+    }
+
     fn step(&mut self) -> Result {
         let prepared = |sql| self.database.prepare_cached(sql);
         let (mut begin, mut commit) = (prepared("BEGIN")?, prepared("COMMIT")?);
         // Each update reads its own row, which spares two `SELECT`s.
         let mut pay = prepared("UPDATE purses SET coins = coins - ?2 WHERE id = ?1 AND coins >= ?2")?;
         let mut earn = prepared("UPDATE purses SET coins = coins + ?2 WHERE id = ?1")?;
-        for (payer, payee, amount) in self.orders.next_step() {
+        for &(payer, payee, amount) in &self.orders.due {
             begin.execute([])?;
-            if pay.execute((payer as i64, amount))? == 1 {
-                earn.execute((payee as i64, amount))?;
+            if pay.execute((payer, amount))? == 1 {
+                earn.execute((payee, amount))?;
             }
             commit.execute([])?;
         }
