@@ -95,16 +95,7 @@ impl Editor<'_> {
                 self.write_block(write.key, &mut write.block, write.written, at);
             }
         }
-        let mut moves = Vec::new();
-        for (key, run) in writes.final_runs() {
-            match key.1 {
-                ComponentId::MOVED => moves.extend(run.map(|write| (write.entity, sector_in(writes, write)))),
-                _ if key.0.unborn().is_some() => {}
-                ComponentId::IDS => {}
-                ComponentId::SECTOR => run.for_each(|write| self.label(key.0, sector_in(writes, write))),
-                _ => self.write_rows(key, run.map(|write| (write.entity, write.slot, writes.value(write)))),
-            }
-        }
+        let moves = self.write_points(writes);
         if writes.has_removals || !newborn.is_empty() || !claims.is_empty() || !moves.is_empty() {
             let orphans = self.replace_entities(writes, newborn);
             // Removing a component releases what it owned, unless that left its entity naked.
@@ -115,6 +106,32 @@ impl Editor<'_> {
         for watcher in advanced {
             watcher.tables().for_each(|marks| self.advance(marks));
         }
+    }
+
+    /// Applies the point writes to living entities, and returns the moves that they ask for.
+    #[inline]
+    fn write_points(&mut self, writes: &Writes) -> Vec<(Entity, Sector)> {
+        // Grouping a few by cell would cost more than it saves.
+        let is_plain = |write: &RowWrite| {
+            self.state.table(write.component).is_data() && write.slot.page().unborn().is_none()
+        };
+        if writes.are_few_and_final() && writes.rows.iter().all(is_plain) {
+            for write in &writes.rows {
+                self.write(write.entity, write.slot, write.component, writes.value(write));
+            }
+            return Vec::new();
+        }
+        let mut moves = Vec::new();
+        for (key, run) in writes.final_runs() {
+            match key.1 {
+                ComponentId::MOVED => moves.extend(run.map(|write| (write.entity, sector_in(writes, write)))),
+                _ if key.0.unborn().is_some() => {}
+                ComponentId::IDS => {}
+                ComponentId::SECTOR => run.for_each(|write| self.label(key.0, sector_in(writes, write))),
+                _ => self.write_rows(key, run.map(|write| (write.entity, write.slot, writes.value(write)))),
+            }
+        }
+        moves
     }
 
     /// Carries out despawns and spawns, drops the naked, and returns what those that went had owned.

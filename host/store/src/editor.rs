@@ -56,7 +56,7 @@ impl Editor<'_> {
     }
 
     #[inline]
-    fn write(&mut self, entity: Entity, slot: Slot, component: ComponentId, value: Option<&[u8]>) {
+    pub fn write(&mut self, entity: Entity, slot: Slot, component: ComponentId, value: Option<&[u8]>) {
         if self.state.table(component).is_observed() {
             self.write_observed(entity, slot, component, value);
         } else if value.is_some() || self.state.has(slot, component) {

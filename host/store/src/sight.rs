@@ -49,11 +49,11 @@ impl<'a> Sight<'a> {
     /// Where an entity is, if it lives. Notes that one of its components is being read.
     #[inline(always)]
     pub fn locate(self, reads: &mut Reads, entity: Entity, component: ComponentId) -> Option<Slot> {
-        let slot = self.unborn(entity).or_else(|| {
-            let slot = reads.recent_slot(entity).or_else(|| self.state.locate(entity, self.at));
+        let mut slot = self.unborn(entity);
+        if slot.is_none() {
+            slot = reads.recent_slot(entity).or_else(|| self.state.locate(entity, self.at));
             reads.point(PointRead { entity, slot, component });
-            slot
-        });
+        }
         slot.filter(|slot| !self.is_despawned(*slot))
     }
 

@@ -129,6 +129,12 @@ impl Writes {
         self.block((slot.page(), component)).is_none_or(|bulk| bulk.includes <= index).then_some(index)
     }
 
+    /// Whether there is nothing but a few point writes, of which none replaced another.
+    #[inline]
+    pub fn are_few_and_final(&self) -> bool {
+        self.rows.len() <= FEW_ROWS && self.blocks.is_empty() && !self.has_repeats
+    }
+
     /// The point writes that no later write replaced, in runs that each go to one cell.
     #[inline]
     pub fn final_runs(&self) -> impl Iterator<Item = (CellKey, impl Iterator<Item = &RowWrite> + Clone)> {
