@@ -1,6 +1,7 @@
 //! A thread's open transaction, which all of its nested handles share.
 
 use std::cell::{Cell, RefCell, RefMut};
+use std::mem::take;
 use std::rc::Rc;
 
 use wardian_world::{Attempt, ComponentType};
@@ -106,13 +107,17 @@ impl Open {
         }
         // A thread that is ending has forgotten its transactions already.
         let _ = OPEN.try_with(|all| all.borrow_mut().retain(|open| !Rc::ptr_eq(open, self)));
-        let Some(Work { attempt, row, mut lent }) = self.work.take() else { return Ok(()) };
-        lent.clear();
-        let _ = SPARE.try_with(|spare| spare.set((row, lent)));
+        let mut work = self.work.borrow_mut();
+        if let Some(Work { row, lent, .. }) = &mut *work {
+            lent.clear();
+            let _ = SPARE.try_with(|spare| spare.set((take(row), take(lent))));
+        }
+        // The attempt is large, so it goes straight to the runtime and is not copied on the way.
+        let runtime = self.world.runtime();
         match self.doom.take() {
-            None => self.world.runtime().commit(attempt).map_err(refusal),
+            None => work.take().map_or(Ok(()), |work| runtime.commit(work.attempt)).map_err(refusal),
             Some(why) => {
-                self.world.runtime().abandon(attempt);
+                work.take().into_iter().for_each(|work| runtime.abandon(work.attempt));
                 Err(why)
             }
         }

@@ -411,11 +411,19 @@ impl<T: Data> Drop for Mut<'_, T> {
     /// A value that cannot be stored, such as one that has grown too large, fails the commit.
     #[inline]
     fn drop(&mut self) {
-        let loan = (self.target, self.component.binding().index());
-        let returned =
-            self.open.work(Reach::Nothing).map(|mut work| work.lent.retain(|other| *other != loan));
-        if let Err(why) = returned.and_then(|()| self.open.set(self.target, self.component, &self.value)) {
-            self.open.doom(why);
+        let Self { open, target, component, ref value } = *self;
+        let returned = open.work(Reach::Nothing).and_then(|mut work| {
+            let Work { attempt, row, lent } = &mut *work;
+            let loan = (target, component.binding().index());
+            if let Some(at) = lent.iter().position(|other| *other == loan) {
+                lent.swap_remove(at);
+            }
+            row.clear();
+            put_row(value, row);
+            open.world.runtime().set(&mut attempt.store, target.to_bits(), component, row).map_err(refusal)
+        });
+        if let Err(why) = returned {
+            open.doom(why);
         }
     }
 }
