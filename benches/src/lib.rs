@@ -11,6 +11,7 @@ mod row;
 pub mod rows;
 mod sandboxed_luau;
 mod timing;
+mod total;
 
 pub use comparison::{Comparison, Figure};
 pub use row::{Contender, Gauge, Row, Side};

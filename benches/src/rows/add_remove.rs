@@ -1,9 +1,9 @@
 //! One system adds a component to every entity, and the next reads it and removes it.
 
 use bevy_ecs::prelude::*;
-use wardian::Host;
 
 use crate::bodies::{Colour, Force, Position, Scale, Spin, Velocity, declare_extras, in_bevy, scattered};
+use crate::total::{InBevy, InWardian, Total};
 use crate::{Contender, Gauge, Result, Row, Side, module};
 
 const BODIES: usize = 10_000;
@@ -11,10 +11,10 @@ const BODIES: usize = 10_000;
 const TOLERANCE: f64 = 1e-9;
 
 pub fn add_remove() -> Row {
-    let ours = Contender::new("wardian", InWardian::new);
+    let ours = Contender::new("wardian", in_wardian);
     let peers = [
-        Contender::new("bevy_ecs", || Ok(InBevy::new::<SparseMark>())).targets(3.0, 1.0),
-        Contender::new("bevy_ecs-table", || Ok(InBevy::new::<TableMark>())),
+        Contender::new("bevy_ecs", || Ok(in_bevy::<SparseMark>())).targets(3.0, 1.0),
+        Contender::new("bevy_ecs-table", || Ok(in_bevy::<TableMark>())),
         Contender::new("hecs", || Ok(InHecs::new())),
     ];
     let peers = peers.map(|peer| peer.tolerance(TOLERANCE)).into();
@@ -27,30 +27,10 @@ fn bodies() -> impl Iterator<Item = (Position, Velocity, Spin, Scale, Colour, Fo
     })
 }
 
-/// The sum of all the marks that have been removed.
-#[derive(Resource, wardian_sdk::Resource)]
-struct Total {
-    height: f64,
-}
-
-struct InWardian(Host);
-
-impl InWardian {
-    fn new() -> Result<Self> {
-        let host = module::load("marker", |game| declare_extras(game.declare::<Velocity>()))?;
-        host.world().transact(|tx| bodies().try_for_each(|body| tx.spawn(body).map(drop)))?;
-        Ok(Self(host))
-    }
-}
-
-impl Side for InWardian {
-    fn step(&mut self) -> Result {
-        module::tick(&mut self.0)
-    }
-
-    fn state(&mut self) -> Result<Vec<f64>> {
-        Ok(vec![self.0.world().resource::<Total>()?.height])
-    }
+fn in_wardian() -> Result<InWardian> {
+    let host = module::load("marker", |game| declare_extras(game.declare::<Velocity>()))?;
+    host.world().transact(|tx| bodies().try_for_each(|body| tx.spawn(body).map(drop)))?;
+    Ok(InWardian(host))
 }
 
 trait Mark: Component {
@@ -83,15 +63,11 @@ macro_rules! marks {
 
 marks!(SparseMark TableMark);
 
-struct InBevy(in_bevy::Bodies);
-
-impl InBevy {
-    fn new<M: Mark>() -> Self {
-        let mut side = in_bevy::Bodies::new(0, (add::<M>, remove::<M>).chain());
-        side.world.init_resource::<Total>();
-        side.world.spawn_batch(bodies());
-        Self(side)
-    }
+fn in_bevy<M: Mark>() -> InBevy {
+    let mut side = in_bevy::Bodies::new(0, (add::<M>, remove::<M>).chain());
+    side.world.init_resource::<Total>();
+    side.world.spawn_batch(bodies());
+    InBevy(side)
 }
 
 fn add<M: Mark>(mut commands: Commands, bodies: Query<(Entity, &Position), Without<M>>) {
@@ -106,16 +82,6 @@ fn remove<M: Mark>(mut commands: Commands, mut total: ResMut<Total>, marked: Que
         commands.entity(entity).remove::<M>();
     }
     total.height += height;
-}
-
-impl Side for InBevy {
-    fn step(&mut self) -> Result {
-        self.0.step()
-    }
-
-    fn state(&mut self) -> Result<Vec<f64>> {
-        Ok(vec![self.0.world.resource::<Total>().height])
-    }
 }
 
 struct InHecs {

@@ -4,19 +4,19 @@ use std::rc::Rc;
 
 use bevy_ecs::prelude::*;
 use mlua::{Function, Lua, Vector};
-use wardian::Host;
 use wardian_sdk::internal::abi::split_mix;
 
 use crate::bodies::{Position, in_bevy, scattered};
+use crate::total::{InBevy, InWardian, Total};
 use crate::{Contender, Gauge, Result, Row, Side, module, sandboxed_luau};
 
 const BODIES: usize = 10_000;
 
 pub fn neighbours() -> Row {
-    let ours = Contender::new("wardian", InWardian::new);
+    let ours = Contender::new("wardian", in_wardian);
     let peers = vec![
         Contender::new("luau", InLuau::new).targets(1.5, 0.5),
-        Contender::new("bevy_ecs", || Ok(InBevy::new())),
+        Contender::new("bevy_ecs", || Ok(in_bevy())),
     ];
     Row { name: "neighbours", item: "entity", items: BODIES, gauge: Gauge::Time { steps: 5 }, ours, peers }
 }
@@ -30,37 +30,17 @@ fn links<Id: Copy>(bodies: &[Id]) -> impl Iterator<Item = (Id, Id)> {
     bodies.iter().zip(0..).map(|(body, number)| (*body, bodies[split_mix(number, 6) as usize % BODIES]))
 }
 
-/// The sum of all the heights that have been read.
-#[derive(Resource, wardian_sdk::Resource)]
-struct Total {
-    height: f64,
-}
-
 #[derive(wardian_sdk::Component)]
 struct Link {
     to: wardian::Entity,
 }
 
-struct InWardian(Host);
-
-impl InWardian {
-    fn new() -> Result<Self> {
-        let host = module::load("follower", |_| ())?;
-        let world = host.world();
-        let bodies: Vec<_> = world.transact(|tx| positions().map(|position| tx.spawn(position)).collect())?;
-        world.set_many(links(&bodies).map(|(body, to)| (body, Link { to })))?;
-        Ok(Self(host))
-    }
-}
-
-impl Side for InWardian {
-    fn step(&mut self) -> Result {
-        module::tick(&mut self.0)
-    }
-
-    fn state(&mut self) -> Result<Vec<f64>> {
-        Ok(vec![self.0.world().resource::<Total>()?.height])
-    }
+fn in_wardian() -> Result<InWardian> {
+    let host = module::load("follower", |_| ())?;
+    let world = host.world();
+    let bodies: Vec<_> = world.transact(|tx| positions().map(|position| tx.spawn(position)).collect())?;
+    world.set_many(links(&bodies).map(|(body, to)| (body, Link { to })))?;
+    Ok(InWardian(host))
 }
 
 /// The links cross in one call, as a query's rows would, which leaves one call for each entity.
@@ -121,29 +101,15 @@ impl Side for InLuau {
 #[derive(Component)]
 struct BevyLink(Entity);
 
-struct InBevy(in_bevy::Bodies);
-
-impl InBevy {
-    fn new() -> Self {
-        let mut side = in_bevy::Bodies::new(0, follow);
-        side.world.init_resource::<Total>();
-        let bodies: Vec<_> = side.world.spawn_batch(positions()).collect();
-        side.world.insert_batch(links(&bodies).map(|(body, to)| (body, BevyLink(to))));
-        Self(side)
-    }
+fn in_bevy() -> InBevy {
+    let mut side = in_bevy::Bodies::new(0, follow);
+    side.world.init_resource::<Total>();
+    let bodies: Vec<_> = side.world.spawn_batch(positions()).collect();
+    side.world.insert_batch(links(&bodies).map(|(body, to)| (body, BevyLink(to))));
+    InBevy(side)
 }
 
 fn follow(mut total: ResMut<Total>, links: Query<&BevyLink>, positions: Query<&Position>) {
     let found = links.iter().filter_map(|link| positions.get(link.0).ok());
     total.height += found.map(|position| f64::from(position.value[1])).sum::<f64>();
-}
-
-impl Side for InBevy {
-    fn step(&mut self) -> Result {
-        self.0.step()
-    }
-
-    fn state(&mut self) -> Result<Vec<f64>> {
-        Ok(vec![self.0.world.resource::<Total>().height])
-    }
 }
