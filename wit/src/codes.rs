@@ -175,7 +175,7 @@ codes! {
     Flow {
         /// Passes the event to the next handler.
         Continue = 0,
-        /// Skips the remaining handlers. What was done so far stands.
+        /// Skips the remaining handlers, but for those that are required. What was done so far stands.
         Complete = 1,
         /// Skips the remaining handlers, and undoes what every handler did.
         Cancel = 2,

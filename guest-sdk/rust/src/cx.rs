@@ -19,6 +19,7 @@ pub struct Cx<'a> {
     commands: Commands<'a>,
     clock: Clock,
     context: Option<&'a dyn Any>,
+    pub(crate) is_per_row: bool,
     working: Option<WorkingCopy>,
     delivered: Option<Delivered<'a>>,
 }
@@ -55,8 +56,14 @@ impl<'a> Cx<'a> {
         delivered: Option<Delivered<'a>>,
         body: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T, String> {
-        let mut cx =
-            Self { commands: Commands::new(host, schemas), clock, context, working: None, delivered };
+        let mut cx = Self {
+            commands: Commands::new(host, schemas),
+            clock,
+            context,
+            is_per_row: false,
+            working: None,
+            delivered,
+        };
         let returned = body(&mut cx);
         if returned.is_ok() {
             cx.settle();
@@ -165,6 +172,11 @@ impl<'a> Cx<'a> {
     }
 
     fn lend<T: Data>(&mut self, target: Target, value: T) -> &mut T {
+        // Each part would start from the same value, and all but the last one's change would be lost.
+        assert!(
+            !self.is_per_row,
+            "a system that runs per row cannot change a value in place; queue an event for it"
+        );
         self.delivered = None;
         let put_back = |commands: &mut Commands, target, value: &dyn Any| {
             commands.put_value(

@@ -194,7 +194,11 @@ impl Module {
     }
 
     pub fn run_system(&self, run: Run, system: u32) -> Result<(), String> {
-        Cx::run(run, &self.schemas, None, |cx| self.systems[system as usize](cx))
+        let options = &self.declaration.systems[system as usize].function.options;
+        Cx::run(run, &self.schemas, None, |cx| {
+            cx.is_per_row = options.iter().any(|(key, _)| key == "per-row");
+            self.systems[system as usize](cx)
+        })
     }
 
     pub fn run_handler(

@@ -99,8 +99,8 @@ impl SystemOptions<'_> {
         self.with("off", "")
     }
 
-    /// Runs it in the place of another system, which then never runs. If that one's module is not
-    /// loaded, this is a system like any other.
+    /// Runs it in the place of another system, which then never runs. Its own stage, `before` and
+    /// `after` count only if that one's module is not loaded.
     pub fn replaces(self, other: &str) -> Self {
         self.with("replace", other)
     }
@@ -114,7 +114,7 @@ impl SystemOptions<'_> {
     /// part of them, on several threads, and not at all for none. All the calls are one transaction.
     ///
     /// Only that query may write. Other writes take effect after the last call, and a refusal of one
-    /// undoes the run. It cannot send now, clone or write by range. For random numbers, use
+    /// undoes the run. It cannot send now, clone, write by range, or use `get_mut` or `resource_mut`. For random numbers, use
     /// [`Rng::for_entity`](crate::Rng::for_entity).
     pub fn per_row(self) -> Self {
         self.with("per-row", "")

@@ -27,20 +27,25 @@ pub(crate) struct Instance {
 
 impl Instance {
     /// Starts on a budget of its own: whether a run finds an instance ready must not change its result.
-    pub fn new(module: &ExportsPre<State>, limits: &Limits) -> Result<Self, Trap> {
+    pub fn new(
+        module: &ExportsPre<State>,
+        limits: &Limits,
+    ) -> Result<(Self, wardian_abi::Declaration), Trap> {
         let mut store =
             Store::new(module.engine(), State { memory: MemoryBudget::new(limits.memory), panic: None });
         store.limiter(|state| &mut state.memory);
         store.set_hostcall_fuel(MAX_TRANSFER);
-        match store.set_fuel(limits.fuel).and_then(|()| module.instantiate(&mut store)) {
-            Ok(exports) => Ok(Self { startup_fuel: limits.fuel - fuel_left(&store), store, exports }),
+        // An SDK sets itself up at its first call, so that is made here and not in a run.
+        let started = store
+            .set_fuel(limits.fuel)
+            .and_then(|()| module.instantiate(&mut store))
+            .and_then(|exports| Ok((exports.wardian_module_guest().call_describe(&mut store)?, exports)));
+        match started {
+            Ok((declared, exports)) => {
+                Ok((Self { startup_fuel: limits.fuel - fuel_left(&store), store, exports }, declared.into()))
+            }
             Err(error) => Err(explain(error, store.data_mut().panic.take(), Trap::out_of_fuel(limits.fuel))),
         }
-    }
-
-    /// Calls an export that may not use the host.
-    pub fn ask<T>(&mut self, fuel: u64, export: impl Export<T>) -> Result<T, Trap> {
-        self.enter(fuel, export).map_err(|error| self.explain(error, Trap::out_of_fuel(fuel)))
     }
 
     /// Calls an export as a run, on the run's fuel.

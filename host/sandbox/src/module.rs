@@ -47,7 +47,7 @@ impl WasmModule {
         with_stack(|| {
             let ready = self.idle.lock().pop();
             let mut instance = ready
-                .map_or_else(|| Instance::new(&self.module, &self.limits), Ok)
+                .map_or_else(|| Instance::new(&self.module, &self.limits).map(|(new, _)| new), Ok)
                 .inspect_err(|_| call.fuel = 0)?;
             let result = instance.run(call, export)?;
             let mut idle = self.idle.lock();
@@ -67,12 +67,7 @@ fn with_stack<T>(body: impl FnOnce() -> T) -> T {
 
 impl Code for WasmModule {
     fn describe(&self) -> Result<Declaration, Trap> {
-        with_stack(|| {
-            let mut instance = Instance::new(&self.module, &self.limits)?;
-            instance
-                .ask(self.limits.fuel, |exports, store| exports.wardian_module_guest().call_describe(store))
-        })
-        .map(Into::into)
+        with_stack(|| Instance::new(&self.module, &self.limits).map(|(_, declared)| declared))
     }
 
     fn run_system(&self, call: &mut Call, system: u32) -> Returned<()> {

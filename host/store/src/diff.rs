@@ -174,8 +174,18 @@ impl State {
                 ] {
                     diff.kinds |= if rows.is_empty() { 0 } else { kind.bit() };
                 }
-                let size = |block: &Arc<Block>| block.size() + block.chunk_bytes(&diff.schema.layout, rows);
-                diff.size += size_of::<Step>() + size_of::<Mask>() + size(blocks[0]) + size(blocks[1]);
+                diff.size +=
+                    blocks.iter().map(|block| block.chunk_bytes(&diff.schema.layout, rows)).sum::<usize>();
+                // A page of spawns comes once for each gap that it fills.
+                if let Some(Step::Rows { ids: same, blocks: [_, last], rows: earlier }) =
+                    diff.steps.last_mut()
+                    && Arc::ptr_eq(same, ids)
+                    && Arc::ptr_eq(last, blocks[1])
+                    && had.is_empty()
+                {
+                    return **earlier = **earlier | rows;
+                }
+                diff.size += size_of::<Step>() + size_of::<Mask>() + blocks[0].size() + blocks[1].size();
                 diff.steps.push(Step::Rows {
                     ids: ids.clone(),
                     blocks: blocks.map(Arc::clone),

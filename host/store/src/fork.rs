@@ -43,8 +43,9 @@ impl Transaction {
         Ok(Scan::plan(snapshot, workspace, query, 0).selection.rows > 0)
     }
 
-    /// Cuts a query, between pages, into parts of about so many rows. None of them is empty.
-    pub fn split(&mut self, query: &Query, rows: usize) -> Result<Vec<Query>, Error> {
+    /// Cuts a query, between pages, into parts of about so many rows, or else into `most` larger
+    /// ones. None of them is empty.
+    pub fn split(&mut self, query: &Query, rows: usize, most: usize) -> Result<Vec<Query>, Error> {
         self.snapshot.shared.check_query(query)?;
         let (snapshot, workspace) = self.parts();
         let (mut starts, mut counted, mut last, mut position) = (Vec::new(), rows, None, 0);
@@ -65,6 +66,7 @@ impl Transaction {
                 break;
             }
         }
+        let starts: Vec<_> = starts.iter().copied().step_by(starts.len().div_ceil(most).max(1)).collect();
         let ends = starts.iter().skip(1).copied().chain([PageId::FIRST_UNBORN]);
         Ok(starts.iter().zip(ends).map(|(start, end)| query.on_pages(start.index()..end.index())).collect())
     }

@@ -75,23 +75,24 @@ impl Transaction {
         Ok(owners.first().copied())
     }
 
-    /// Refuses what was written since a savepoint if, as things stand, the commit would.
+    /// Refuses what was written since a savepoint if, as things stand, the commit would. Returns
+    /// whether there was a claim to check. The owners that it looks at do not count as read.
     #[inline]
-    pub fn check_ownership(&mut self, since: Savepoint) -> Result<(), Error> {
+    pub fn check_ownership(&mut self, since: Savepoint) -> Result<bool, Error> {
         let (snapshot, workspace) = self.parts();
         if !workspace.timeline.holds(since.moment) {
             return Err(Error::spoiled_savepoint());
         }
         let state = &*snapshot.shared.state.read();
         if state.owning.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         let claims = claims_since(workspace.sight(state, snapshot.at), workspace, since);
         if claims.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         workspace.index_own_writes(state, snapshot, &state.owning)?;
-        check_claims(&claims, workspace.sight(state, snapshot.at), snapshot, workspace)
+        check_claims(&claims, workspace.sight(state, snapshot.at), snapshot, workspace).map(|()| true)
     }
 }
 

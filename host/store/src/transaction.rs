@@ -124,6 +124,12 @@ impl Transaction {
         self.parts().1.steps() as u64
     }
 
+    /// Takes those steps off its count, for a caller that bounds them in another way.
+    #[inline]
+    pub fn take_steps(&mut self) -> u64 {
+        self.parts().1.take_steps() as u64
+    }
+
     /// Whether the entity lives.
     pub fn exists(&mut self, entity: Entity) -> bool {
         self.has_room() && self.slot_of(entity).is_ok()

@@ -91,6 +91,11 @@ impl Workspace {
         self.steps.saturating_add(self.indexes.steps.get())
     }
 
+    #[inline]
+    pub fn take_steps(&mut self) -> usize {
+        std::mem::take(&mut self.steps).saturating_add(self.indexes.steps.take())
+    }
+
     /// Counts work whose amount the caller's input does not bound. The next operation pays.
     #[inline]
     pub fn spend(&mut self, steps: usize) {

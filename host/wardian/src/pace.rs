@@ -94,11 +94,11 @@ impl Host {
         let mut last = clock.now();
         let mut due = last + length;
         loop {
-            let early = due.saturating_sub(clock.now());
-            if !early.is_zero() {
-                clock.sleep(early);
+            let mut now = clock.now();
+            while now < due {
+                clock.sleep(due - now);
+                now = clock.now();
             }
-            let now = clock.now();
             let passed = now.saturating_sub(std::mem::replace(&mut last, now));
             let dt = if step == Step::Fixed(length) { length } else { passed };
             due = match step {

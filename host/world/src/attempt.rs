@@ -1,5 +1,6 @@
 //! One try at a transaction, with all that it does outside the store.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use wardian_store as store;
@@ -7,6 +8,8 @@ use wardian_store as store;
 use crate::journal::Journal;
 use crate::module::Function;
 use crate::outbox::Outbox;
+use crate::queue::Sender;
+use crate::strikes::Strikes;
 use crate::{Error, Fault, Runtime, Trap};
 
 /// A transaction of the store, and the events that it releases if it commits.
@@ -20,6 +23,12 @@ pub struct Attempt {
     pub(crate) billed: Duration,
     /// Whether it loads or unloads a sector, which listeners tell from spawning and despawning.
     pub(crate) with_sector: bool,
+    /// Whether its course has depended on something that the commit does not validate.
+    pub(crate) is_fragile: bool,
+    /// Whose system or queued event it is.
+    pub(crate) origin: Sender,
+    /// Against the handlers that have faulted in it.
+    pub(crate) strikes: Strikes,
 }
 
 /// The events that are being sent now, one within another.
@@ -41,8 +50,8 @@ pub(crate) struct Savepoint {
 impl Attempt {
     #[inline]
     pub(crate) fn new(store: store::Transaction) -> Self {
-        let (outbox, journal, chain) = Default::default();
-        Self { store, outbox, journal, chain, billed: Duration::ZERO, with_sector: false }
+        let (outbox, journal, chain, billed, with_sector, is_fragile, origin, strikes) = Default::default();
+        Self { store, outbox, journal, chain, billed, with_sector, is_fragile, origin, strikes }
     }
 
     pub(crate) fn savepoint(&mut self) -> Savepoint {
@@ -73,21 +82,29 @@ impl Runtime {
     #[inline]
     pub fn commit(&self, attempt: Attempt) -> Result<(), store::Error> {
         let has_effects = !attempt.outbox.effects.is_empty();
-        self.finish(attempt, has_effects)
+        self.finish(attempt, has_effects, |error| matches!(error, store::Error::Conflict(_)))
     }
 
     /// Commits an attempt that started before its turn. Even if it only read, that must still hold.
-    pub(crate) fn commit_in_turn(&self, attempt: Attempt) -> Result<(), store::Error> {
-        let mut backlogs = attempt.outbox.backlogs.iter();
-        if backlogs.any(|(sender, held)| self.post.lock().make_room(*sender, *held, &self.limits).is_err()) {
-            return Err(store::Error::Conflict("the queue".into()));
-        }
-        self.finish(attempt, true)
+    /// If it does not commit, it has left no trace.
+    pub(crate) fn commit_in_turn(&self, attempt: Attempt) -> bool {
+        let has_room =
+            |(sender, held): (&Sender, &_)| self.post.lock().make_room(*sender, *held, &self.limits).is_ok();
+        !attempt.is_fragile
+            && !self.has_strikes.load(Ordering::Relaxed)
+            && attempt.outbox.backlogs.iter().all(has_room)
+            && self.finish(attempt, true, |_| true).is_ok()
     }
 
+    /// `runs_again` says after which errors nobody is to hear of the attempt.
     #[inline]
-    fn finish(&self, attempt: Attempt, must_hold: bool) -> Result<(), store::Error> {
-        let Attempt { store, outbox, journal, with_sector, .. } = attempt;
+    fn finish(
+        &self,
+        attempt: Attempt,
+        must_hold: bool,
+        runs_again: impl Fn(&store::Error) -> bool,
+    ) -> Result<(), store::Error> {
+        let Attempt { store, outbox, journal, with_sector, strikes, .. } = attempt;
         let committed = store.commit_and(must_hold, |diffs| {
             if !(diffs.is_empty() && outbox.effects.is_empty()) {
                 let post = &mut *self.post.lock();
@@ -95,7 +112,8 @@ impl Runtime {
                 post.release(outbox, &self.limits);
             }
         });
-        if !matches!(committed, Err(store::Error::Conflict(_))) {
+        if !committed.as_ref().is_err_and(runs_again) {
+            self.count_strikes(strikes);
             self.record(journal);
         }
         committed
@@ -110,8 +128,16 @@ impl Runtime {
         loop {
             let mut attempt = self.begin();
             let result = attempt.store.span().clone().in_scope(|| work(&mut attempt));
-            match self.commit(attempt) {
-                Err(store::Error::Conflict(_)) => retry.again()?,
+            // Each run has checked its own claims, so one that fails now has met another thread's.
+            let runs_again = |error: &_| {
+                matches!(
+                    error,
+                    store::Error::Conflict(_) | store::Error::TwoOwners(..) | store::Error::OwnsItself(_)
+                )
+            };
+            let has_effects = !attempt.outbox.effects.is_empty();
+            match self.finish(attempt, has_effects, runs_again) {
+                Err(error) if runs_again(&error) => retry.again()?,
                 committed => return committed.map(|()| result),
             }
         }

@@ -1,6 +1,5 @@
 //! One run of a system or handler, and the `host` interface of `wardian.wit` that serves it.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Instant;
 
@@ -36,8 +35,11 @@ pub struct Call<'a> {
     pub(crate) function: &'a Function,
     /// By query, once one has been walked.
     walks: Vec<Walk>,
-    /// The ids that the run may still spawn, in rising order.
-    pub(crate) reserved: VecDeque<Range<u64>>,
+    /// The ids that the run has reserved, in rising order, and the lowest that it may still use.
+    pub(crate) reserved: Vec<Range<u64>>,
+    pub(crate) unused_from: u64,
+    /// Whether its watcher counts the run as having looked.
+    pub(crate) advances: bool,
 }
 
 /// A run's fuel: what it has been given so far, and the most that it may earn.
@@ -75,16 +77,25 @@ impl Runtime {
         let trusted = function.code.is_trusted();
         let granted = if trusted { u64::MAX } else { self.limits.fuel };
         let budget = Budget { granted, ceiling: self.limits.fuel_ceiling };
+        // The sender has paid for its own steps, or is the game.
+        attempt.store.take_steps();
         let mut call = Call::new(self, attempt, function, context, budget);
-        let returned = match enter(&mut call) {
+        let mut returned = match enter(&mut call) {
             Ok(Ok(value)) => Ok(call.finish(before).map(|()| value).map_err(|why| why.to_string())),
             failed => failed,
         };
+        if let Err(trap) = call.charge(0) {
+            returned = returned.and(Err(trap));
+        }
         let fuel = if trusted { 0 } else { call.spent() };
 
         let time = start.elapsed().saturating_sub(attempt.billed - billed);
         attempt.billed += time;
-        attempt.chain.fuel += fuel;
+        match returned {
+            Err(_) if attempt.chain.depth > 0 => self.strike(attempt, function, fuel),
+            Err(_) => attempt.chain.fuel += fuel + cost::FAULT,
+            Ok(_) => attempt.chain.fuel += fuel,
+        }
         let mut usage = self.modules[function.module].usage.lock();
         (usage.runs, usage.time, usage.fuel) = (usage.runs + 1, usage.time + time, usage.fuel + fuel);
         drop(usage);
@@ -99,7 +110,6 @@ impl Runtime {
                 self.log(attempt, function, Level::Error, &message);
             }
             Err(trap) => {
-                attempt.chain.fuel += cost::FAULT;
                 attempt.journal.fault(function.module, Fault::new(&function.name, self.clock().tick, &trap));
             }
         }
@@ -123,7 +133,8 @@ impl<'a> Call<'a> {
         context: Context<'a>,
         budget: Budget,
     ) -> Self {
-        let (walks, reserved, part, clock) = (Vec::new(), VecDeque::new(), None, runtime.clock());
+        let ((walks, reserved, unused_from, part), clock, advances) =
+            (Default::default(), runtime.clock(), true);
         Self {
             fuel: budget.granted,
             clock,
@@ -135,6 +146,8 @@ impl<'a> Call<'a> {
             function,
             walks,
             reserved,
+            unused_from,
+            advances,
         }
     }
 
@@ -165,12 +178,20 @@ impl<'a> Call<'a> {
     /// That is an error and no fault, since the sender may have made the other claim.
     fn finish(&mut self, start: Savepoint) -> Result<(), wardian_store::Error> {
         let store = &mut self.attempt.store;
-        store.check_ownership(start.store)?;
-        self.function.watcher.iter().try_for_each(|watcher| store.advance(watcher))
+        let checked = store.check_ownership(start.store);
+        self.attempt.is_fragile |= checked != Ok(false);
+        checked?;
+        self.function.watcher.iter().filter(|_| self.advances).try_for_each(|watcher| store.advance(watcher))
     }
 
+    /// Also takes what the store has done for the run since the last time.
     pub(crate) fn charge(&mut self, fuel: u64) -> Result<(), Trap> {
-        self.fuel = self.fuel.saturating_sub(fuel);
+        let store = &mut self.attempt.store;
+        self.fuel =
+            self.fuel.saturating_sub(fuel).saturating_sub(store.take_steps().saturating_mul(cost::STEP));
+        if self.part.as_ref().is_some_and(|part| part.is_overfull(store.buffered())) {
+            return Err(Trap::new("one part of its rows takes more than its share of a transaction's limit"));
+        }
         if self.fuel == 0 { Err(self.out_of_fuel()) } else { Ok(()) }
     }
 
@@ -198,11 +219,8 @@ impl<'a> Call<'a> {
         if !(1..=MAX_IDS).contains(&count) {
             return Err(Trap::breach(format_args!("expected 1 to {MAX_IDS} ids, found {count}")));
         }
-        let (store, ids) = (&mut self.attempt.store, self.function.ids);
-        let first = match &mut self.part {
-            Some(part) => part.reserve(store, ids, count),
-            None => store.reserve(ids, count).map(|first| first.0).map_err(Error::from),
-        };
+        let ids = self.part.as_ref().map_or(self.function.ids, |part| part.ids);
+        let first = self.attempt.store.reserve(ids, count).map(|first| first.0).map_err(Error::from);
         self.reserved.extend(first.iter().map(|first| *first..first + u64::from(count)));
         answer(first)
     }

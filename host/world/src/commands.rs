@@ -34,13 +34,14 @@ impl Call<'_> {
         if let Some(part) = &mut self.part {
             return answer(part.defer(commands));
         }
-        let before = self.attempt.savepoint();
+        let (before, unused_from) = (self.attempt.savepoint(), self.unused_from);
         while !commands.is_empty() {
             match self.carry_out_next(&mut commands) {
                 Ok(()) => {}
                 Err(Stop::Trapped(trap)) => return Err(trap),
                 Err(Stop::Refused(error)) => {
                     self.attempt.roll_back(before);
+                    self.unused_from = unused_from;
                     return error.for_module().map(Err);
                 }
             }
@@ -154,17 +155,15 @@ impl Call<'_> {
 
     /// Takes ids out of the reservations, with all before them, so that none is used twice.
     fn use_reserved(&mut self, first: u64, count: u64) -> Result<u64, Trap> {
-        while self.reserved.pop_front_if(|ids| ids.end <= first).is_some() {}
-        let ids = self
-            .reserved
-            .front_mut()
-            .filter(|ids| ids.contains(&first) && (1..=ids.end - first).contains(&count));
-        let unreserved = || {
-            Trap::breach(format_args!(
+        let ids = self.reserved.get(self.reserved.partition_point(|ids| ids.end <= first));
+        if !ids.is_some_and(|ids| {
+            first >= ids.start.max(self.unused_from) && (1..=ids.end - first).contains(&count)
+        }) {
+            return Err(Trap::breach(format_args!(
                 "it uses {count} from {first} on, which are not among its next reserved ids"
-            ))
-        };
-        ids.ok_or_else(unreserved)?.start = first + count;
+            )));
+        }
+        self.unused_from = first + count;
         Ok(first)
     }
 

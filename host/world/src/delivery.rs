@@ -7,7 +7,7 @@ use wardian_store as store;
 
 use crate::queue::{Letter, Parcel, Sender};
 use crate::shares::Shares;
-use crate::{Context, Error, LogLine, Runtime};
+use crate::{Attempt, Context, Error, LogLine, Runtime};
 
 /// What a tick has done about the queue so far.
 pub(crate) struct Deliveries<'a> {
@@ -71,8 +71,10 @@ impl Runtime {
     /// The fuel that the handlers burnt, or none if the target is gone.
     fn deliver(&self, sender: Sender, letter: &Letter, deliveries: &mut Deliveries) -> Option<u64> {
         let context = deliveries.context;
-        let dispatch =
-            |attempt: &mut _| (self.dispatch(attempt, letter.clone(), context), attempt.chain.fuel);
+        let dispatch = |attempt: &mut Attempt| {
+            attempt.origin = sender;
+            (self.dispatch(attempt, letter.clone(), context), attempt.chain.fuel)
+        };
         let (result, fuel) = self.until_committed(dispatch).unwrap_or_else(|why| (Err(why.into()), 0));
         match result {
             Ok(_) => {}

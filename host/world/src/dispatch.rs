@@ -9,8 +9,11 @@ use wardian_store::{self as store, Binding, Entity};
 use crate::limits::cost;
 use crate::module::Handler;
 use crate::outbox::Effect;
-use crate::queue::Letter;
+use crate::queue::{Letter, Sender};
 use crate::{Attempt, ComponentType, Context, Delivery, Error, EventType, Heard, Runtime, Trap};
+
+/// Stands for the subscriptions among the senders, so that they take no room from the game's own events.
+const SUBSCRIBERS: Sender = Some(usize::MAX);
 
 impl Runtime {
     /// Runs the handlers of an event of the game's. Each such event has a budget of its own.
@@ -68,7 +71,7 @@ impl Runtime {
             attempt.roll_back(before);
         } else if self.subscribed[event].load(Ordering::Relaxed) {
             let heard = Effect::Heard(Heard { target, outcome, row: reply.event.clone(), event });
-            self.hold(attempt, None, heard).inspect_err(|_| attempt.roll_back(before))?;
+            self.hold(attempt, SUBSCRIBERS, heard).inspect_err(|_| attempt.roll_back(before))?;
         }
         exhausted.map_or(Ok(Reply { outcome: outcome as u32, ..reply }), Err)
     }
@@ -83,6 +86,10 @@ impl Runtime {
     ) -> Outcome {
         let mut outcome = Outcome::Unhandled;
         for handler in handlers {
+            // Completing an event must be no way past a permission check.
+            if outcome == Outcome::Completed && !handler.required {
+                continue;
+            }
             attempt.chain.fuel += cost::VISIT;
             let components = self.filter(attempt, target, handler);
             if matches!(components, Ok(None)) {
@@ -99,8 +106,9 @@ impl Runtime {
                 reply,
                 context,
             ) {
+                Some(Flow::Continue) if outcome == Outcome::Completed => {}
                 Some(Flow::Continue) => outcome = Outcome::Handled,
-                Some(Flow::Complete) => return Outcome::Completed,
+                Some(Flow::Complete) => outcome = Outcome::Completed,
                 Some(Flow::Cancel) => return Outcome::Cancelled,
                 None => {
                     reply.failed.push(handler.function.name.clone());
@@ -166,7 +174,10 @@ impl Runtime {
         let (function, view) = (&handler.function, &handler.event.view);
         let _span = tracing::trace_span!("handler", name = function.name).entered();
         attempt.chain.fuel += cost::DELIVERY;
-        self.run(attempt, function, context, |call| {
+        if self.is_struck_out(attempt, function) {
+            return None;
+        }
+        let (flow, changed) = self.run(attempt, function, context, |call| {
             // What the host cannot show the handler is not the handler's fault.
             let (components, event) = match components.and_then(|rows| Ok((rows, view.read(&reply.event)?))) {
                 Ok(shown) => shown,
@@ -179,14 +190,14 @@ impl Runtime {
             };
             let flow =
                 Flow::from_code(flow).ok_or_else(|| Trap::breach(format_args!("{flow} is no flow")))?;
-            if let Some(changed) = event {
-                call.charge(cost::bytes(changed.len()))?;
-                match view.write(Some(&reply.event), &changed).map(Cow::into_owned) {
-                    Ok(event) => reply.event = event,
-                    Err(why) => return Error::from(why).for_module().map(|refusal| Err(refusal.message)),
-                }
+            let Some(changed) = event else { return Ok(Ok((flow, None))) };
+            call.charge(cost::bytes(changed.len()))?;
+            match view.write(Some(&reply.event), &changed).map(Cow::into_owned) {
+                Ok(event) => Ok(Ok((flow, Some(event)))),
+                Err(why) => Error::from(why).for_module().map(|refusal| Err(refusal.message)),
             }
-            Ok(Ok(flow))
-        })
+        })?;
+        changed.into_iter().for_each(|event| reply.event = event);
+        Some(flow)
     }
 }

@@ -36,6 +36,7 @@ mod schedule;
 mod shares;
 mod spawn;
 mod stage;
+mod strikes;
 mod subscription;
 mod switchboard;
 mod system;

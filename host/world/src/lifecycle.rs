@@ -9,7 +9,7 @@ use crate::limits::cost;
 use crate::module::Function;
 use crate::post::Post;
 use crate::queue::Parcel;
-use crate::{ComponentType, Context, LogLine, Runtime};
+use crate::{Attempt, ComponentType, Context, LogLine, Runtime};
 
 const BATCH_CHANGES: usize = 4096;
 const BATCH_BYTES: usize = 512 << 10;
@@ -75,7 +75,8 @@ impl Runtime {
         context: Context,
     ) -> u64 {
         let function = &self.listeners[listener].function;
-        let run = |attempt: &mut _| {
+        let run = |attempt: &mut Attempt| {
+            attempt.origin = Some(function.module);
             self.run(attempt, function, context, |call| {
                 call.earn(count as u64);
                 function.code.run_listener(call, function.index, changes)

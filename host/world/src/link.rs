@@ -9,11 +9,15 @@ use wardian_store::{Binding, IdStream, NAME_RULE, Query, Store, Term, Watcher, e
 
 use crate::lifecycle::Listener;
 use crate::module::{Function, Handler};
+use crate::parts::MAX_PARTS;
 use crate::schedule::{COLLECT, STAGES};
 use crate::system::{Options, System};
 use crate::{Bound, Code, ComponentType, Error};
 
 const MAX_FUNCTIONS: usize = 4096;
+const MAX_STREAMS: usize = 16 << 10;
+/// Half of all that there are, so that a free one is soon found.
+const MAX_WORLD_STREAMS: usize = 1 << 22;
 const MAX_QUERIES: usize = 32;
 const MAX_TERMS: usize = 64;
 const MAX_OPTIONS: usize = 64;
@@ -40,6 +44,8 @@ pub(crate) struct Linker<'a> {
     pub names: HashSet<String>,
     /// How many components its functions track or listen to so far.
     watches: usize,
+    /// How many streams they have.
+    claimed: usize,
 }
 
 impl<'a> Linker<'a> {
@@ -51,7 +57,17 @@ impl<'a> Linker<'a> {
         store: &'a Store,
         streams: &'a mut HashSet<IdStream>,
     ) -> Self {
-        Self { module, name, code, types: types.into(), store, streams, names: HashSet::new(), watches: 0 }
+        Self {
+            module,
+            name,
+            code,
+            types: types.into(),
+            store,
+            streams,
+            names: HashSet::new(),
+            watches: 0,
+            claimed: 0,
+        }
     }
 
     pub fn link(&mut self, declared: &abi::Declaration) -> Result<Linked, String> {
@@ -101,9 +117,7 @@ impl<'a> Linker<'a> {
         let (queries, watcher) = self.watched(queries)?;
         let name = full_name(self.name, &declared.name);
         let key = Sha256::digest(&name)[..8].iter().fold(0, |key, byte| key << 8 | u64::from(*byte));
-        // Sharing a stream would let one module use up another's ids.
-        let mut candidates = (0..).map(|n| IdStream::from_key(abi::split_mix(key, n)));
-        let ids = candidates.find(|stream| self.streams.insert(*stream)).expect("the candidates never end");
+        let ids = self.claim_streams(key, 1)?[0];
         let (code, types) = (self.code.clone(), self.types.clone());
         Ok(Function { name, module: self.module, code, types, index, queries, watcher, key, ids })
     }
@@ -120,6 +134,17 @@ impl<'a> Linker<'a> {
             Ok((queries, Some(watcher)))
         });
         watched.map_err(|why| why.to_string())
+    }
+
+    /// Sharing a stream would let one module use up another's ids.
+    fn claim_streams(&mut self, key: u64, count: usize) -> Result<Vec<IdStream>, String> {
+        self.claimed += count;
+        at_most("functions, with each that runs per row counted as 65", self.claimed, MAX_STREAMS)?;
+        if self.streams.len() > MAX_WORLD_STREAMS {
+            return Err("the world has too many systems and handlers; load fewer modules".into());
+        }
+        let candidates = (0..).map(|n| IdStream::from_key(abi::split_mix(key, n)));
+        Ok(candidates.filter(|stream| self.streams.insert(*stream)).take(count).collect())
     }
 
     fn count_watches(&mut self, more: usize) -> Result<(), String> {
@@ -185,6 +210,7 @@ impl<'a> Linker<'a> {
                 "it runs per row, so only its first query may write; use commands for the rest".into()
             );
         }
+        let part_ids = self.claim_streams(function.key, if options.per_row { MAX_PARTS } else { 0 })?;
         let terms = || queries.iter().flatten().filter(|term| term.op != TermOp::Entity as u32);
         let index = |term: &abi::Term| Some(self.component(term.schema).ok()?.binding().index());
         Ok(System {
@@ -192,6 +218,7 @@ impl<'a> Linker<'a> {
             writes: terms().filter(writes).filter_map(index).collect(),
             is_on: (!options.starts_off).into(),
             record: Default::default(),
+            part_ids,
             function,
             options,
         })

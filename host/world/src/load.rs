@@ -151,12 +151,17 @@ impl Loader<'_> {
             crew: Crew::new(self.threads),
             clock: Mutex::new(Clock { tick: 0, dt: 0.0, elapsed: 0.0 }),
             post: Mutex::default(),
+            strikes: Mutex::default(),
+            has_strikes: false.into(),
             journal: Mutex::default(),
         }
     }
 }
 
-fn explain(Complaint { module, message, help, hint, is_warning }: Complaint, modules: &Modules) -> Problem {
+fn explain(
+    Complaint { module, message, help, hint, is_warning, .. }: Complaint,
+    modules: &Modules,
+) -> Problem {
     let problem = help.into_iter().fold(modules.blame(module, message).with_hint(hint), Problem::with_help);
     if is_warning { problem.into_warning() } else { problem }
 }

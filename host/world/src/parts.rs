@@ -6,27 +6,24 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use wardian_store::{self as store, IdStream, Query};
+use wardian_store::{IdStream, Query};
 
 use crate::call::{Budget, unanswerable};
 use crate::{Attempt, Call, Error, Returned};
 
 /// Enough that a call into the module is nothing beside them, and few enough to keep threads even.
 const PART_ROWS: usize = 16 << 10;
-/// The ids that each part has in the first round. Each further round has twice as many.
-const FIRST_IDS: u64 = 16;
+/// Each has a stream of ids to itself. Past this many, parts grow.
+pub(crate) const MAX_PARTS: usize = 64;
 
 /// What sets a run on one part apart.
 pub(crate) struct Part {
     /// Takes the place of the system's first query.
     pub query: Query,
-    index: u64,
-    count: u64,
-    /// Parts take turns at the system's stream of ids: where this one's turn ends, and how far it has got.
-    round: u32,
-    drawn: u64,
-    /// Its commands, call by call, and the bytes that it may still add.
+    pub ids: IdStream,
+    /// Its commands, call by call.
     commands: Vec<Vec<u8>>,
+    /// What those have left of its share of the transaction's limit.
     room: usize,
 }
 
@@ -38,34 +35,21 @@ impl Part {
         Ok(())
     }
 
-    /// Skips the ids that are other parts' to take.
-    pub fn reserve(
-        &mut self,
-        store: &mut store::Transaction,
-        ids: IdStream,
-        count: u32,
-    ) -> Result<u64, Error> {
-        let (start, end) = loop {
-            let size = FIRST_IDS << self.round;
-            let turn = self.count * (size - FIRST_IDS) + self.index * size;
-            let start = self.drawn.max(turn);
-            if start + u64::from(count) <= turn + size {
-                break (start, start + u64::from(count));
-            }
-            self.round += 1;
-        };
-        let too_many = |_| Error::limit("the system reserves too many ids in one run".into());
-        let end_of_earlier = store.reserve(ids, (end - self.drawn).try_into().map_err(too_many)?)?;
-        Ok(end_of_earlier.0 + start - std::mem::replace(&mut self.drawn, end))
+    pub fn is_overfull(&self, buffered: usize) -> bool {
+        buffered > self.room
     }
 }
 
 impl Call<'_> {
     /// Runs the system on each part, and takes their work into this run's transaction.
-    pub(crate) fn run_in_parts(&mut self) -> Returned<()> {
+    pub(crate) fn run_in_parts(&mut self, streams: &[IdStream]) -> Returned<()> {
         let Self { runtime, function, context, clock, .. } = *self;
         let origin = self.attempt.store.fork_point().map_err(unanswerable)?;
-        let queries = self.attempt.store.split(&function.queries[0], PART_ROWS).map_err(unanswerable)?;
+        let queries =
+            self.attempt.store.split(&function.queries[0], PART_ROWS, MAX_PARTS).map_err(unanswerable)?;
+        if queries.is_empty() {
+            return self.skip();
+        }
         let (count, first_failure) = (queries.len(), AtomicUsize::new(usize::MAX));
         let budget = self.budget.split(count as u64);
 
@@ -78,14 +62,12 @@ impl Call<'_> {
             call.clock = clock;
             call.part = Some(Part {
                 query: queries[index].clone(),
-                index: index as u64,
-                count: count as u64,
-                round: 0,
-                drawn: 0,
+                ids: streams[index],
                 commands: Vec::new(),
                 room: runtime.limits.transaction / count,
             });
             let returned = function.code.run_system(&mut call, function.index);
+            let returned = returned.and_then(|returned| call.charge(0).map(|()| returned));
             if !matches!(returned, Ok(Ok(()))) {
                 first_failure.fetch_min(index, Ordering::Relaxed);
             }
@@ -111,7 +93,7 @@ impl Call<'_> {
             deferred.push((commands, reserved));
         }
         for (commands, reserved) in deferred {
-            self.reserved = reserved;
+            (self.reserved, self.unused_from) = (reserved, 0);
             for commands in commands {
                 if let Err(refusal) = self.apply(&commands)? {
                     return Ok(Err(refusal.message));

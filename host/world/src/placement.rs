@@ -26,11 +26,13 @@ pub(crate) struct Complaint {
     pub help: Option<&'static str>,
     pub hint: Option<String>,
     pub is_warning: bool,
+    /// The function that made a wish, if all that is wrong is that it names nothing.
+    pub wisher: Option<String>,
 }
 
 impl Complaint {
     pub fn new(module: usize, message: String) -> Self {
-        Self { module, message, help: None, hint: None, is_warning: false }
+        Self { module, message, help: None, hint: None, is_warning: false, wisher: None }
     }
 }
 
@@ -145,6 +147,7 @@ impl Tree<'_> {
         Some(Complaint {
             hint: self.guess(&wish.1, owner),
             is_warning: owner != complaint.module,
+            wisher: Some(self.nodes[asker].name.into()),
             ..complaint
         })
     }

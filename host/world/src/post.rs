@@ -48,21 +48,26 @@ impl Post {
         let asked = more;
         more += self.queue.backlog(sender);
         more += self.timers.backlog(sender);
-        let Limits { queued_events, queued_bytes, timers, .. } = *limits;
-        let limit = match more {
-            Backlog { events, .. } if asked.events > 0 && events > queued_events => {
-                format!("{queued_events} queued events")
-            }
-            Backlog { timers: wanted, .. } if asked.timers > 0 && wanted > timers => {
-                format!("{timers} timers")
-            }
-            Backlog { bytes, .. } if asked.bytes > 0 && bytes > queued_bytes => {
-                format!("{queued_bytes} bytes of queued events and timers")
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::limit(format!("the sender has reached the limit of {limit}")))
+        check_backlog(asked, more, limits)
     }
+}
+
+/// Only a limit that `asked` adds to can refuse it.
+fn check_backlog(asked: Backlog, whole: Backlog, limits: &Limits) -> Result<(), Error> {
+    let Limits { queued_events, queued_bytes, timers, .. } = *limits;
+    let limit = match whole {
+        Backlog { events, .. } if asked.events > 0 && events > queued_events => {
+            format!("{queued_events} queued events")
+        }
+        Backlog { timers: wanted, .. } if asked.timers > 0 && wanted > timers => {
+            format!("{timers} timers")
+        }
+        Backlog { bytes, .. } if asked.bytes > 0 && bytes > queued_bytes => {
+            format!("{queued_bytes} bytes of queued events and timers")
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::limit(format!("the sender has reached the limit of {limit}")))
 }
 
 impl Runtime {
@@ -106,7 +111,14 @@ impl Runtime {
     pub(crate) fn hold(&self, attempt: &mut Attempt, sender: Sender, effect: Effect) -> Result<(), Error> {
         let mut held = attempt.outbox.backlog(sender);
         held += effect.weight();
-        self.post.lock().make_room(sender, held, &self.limits)?;
+        // What is over at the commit must stay possible for a sender whose queue is full.
+        let fits = match effect {
+            Effect::Send(_) | Effect::StartTimer(..) => {
+                self.post.lock().make_room(sender, held, &self.limits)
+            }
+            _ => check_backlog(held, held, &self.limits),
+        };
+        fits.inspect_err(|_| attempt.is_fragile = true)?;
         attempt.outbox.push(sender, effect);
         Ok(())
     }

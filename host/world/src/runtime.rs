@@ -45,6 +45,9 @@ pub struct Runtime {
     /// Ordered by component, and then as they were loaded.
     pub(crate) listeners: Vec<Listener>,
     pub(crate) crew: Crew,
+    /// Those of this tick, and whether there are any.
+    pub(crate) strikes: Mutex<crate::strikes::Strikes>,
+    pub(crate) has_strikes: AtomicBool,
     pub(crate) clock: Mutex<Clock>,
     pub(crate) post: Mutex<Post>,
     pub(crate) journal: Mutex<Journal>,

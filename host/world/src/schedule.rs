@@ -26,10 +26,16 @@ pub(crate) struct Slot {
     pub system: Arc<System>,
     /// The modules' groups that it is in.
     pub groups: Vec<Arc<System>>,
+    /// The system whose place this was. Switching that one off stops its replacement too.
+    original: Option<Arc<System>>,
     path: Vec<String>,
 }
 
 impl Slot {
+    pub fn is_on(&self) -> bool {
+        self.gates().chain(self.original.as_deref()).all(System::is_on)
+    }
+
     pub fn gates(&self) -> impl Iterator<Item = &System> {
         self.groups.iter().chain([&self.system]).map(|system| &**system)
     }
@@ -76,7 +82,7 @@ impl Schedule {
                 name: slot.system.name().into(),
                 path: slot.path.clone(),
                 replaces: slot.system.options.replaces.clone().filter(|name| self.find(name).is_some()),
-                is_on: slot.gates().all(System::is_on),
+                is_on: slot.is_on(),
                 runs: record.runs,
                 early_runs: record.early_runs,
                 last_time: record.last_time,
@@ -206,6 +212,7 @@ impl<'a> Planner<'a> {
         if let Some(system) = self.holders.get(&node).filter(|system| !system.options.is_group) {
             return slots.push(Slot {
                 system: Arc::clone(system),
+                original: self.schedule.find(self.tree.nodes[node].name).cloned(),
                 groups: above.iter().filter_map(|node| self.holders.get(node).copied().cloned()).collect(),
                 path: above.iter().map(|node| self.tree.nodes[*node].name.into()).collect(),
             });

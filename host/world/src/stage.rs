@@ -6,7 +6,6 @@
 use std::time::{Duration, Instant};
 
 use wardian_abi::Clock;
-use wardian_store as store;
 
 use crate::call::unanswerable;
 use crate::system::System;
@@ -78,27 +77,25 @@ impl Runtime {
             return record.lock().last_time = Duration::ZERO;
         }
         let (start, earlier) = (Instant::now(), started.as_ref().map_or(Duration::ZERO, |(_, time)| *time));
-        let first_try = started.map(|(attempt, _)| self.commit_in_turn(attempt));
-        let is_in_vain = matches!(first_try, Some(Err(store::Error::Conflict(_))));
-        let stood = first_try.filter(|_| !is_in_vain);
-        let has_stood = stood.is_some();
-        let committed = stood.unwrap_or_else(|| {
+        let has_stood = started.map(|(attempt, _)| self.commit_in_turn(attempt));
+        if has_stood != Some(true) {
             let _span = tracing::debug_span!("system", name = function.name).entered();
-            self.until_committed(|attempt| self.run_system(attempt, turn, context))
-        });
-        committed.unwrap_or_else(|why| self.report_lost_commit(function, &why));
+            let committed = self.until_committed(|attempt| self.run_system(attempt, turn, context));
+            committed.unwrap_or_else(|why| self.report_lost_commit(function, &why));
+        }
 
         let mut record = record.lock();
         record.runs += 1;
-        record.early_runs += u64::from(is_early && has_stood);
+        record.early_runs += u64::from(is_early && has_stood == Some(true));
         let time = earlier + start.elapsed();
         (record.last_time, record.time) = (time, record.time + time);
-        if is_in_vain {
+        if has_stood == Some(false) {
             record.patient_until = turn.clock.tick + PATIENCE;
         }
     }
 
     fn run_system(&self, attempt: &mut Attempt, &Turn { system, clock }: &Turn, context: Context) {
+        attempt.origin = Some(system.function.module);
         self.run(attempt, &system.function, context, |call| {
             call.clock = clock;
             call.enter_system(system)
@@ -107,13 +104,21 @@ impl Runtime {
 }
 
 impl Call<'_> {
-    fn enter_system(&mut self, System { function, options, .. }: &System) -> Returned<()> {
+    fn enter_system(&mut self, System { function, options, part_ids, .. }: &System) -> Returned<()> {
         if options.per_row {
-            return self.run_in_parts();
+            return self.run_in_parts(part_ids);
         }
         if options.if_any && !self.attempt.store.has_rows(&function.queries[0]).map_err(unanswerable)? {
-            return Ok(Ok(()));
+            return self.skip();
         }
         function.code.run_system(self, function.index)
+    }
+
+    /// Ends a run that its first query gives nothing to do. What the others track has to keep.
+    pub(crate) fn skip(&mut self) -> Returned<()> {
+        // The module has asked for none of the looking.
+        self.attempt.store.take_steps();
+        self.advances = self.function.queries[1..].iter().all(|query| query.tracked().next().is_none());
+        Ok(Ok(()))
     }
 }

@@ -7,6 +7,7 @@ use wardian_abi as abi;
 use crate::content::suggest;
 use crate::link::Linker;
 use crate::outbox::Effect;
+use crate::placement::Complaint;
 use crate::schedule::Schedule;
 use crate::system::{System, SystemReport};
 use crate::{Attempt, Bound, Code, Error, Runtime};
@@ -58,25 +59,31 @@ impl Runtime {
         let others = handlers.chain(self.listeners.iter().map(|listener| &listener.function));
         let functions: Vec<_> = declared.iter().map(|system| &system.function).chain(others).collect();
 
-        let streams = &mut functions.iter().map(|function| function.ids).collect();
+        let of_parts = declared.iter().flat_map(|system| system.part_ids.iter().copied());
+        let streams = &mut functions.iter().map(|function| function.ids).chain(of_parts).collect();
         let mut linker = Linker::new(module, &name, code, types, &self.store, streams);
         linker.names.extend(functions.iter().map(|function| function.name.clone()));
         let added = linker.systems(systems).map_err(Error::Schedule)?;
+        let names: Vec<_> = added.iter().map(|system| system.name().into()).collect();
         declared.extend(added.into_iter().map(Arc::new));
-        self.replan(declared)
+        self.replan(declared, &names)
     }
 
     /// Takes a system or an empty group out of the schedule.
     pub fn remove_system(&self, name: &str) -> Result<(), Error> {
         let (system, mut declared) = (self.system_named(name)?, self.schedule.lock().declared.clone());
         declared.retain(|other| !Arc::ptr_eq(other, &system));
-        self.replan(declared)
+        self.replan(declared, &[])
     }
 
-    fn replan(&self, declared: Vec<Arc<System>>) -> Result<(), Error> {
+    fn replan(&self, declared: Vec<Arc<System>>, added: &[String]) -> Result<(), Error> {
         let mut complaints = Vec::new();
         let (schedule, _) = Schedule::plan(declared, (&[], 0), &self.working_modules, &mut complaints);
-        if let Some(complaint) = complaints.into_iter().find(|complaint| !complaint.is_warning) {
+        // The load has checked the modules' wishes, so one that now names nothing is about a removed system.
+        let is_error = |complaint: &Complaint| {
+            !complaint.is_warning && complaint.wisher.as_ref().is_none_or(|asker| added.contains(asker))
+        };
+        if let Some(complaint) = complaints.into_iter().find(is_error) {
             return Err(Error::Schedule(complaint.message));
         }
         *self.schedule.lock() = Arc::new(schedule);

@@ -12,6 +12,8 @@ pub(crate) struct System {
     /// A group's is never called.
     pub function: Function,
     pub options: Options,
+    /// If it runs per row, a stream for each part.
+    pub part_ids: Vec<wardian_store::IdStream>,
     pub is_on: AtomicBool,
     pub record: Mutex<Record>,
     /// By index, the components that its queries name, and those that they write.

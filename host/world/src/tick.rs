@@ -7,7 +7,6 @@ use wardian_abi::Clock;
 
 use crate::schedule::{Schedule, Slot};
 use crate::stage::Turn;
-use crate::system::System;
 use crate::{Context, Runtime, TickReport};
 
 /// About how many entities one tick may move out of pages that churn has thinned.
@@ -64,6 +63,7 @@ impl Runtime {
 
     /// Returns the deliveries that were made, and those that were dropped.
     fn run_stages(&self, stages: &[Vec<Slot>], context: Context) -> (usize, usize) {
+        self.forgive_strikes();
         let (clock, mut deliveries) = (self.clock(), self.start_deliveries(context));
         for (index, slots) in stages.iter().enumerate() {
             self.run_turns(&Vec::from_iter(slots.iter().filter_map(|slot| turn(slot, clock))), context);
@@ -80,5 +80,5 @@ fn turn(slot: &Slot, mut clock: Clock) -> Option<Turn<'_>> {
         slot.gates().all(|gate| gate.is_due(clock.tick)).then_some(())?;
         clock.dt = std::mem::take(owed) as f32;
     }
-    slot.gates().all(System::is_on).then_some(Turn { system: &slot.system, clock })
+    slot.is_on().then_some(Turn { system: &slot.system, clock })
 }

@@ -143,12 +143,11 @@ fn a_chain_that_is_too_deep_fails_as_a_whole_even_if_its_handlers_ignore_that() 
 
 #[test]
 fn a_chain_has_a_budget_of_fuel() {
-    let roles = [("stage:update", "SendNow, SendNow, SendNow, {Score: 1}"), ("stage:first", "Spin")];
-    let mut play =
-        Play::of(cast(&roles).limits(limits(|l| (l.fuel, l.fuel_ceiling) = (5_000_000, 10_000_000))));
+    let roles = [("stage:update", "SendNow, SendNow, SendNow, {Score: 1}"), ("stage:first", "{Toil: 3}")];
+    let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.fuel_ceiling = 10_000_000)));
     let report = play.tick();
     assert_has(&report.logs[0].message, "have burnt the limit of 10000000 fuel");
-    assert_eq!((report.faults.len(), play.score()), (2, 0));
+    assert_eq!((report.faults.len(), play.score()), (0, 0));
 }
 
 #[test]
@@ -209,4 +208,29 @@ fn a_handler_cannot_change_a_prefab() {
     assert_has(&play.tick().logs[0].message, "prefabs never change");
     assert_eq!(play.host.world().get(rock), Ok(Some(Score { value: 7 })));
     assert_eq!(play.host.world().set(rock, Score { value: 1 }).unwrap_err().kind(), ErrorKind::ReadOnly);
+}
+
+#[test]
+fn completing_an_event_is_no_way_past_a_required_handler() {
+    for (guard, outcome, score) in [("Cancel", Outcome::Cancelled, 0), ("{Add: 0}", Outcome::Completed, 1)] {
+        let play = Play::with(&[
+            ("a:first", "{Score: 1}, Complete"),
+            ("a:on_hit", "{Score: 10}"),
+            ("b:guard", guard),
+        ]);
+        assert_eq!((play.hit(play.hero).outcome, play.score()), (outcome, score));
+    }
+}
+
+#[test]
+fn a_handler_that_keeps_faulting_does_not_hold_up_its_sender() {
+    for (bad, faults) in [("Spin", 1), ("{Panic: no}", 128)] {
+        let roles = [("bad:on_hit", bad), ("good:on_hit", "{Score: 1}")];
+        let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.fuel_ceiling = 200_000_000)));
+        for tick in 1..=2 {
+            (0..300).for_each(|_| play.host.world().send(play.hero, hit(0.0)).unwrap());
+            assert_eq!((play.tick().waiting, play.score()), (0, 300 * tick as i32));
+            assert_eq!(play.faults(), [("bad".into(), faults * tick)]);
+        }
+    }
 }

@@ -144,3 +144,16 @@ fn loading_and_unloading_a_sector_are_told_from_spawning_and_despawning() {
         assert_eq!([logs(host).concat(), logs(host).concat()], ["", "Removed 440 - with its sector"]);
     });
 }
+
+#[test]
+fn spawns_that_fill_many_gaps_take_no_more_room_in_the_queue() {
+    let limits = limits(|limits| limits.queued_bytes = 1 << 20);
+    let mut host = Host::builder().native(test_bells::module()).limits(limits).build().unwrap();
+    let world = host.world().clone();
+    let spawn =
+        |count| world.transact(|tx| (0..count).map(|_| tx.spawn(pitched(1))).collect::<Result<Vec<_>>>());
+    let first = spawn(4000).unwrap();
+    world.transact(|tx| first.iter().step_by(2).try_for_each(|bell| tx.despawn(*bell))).unwrap();
+    spawn(2000).unwrap();
+    assert_eq!(logs(&mut host), ["4000 Added", "2000 Removed", "2000 Added"]);
+}

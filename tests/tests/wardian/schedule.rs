@@ -174,6 +174,9 @@ fn a_replacement_takes_the_place_and_the_name_of_its_system() {
         (host.system("physics:a"), host.system("x:R").unwrap().replaces),
         (None, Some("physics:a".into()))
     );
+    host.switch("physics:a", false).unwrap();
+    assert!(!host.system("x:R").unwrap().is_on);
+    host.switch("physics:a", true).unwrap();
     host.remove_system("x:R").unwrap();
     assert_eq!(order_of(&mut host), "ceBaoizL");
 }
@@ -222,7 +225,8 @@ fn the_game_adds_and_removes_systems_between_ticks() {
         "stages",
     );
     assert_has(host.remove_system("physics:inner").unwrap_err(), "`physics:i` takes its place from");
-    host.remove_system("physics:count").unwrap();
+    // `o` has a wish about `i`, which goes with it.
+    ["physics:i", "physics:count"].into_iter().for_each(|name| host.remove_system(name).unwrap());
     assert_eq!((order_of(&mut host), host.world().exists(bell)), ("ceaoz".into(), Ok(true)));
 }
 
@@ -265,7 +269,7 @@ impl wardian::Clock for Pretend {
     }
 
     fn sleep(&mut self, time: Duration) {
-        self.0.update(|now| now + time);
+        self.0.update(|now| now + time.min(Duration::from_millis(30)));
     }
 }
 

@@ -76,9 +76,10 @@ fn a_handler_that_takes_what_another_owns_is_undone_alone() {
         let ([_, pouch, item], thief) = (family(&world), world.spawn(bag(&[])).unwrap());
         let send = |tx: &mut wardian::Transaction| {
             tx.set(thief, King { realm: 1 })?;
-            tx.send_now(thief, Grab { item })
+            tx.send_now(thief, Grab { item, is_taken: false })
         };
-        assert_eq!(world.transact(send).unwrap().failed, ["court:grab"]);
+        let reply = world.transact(send).unwrap();
+        assert_eq!((reply.is_taken, reply.failed), (false, vec!["court:grab".into()]));
         assert_has(&host.take_report().logs[0].message, "would be owned by both");
         assert_eq!(
             (world.owner_of(item), world.get(thief)),

@@ -92,7 +92,7 @@ fn crowd(threads: usize, seen_on: &'static Mutex<Vec<thread::ThreadId>>) -> Host
 #[test]
 fn systems_that_overlap_give_the_results_and_logs_of_running_one_by_one() {
     let plays = [1, 2, 8].map(|threads| {
-        let seen_on = Box::leak(Box::default());
+        let seen_on = &*Box::leak(Box::default());
         let mut host = crowd(threads, seen_on);
         let ticks: Vec<_> = (0..70).map(|_| (host.tick(DT).logs, host.world().hash())).collect();
         let early: u64 = host.systems().iter().map(|system| system.early_runs).sum();
@@ -111,4 +111,57 @@ fn a_module_with_nothing_to_do_is_not_entered() {
     host.switch("bells:Candle", false).unwrap();
     (0..200).for_each(|_| _ = host.tick(DT));
     assert_eq!(host.modules()[0].usage.fuel, 0);
+}
+
+#[derive(Component)]
+struct Hand {
+    item: Owned,
+}
+
+#[test]
+fn a_system_that_started_early_sees_the_owners_of_its_turn() {
+    let hashes = [1, 2].map(|threads| {
+        let module = Module::new(&manifest("relay", &[]), |m| {
+            m.declare::<Hand>().declare::<Mark>();
+            // In each tick the first system lets go of the item, and the second takes it with the other hand.
+            for (name, takes) in [("drop", false), ("take", true)] {
+                let system = move |cx: &mut Cx| {
+                    thread::sleep(Duration::from_micros(300));
+                    let hand = Entity::from_bits(2 + (cx.tick() + u64::from(takes)) % 2);
+                    cx.set(hand, Hand { item: Owned(Entity::from_bits(takes.into())) })
+                };
+                m.system(Stage::Update, system).name(name);
+            }
+        });
+        let mut host = Host::builder().native(module).threads(threads).build().unwrap();
+        (0..3).for_each(|by| _ = host.world().spawn(Mark { by }).unwrap());
+        assert!((0..40).all(|_| host.tick(DT).logs.is_empty()));
+        host.world().hash()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}
+
+#[test]
+fn a_per_row_system_that_would_lose_an_update_is_stopped() {
+    let system = |cx: &mut Cx, _: Query<&Mark>| cx.resource_mut::<Tally>().digits += 1;
+    let module = Module::new(&manifest("tally", &[]), |m| {
+        _ = m.declare::<Tally>().system(Stage::Update, system).per_row()
+    });
+    let mut host = Host::builder().native(module).build().unwrap();
+    host.world().spawn(Mark { by: 0 }).unwrap();
+    assert_has(&host.tick(DT).faults[0], "cannot change a value in place");
+}
+
+#[test]
+fn a_system_that_is_skipped_keeps_what_its_other_queries_track() {
+    let system = |cx: &mut Cx, _: Query<&Hand>, added: Query<Entity, Added<Mark>>| {
+        let added = added.count(cx);
+        cx.log(Level::Info, added);
+    };
+    let module = Module::new(&manifest("camera", &[]), |m| _ = m.system(Stage::Update, system).if_any());
+    let mut host = Host::builder().native(module).build().unwrap();
+    let marked = host.world().spawn(Mark { by: 0 }).unwrap();
+    assert_eq!(host.tick(DT).logs, []);
+    host.world().add(marked, Hand::default()).unwrap();
+    assert_eq!(host.tick(DT).logs[0].message, "1");
 }

@@ -141,3 +141,15 @@ fn a_subscription_that_is_never_drained_keeps_only_the_newest() {
         (vec![4, 5], 3)
     );
 }
+
+#[test]
+fn a_full_queue_stops_neither_a_cancel_nor_an_event_that_is_subscribed_to() {
+    let limits = limits(|limits| limits.queued_events = 1);
+    let host = Host::builder().native(test_bells::module()).limits(limits).build().unwrap();
+    let (world, mut rings) = (host.world(), host.world().subscribe::<Ring>().unwrap());
+    world.send(Target::WORLD, Ring::default()).unwrap();
+    assert_eq!(world.send(Target::WORLD, Ring::default()).unwrap_err().kind(), ErrorKind::Limit);
+    world.transact(|tx| tx.cancel(Timer::NONE)).unwrap();
+    world.send_now(Target::WORLD, Ring::default()).unwrap();
+    assert_eq!(rings.drain().len(), 1);
+}

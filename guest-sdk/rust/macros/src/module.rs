@@ -19,7 +19,7 @@ pub struct Input {
 enum Source {
     /// Relative to the crate's.
     Folder(String),
-    Manifest(Expr),
+    Manifest(Box<Expr>),
 }
 
 impl Parse for Input {

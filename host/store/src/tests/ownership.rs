@@ -111,7 +111,7 @@ fn a_breach_can_be_found_and_undone_before_the_commit() {
         assert_eq!(tx.check_ownership(savepoint), Err(Error::TwoOwners(chain[1], chain[0], other)));
         tx.roll_back(savepoint);
         f.give(tx, other, &chain[..1]);
-        assert_eq!(tx.check_ownership(savepoint), Ok(()));
+        assert_eq!(tx.check_ownership(savepoint), Ok(true));
         assert_invalid(f.w.store.begin().check_ownership(savepoint), "another transaction's");
     });
     assert_eq!(f.w.store.begin().family_of(other).unwrap(), [other, chain[0], chain[1]]);

@@ -68,6 +68,7 @@ pub struct Probe {
 #[derive(Event)]
 pub struct Grab {
     pub item: Entity,
+    pub is_taken: bool,
 }
 
 /// Each handler that hears it adds a letter.
@@ -93,7 +94,8 @@ fn promote(cx: &mut Cx, favoured: Query<(&mut Rank, &Favour)>) {
     favoured.for_each(cx, |(rank, favour)| rank.level += favour.levels);
 }
 
-fn grab(cx: &mut Cx, grab: On<Grab, With<Bag>>) -> Result<()> {
+fn grab(cx: &mut Cx, mut grab: On<Grab, With<Bag>>) -> Result<()> {
+    grab.is_taken = true;
     cx.get_mut::<Bag>(grab.target())?.items.push(Owned(grab.item));
     Ok(())
 }

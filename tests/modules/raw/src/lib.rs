@@ -115,6 +115,13 @@ impl Guest for Raw {
     fn run_system(_: u32, clock: Clock) -> Result<(), String> {
         let id = host::next_batch(0, 0, None).last_chunk().map_or(0, |id| u64::from_le_bytes(*id));
         host::write_batch(0, 0, &[9, 9, 9, 9, 1]).map_err(|refusal| refusal.message)?;
+        // A list that is refused leaves its ids to be used again.
+        let (new, mut commands) = (host::reserve_ids(1).unwrap_or_default(), Vec::new());
+        Command::put(&mut commands, CommandOp::Spawn, new, 0, |out| {
+            out.extend([0, 0, 1].map(u64::to_le_bytes).concat())
+        });
+        Command::put(&mut commands, CommandOp::Despawn, 0, 0, |_| ());
+        assert!(host::apply(&commands).is_err() && host::apply(&commands).is_err());
         if let Some((_, breach)) = BREACHES.get(clock.tick as usize - 1) {
             breach(id);
         }

@@ -62,6 +62,8 @@ pub enum Step {
     Fail,
     Panic(String),
     Spin,
+    /// Counts to so many millions.
+    Toil(u32),
     Recurse,
     /// Takes so many MiB.
     Allocate(u32),
@@ -99,6 +101,7 @@ fn perform(cx: &mut Cx, name: &str, target: Target, hit: &mut Hit) -> Result<Flo
                 panic!("{message}")
             }
             Step::Spin => while black_box(true) {},
+            Step::Toil(millions) => (0..millions * 1_000_000).for_each(|count| _ = black_box(count)),
             Step::Recurse => _ = recurse(0),
             Step::Allocate(size) => _ = black_box(vec![0_u8; (size as usize) << 20]),
         }
