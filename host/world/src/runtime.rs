@@ -64,11 +64,14 @@ impl Runtime {
         self.types.component_schemas()
     }
 
-    /// Binds the game's picture of a type. A bare name must be that of exactly one loaded type.
+    /// Binds the game's picture of a type. A bare name must be that of exactly one loaded type of its kind.
     pub fn bind(&self, declared: abi::Schema) -> Result<Bound, String> {
         let name = &declared.name;
-        let mut named = self.types.schemas().filter(|schema| schema.short_name().eq_ignore_ascii_case(name));
-        let owner = match (named.next(), named.next()) {
+        let named = || self.types.schemas().filter(|schema| schema.short_name().eq_ignore_ascii_case(name));
+        // One module's event may share its name with another's component. A type of the wrong kind is
+        // still taken where it is all there is, since binding to it tells the game what is wrong.
+        let mut alike = named().filter(|schema| schema.kind as u32 == declared.kind);
+        let owner = match (alike.next().or_else(|| named().next()), alike.next()) {
             _ if name.contains(':') => "",
             (Some(only), None) => only.module(),
             (Some(a), Some(b)) => {
