@@ -149,6 +149,12 @@ impl Cx<'_> {
             .map(|bytes| Value::decode(&mut &bytes[..]))
     }
 
+    /// Whether a target has a component and has not disabled it, as [`With`](crate::With) asks.
+    pub fn has_enabled(&mut self, target: impl Into<Target>, ty: Type) -> bool {
+        let (host, target) = (&mut self.settle().host, target.into().to_bits());
+        host.get(target, ty.0).is_some() && host.is_enabled(target, ty.0)
+    }
+
     /// Whether two targets both lack a component, or have the same bits in every field of it.
     pub fn have_equal(&mut self, a: impl Into<Target>, b: impl Into<Target>, ty: Type) -> bool {
         let host = &mut self.settle().host;
