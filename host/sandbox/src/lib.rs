@@ -4,6 +4,7 @@
 //! boundary; what a call means, and whether its arguments are valid, is the world's business.
 
 mod bindings;
+mod compiler;
 mod failure;
 mod imports;
 mod instance;
@@ -12,12 +13,9 @@ mod module;
 #[allow(unsafe_code)]
 mod raw;
 
-use std::num::NonZeroUsize;
-
 pub use module::WasmModule;
 use wardian_world::Limits;
 use wasmtime::component::Linker;
-use wasmtime::{Config, Engine, WasmBacktraceDetails, WasmFeatures};
 
 use crate::instance::State;
 
@@ -33,7 +31,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// Fails only on a machine that wasmtime cannot run on.
     pub fn new(limits: Limits) -> Result<Self, String> {
-        let linker = Engine::new(&config()).and_then(|engine| imports::linker(&engine));
+        let linker = compiler::engine().and_then(imports::linker);
         Ok(Self { linker: linker.map_err(|why| format!("the sandbox cannot start: {why:#}"))?, limits })
     }
 
@@ -41,19 +39,4 @@ impl Sandbox {
     pub fn compile(&self, wasm: &[u8]) -> Result<WasmModule, String> {
         WasmModule::compile(&self.linker, wasm, self.limits.clone())
     }
-}
-
-fn config() -> Config {
-    // What today's compilers emit by default. Threads and relaxed SIMD are not repeatable, and
-    // every other proposal is more surface to attack.
-    let allowed = WasmFeatures::LIME1 | WasmFeatures::WASM2 | WasmFeatures::TAIL_CALL;
-    let mut config = Config::new();
-    config
-        .wasm_features(WasmFeatures::WASM3 - allowed, false)
-        .concurrency_support(false)
-        .consume_fuel(true)
-        .max_wasm_stack(WASM_STACK)
-        .wasm_backtrace_details(WasmBacktraceDetails::Disable)
-        .wasm_backtrace_max_frames(NonZeroUsize::new(48));
-    config
 }

@@ -1,14 +1,16 @@
 //! A compiled module, and the instances of it that are ready to run.
 
+use std::sync::Arc;
+
 use parking_lot::Mutex;
 use wardian_abi::{Declaration, Handled};
 use wardian_world::{Call, Code, Delivery, Limits, Returned, Trap};
 use wasmtime::component::{Component, Linker};
 
-use crate::WASM_STACK;
 use crate::bindings::ExportsPre;
 use crate::imports::{HOST, TYPES};
 use crate::instance::{Export, Instance, State};
+use crate::{WASM_STACK, compiler};
 
 const GUEST: &str = "wardian:module/guest@0.1.0";
 
@@ -18,6 +20,8 @@ const IDLE_INSTANCES: usize = 8;
 /// A module's code in the sandbox.
 pub struct WasmModule {
     module: ExportsPre<State>,
+    /// Held so that other worlds find it compiled.
+    _component: Arc<Component>,
     limits: Limits,
     /// An instance is out of here while it runs, so none is ever entered twice.
     idle: Mutex<Vec<Instance>>,
@@ -25,7 +29,7 @@ pub struct WasmModule {
 
 impl WasmModule {
     pub(crate) fn compile(linker: &Linker<State>, wasm: &[u8], limits: Limits) -> Result<Self, String> {
-        let component = Component::from_binary(linker.engine(), wasm)
+        let component = compiler::compile(wasm)
             .map_err(|why| format!("its code is no valid wasm component: {why:#}; rebuild it"))?;
         if component.get_export_index(None, GUEST).is_none() {
             return Err(format!(
@@ -40,7 +44,7 @@ impl WasmModule {
         })?;
         let module = ExportsPre::new(module)
             .map_err(|why| format!("its exports do not match `{GUEST}`: {why:#}; rebuild it"))?;
-        Ok(Self { module, limits, idle: Mutex::default() })
+        Ok(Self { module, _component: component, limits, idle: Mutex::default() })
     }
 
     fn run<T>(&self, call: &mut Call, export: impl Export<T>) -> Result<T, Trap> {
