@@ -9,7 +9,16 @@
 pub mod health {
     use ::wardian_sdk::prelude::*;
 
-    /// Hurts its target.
+    /// One beat of a creature's timer.
+    #[derive(Event, Clone, Debug, PartialEq)]
+    #[wardian(of = "health")]
+    pub struct Beat;
+
+    /// Hurts its target. Sent now to a prefab it hurts nothing, and comes back with what the modifiers
+    /// would make of it.
+    ///
+    /// A modifier goes before `health:end_of_additions`, `health:end_of_multipliers` or
+    /// `health:end_of_subtractions`, and a veto before `health:take_damage`.
     #[derive(Event, Clone, Debug, PartialEq)]
     #[wardian(of = "health")]
     pub struct Damage {
@@ -48,7 +57,16 @@ pub mod health {
         pub killer: Entity,
     }
 
-    /// Hit points. At zero the creature dies.
+    /// Gives a living target hit points, up to its most. A modifier or a veto goes before `health:heal`.
+    #[derive(Event, Clone, Debug, PartialEq)]
+    #[wardian(of = "health")]
+    pub struct Heal {
+        pub amount: f32,
+        /// Who gave it, if anyone did. A creature that regenerates is its own source.
+        pub source: Entity,
+    }
+
+    /// Hit points. The creature dies when a blow takes the last.
     #[derive(Component, Clone, Debug, PartialEq)]
     #[wardian(of = "health")]
     pub struct Health {
@@ -56,8 +74,29 @@ pub mod health {
         pub current: f32,
         #[wardian(default = 100.0)]
         pub max: f32,
-        /// The points that come back each second.
-        pub healing: f32,
+    }
+
+    /// A creature's running timer.
+    #[derive(Component, Clone, Debug, PartialEq)]
+    #[wardian(of = "health")]
+    pub struct Recovering {
+        pub timer: u64,
+        pub interval: f32,
+        /// Whose timer it is. A clone has to see that it has none yet, and an entity field would be
+        /// changed to lead to the clone.
+        pub patient: u64,
+    }
+
+    /// Heals its entity at a steady beat, for as long as it is hurt. Disable it to stop that for a while.
+    #[derive(Component, Clone, Debug, PartialEq)]
+    #[wardian(of = "health")]
+    pub struct Regeneration {
+        /// The hit points of each beat.
+        #[wardian(default = 1.0)]
+        pub amount: f32,
+        /// The seconds from the wound to the first beat, and between beats.
+        #[wardian(default = 1.0)]
+        pub interval: f32,
     }
 }
 

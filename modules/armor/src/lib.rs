@@ -37,5 +37,5 @@ fn absorb(cx: &mut Cx, mut hit: On<Damage, With<Armor>>) -> Result<()> {
 }
 
 wardian_sdk::module!(|m| {
-    m.handler(absorb).before("health:take_damage");
+    m.handler(absorb).before("health:end_of_subtractions");
 });

@@ -36,7 +36,7 @@ fn advance(cx: &mut Cx, movers: Query<(&mut Position, &Velocity)>) {
     });
 }
 
-fn bounce(cx: &mut Cx, walls: Query<&Walls>, movers: Query<(&mut Position, &mut Velocity)>) {
+fn bounce(cx: &mut Cx, movers: Query<(&mut Position, &mut Velocity)>, walls: Query<&Walls>) {
     let Some(walls) = walls.to_vec(cx).pop() else { return };
     movers.for_each(cx, |(at, velocity)| {
         turn_back(&mut at.x, &mut velocity.x, walls.width);
@@ -53,6 +53,6 @@ fn turn_back(at: &mut f32, speed: &mut f32, far_wall: f32) {
 }
 
 wardian_sdk::module!(|m| {
-    m.system(Stage::Update, advance);
-    m.system(Stage::Update, bounce).after("advance");
+    m.system(Stage::Update, advance).per_row();
+    m.system(Stage::Update, bounce).after("advance").per_row();
 });

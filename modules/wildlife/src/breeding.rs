@@ -32,8 +32,8 @@ pub struct Breeder {
 
 pub fn breed(
     cx: &mut Cx,
-    walls: Query<&Walls>,
     breeders: Query<(&Breeder, &PersistenceInfo, &Position, &mut Energy)>,
+    walls: Query<&Walls>,
 ) {
     let Some(walls) = walls.to_vec(cx).pop() else { return };
     let mut census = BTreeMap::<Prefab, Grid<u32>>::new();

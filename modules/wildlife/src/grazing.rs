@@ -33,9 +33,9 @@ struct Patch {
 /// the host for each mouthful.
 pub fn graze(
     cx: &mut Cx,
-    walls: Query<&Walls>,
-    plants: Query<(Entity, &Position, &mut Energy), With<Plant>>,
     grazers: Query<(&Grazer, &Position, &mut Energy)>,
+    plants: Query<(Entity, &Position, &mut Energy), With<Plant>>,
+    walls: Query<&Walls>,
 ) {
     let Some(walls) = walls.to_vec(cx).pop() else { return };
     let (dt, mut ground) = (cx.dt(), Grid::<Patch>::new(&walls, PATCH));

@@ -38,9 +38,9 @@ pub struct Prey {
 
 pub fn hunt(
     cx: &mut Cx,
-    walls: Query<&Walls>,
-    prey: Query<(Entity, &Position), With<Prey>>,
     predators: Query<(Entity, &mut Predator, &Roamer, &Position, &mut Velocity)>,
+    prey: Query<(Entity, &Position), With<Prey>>,
+    walls: Query<&Walls>,
 ) {
     let Some(walls) = walls.to_vec(cx).pop() else { return };
     // One animal stands for all in its cell, so that a crowd makes a look around no slower.

@@ -20,10 +20,11 @@ use wardian_sdk::prelude::*;
 wardian_sdk::module!(|m| {
     m.system(Stage::Init, habitat::stock);
     // Animals choose their way early, so that `motion` takes them there in the same tick.
-    m.system(Stage::Early, roaming::roam);
-    m.system(Stage::Early, hunting::hunt).after("roam");
-    m.system(Stage::Late, grazing::graze);
-    m.system(Stage::Late, energy::metabolize).after("graze");
-    m.system(Stage::Late, breeding::breed).after("metabolize");
+    m.system(Stage::Early, roaming::roam).per_row();
+    m.system(Stage::Early, hunting::hunt).after("roam").if_any();
+    // It has nothing in common with `motion`, so the two can run side by side.
+    m.system(Stage::Update, energy::metabolize).per_row();
+    m.system(Stage::Late, grazing::graze).if_any();
+    m.system(Stage::Late, breeding::breed).after("graze").if_any();
     m.handler(hunting::devour);
 });

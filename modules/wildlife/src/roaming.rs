@@ -21,10 +21,11 @@ impl Roamer {
     }
 }
 
-pub fn roam(cx: &mut Cx, roamers: Query<(&Roamer, &mut Velocity)>) {
+pub fn roam(cx: &mut Cx, roamers: Query<(Entity, &Roamer, &mut Velocity)>) {
     // Random nudges add up as the root of their number, so this winds alike at any tick rate.
-    let (mut rng, winding) = (cx.rng(), 2.0 * cx.dt().sqrt());
-    roamers.for_each(cx, |(roamer, velocity)| {
+    let (rng, winding) = (cx.rng(), 2.0 * cx.dt().sqrt());
+    roamers.for_each(cx, |(entity, roamer, velocity)| {
+        let mut rng = rng.for_entity(entity);
         let mut nudge = || roamer.speed * rng.range(-winding..winding);
         *velocity = roamer.heading(velocity.x + nudge(), velocity.y + nudge());
     });

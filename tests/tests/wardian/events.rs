@@ -142,6 +142,48 @@ fn a_chain_that_is_too_deep_fails_as_a_whole_even_if_its_handlers_ignore_that() 
 }
 
 #[test]
+fn two_modules_that_send_each_other_events_now_for_ever_keep_no_other_event_from_arriving() {
+    let even_hops = (0..=16).step_by(2).map(|hop| format!("a:exposed{hop}"));
+    let odd_hops = (1..=16).step_by(2).map(|hop| format!("b:exposed{hop}"));
+    let names: Vec<_> = even_hops.chain(odd_hops).collect();
+    let mut roles: Vec<_> = names.iter().map(|name| (name.as_str(), "{Score: 1}, SendNow")).collect();
+    roles.extend([("quiet:update", "{Queue: 7}"), ("quiet:on_hit", "ScoreDigit")]);
+    let mut play = Play::with(&roles);
+    let world = play.host.world().clone();
+    world.add(play.hero, Shielded).unwrap();
+    let ball = world.spawn(Score { value: 0 }).unwrap();
+    world.send(ball, hit(0.0)).unwrap();
+
+    let report = play.tick();
+    assert_has(&report.logs.last().unwrap().message, "had no effect: events that are sent now nest deeper");
+    assert_eq!((world.get(ball), play.score(), report.faults), (Ok(Some(Score { value: 0 })), 7, vec![]));
+}
+
+#[test]
+fn an_event_has_no_effect_if_no_fuel_is_left_for_its_required_handler() {
+    let roles = [("sender:update", "TrySendNow"), ("a:first", "{Score: 1}"), ("z:on_hit", "Spin")];
+    let scores = [5_000_000, 50_000_000].map(|ceiling| {
+        let mut play =
+            Play::of(cast(&roles).limits(limits(|l| (l.fuel, l.fuel_ceiling) = (5_000_000, ceiling))));
+        play.tick();
+        play.score()
+    });
+    assert_eq!(scores, [0, 1]);
+}
+
+#[test]
+fn an_event_has_no_effect_if_its_required_handler_has_no_depth_left_to_ask_a_question() {
+    let roles =
+        [("stage:update", "TrySendNow"), ("stage:first1", "{Score: 1}"), ("stage:guard1", "TrySendNow")];
+    let scores = [1, 2].map(|depth| {
+        let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.depth = depth)));
+        assert_eq!(play.tick().faults, []);
+        play.score()
+    });
+    assert_eq!(scores, [0, 1]);
+}
+
+#[test]
 fn a_chain_has_a_budget_of_fuel() {
     let roles = [("stage:update", "SendNow, SendNow, SendNow, {Score: 1}"), ("stage:first", "{Toil: 3}")];
     let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.fuel_ceiling = 10_000_000)));

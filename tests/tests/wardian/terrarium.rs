@@ -1,22 +1,18 @@
 //! The sample game.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use armor::Armor;
 use health::{Damage, Health};
 use wardian::{Builder, Host, PersistenceInfo};
 
-use crate::{DT, assert_has, root};
+use crate::samples::{built, samples};
+use crate::{DT, assert_has};
 
 const HONEST: [&str; 5] = ["motion", "health", "wildlife", "terrarium", "armor"];
 
-fn built(name: &str) -> PathBuf {
-    root().join(format!("target/modules/{name}.wasm"))
-}
-
 fn honest() -> Builder {
-    HONEST.into_iter().map(built).fold(Host::builder(), Builder::load)
+    samples(&HONEST)
 }
 
 /// The game after 300 ticks, and the faults on the way.
@@ -73,5 +69,5 @@ fn a_third_partys_armor_softens_a_bite_by_what_the_bites_prefab_says() {
 
     // A quarter pierces, and the shell takes four fifths of the rest.
     assert_eq!(world.get::<Armor>(tortoise).unwrap().unwrap().wear, 6.0);
-    assert_eq!(world.get::<Health>(tortoise).unwrap().unwrap().current, 16.0);
+    assert_eq!(world.get::<Health>(tortoise).unwrap().unwrap().current, 36.0);
 }
