@@ -3,6 +3,7 @@
 mod assets;
 mod bells;
 mod cast;
+mod chaos;
 mod contact_damage;
 mod contract;
 mod damage;
