@@ -73,7 +73,9 @@ impl Runtime {
     pub fn remove_system(&self, name: &str) -> Result<(), Error> {
         let (system, mut declared) = (self.system_named(name)?, self.schedule.lock().declared.clone());
         declared.retain(|other| !Arc::ptr_eq(other, &system));
-        self.replan(declared, &[])
+        self.replan(declared, &[])?;
+        self.post.lock().switches.remove(system.name());
+        Ok(())
     }
 
     fn replan(&self, declared: Vec<Arc<System>>, added: &[String]) -> Result<(), Error> {

@@ -301,3 +301,14 @@ fn a_fixed_step_catches_up_a_little_and_a_variable_one_covers_the_time() {
     assert!((rate.last - 10.0).abs() < 1e-9 && (rate.average - 10.0 / 1.5).abs() < 1e-9);
     assert_eq!(paced(wardian::Step::AtLeast(tenth)).0[2..5], [(300, 100), (1300, 1000), (1400, 100)]);
 }
+
+#[test]
+fn a_system_does_not_inherit_the_switch_of_a_removed_one_of_its_name() {
+    let mut host = Host::builder().native(Module::new(&manifest("game", &[]), |_| ())).build().unwrap();
+    let define = |m: &mut Module| _ = m.system(Stage::Update, |_: &mut Cx| ()).name("menu");
+    host.add_systems("game", define).unwrap();
+    host.switch("game:menu", false).unwrap();
+    host.remove_system("game:menu").unwrap();
+    host.add_systems("game", define).unwrap();
+    assert!(host.system("game:menu").unwrap().is_on);
+}
