@@ -161,10 +161,11 @@ fn two_modules_that_send_each_other_events_now_for_ever_keep_no_other_event_from
 
 #[test]
 fn an_event_has_no_effect_if_no_fuel_is_left_for_its_required_handler() {
-    let roles = [("sender:update", "TrySendNow"), ("a:first", "{Score: 1}"), ("z:on_hit", "Spin")];
-    let scores = [5_000_000, 50_000_000].map(|ceiling| {
-        let mut play =
-            Play::of(cast(&roles).limits(limits(|l| (l.fuel, l.fuel_ceiling) = (5_000_000, ceiling))));
+    // Each toil is within one handler's budget, and together they pass the chain's.
+    let mut roles = vec![("sender:update", "TrySendNow"), ("a:first", "{Score: 1}")];
+    roles.extend(["x:on_hit", "y:on_hit", "z:on_hit"].map(|role| (role, "{Toil: 1}")));
+    let scores = [20_000_000, 1_000_000_000].map(|ceiling| {
+        let mut play = Play::of(cast(&roles).limits(limits(|l| l.fuel_ceiling = ceiling)));
         play.tick();
         play.score()
     });
