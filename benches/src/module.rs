@@ -1,6 +1,6 @@
 //! Runs the wasm modules that are built from `modules/`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use wardian::{Builder, Host, Module};
 
@@ -11,13 +11,22 @@ pub const DT: f32 = 1.0 / 60.0;
 
 /// A host with that module, under the default limits. `declare` names the types that only the game has.
 pub fn load(name: &str, declare: impl FnOnce(&mut Module)) -> Result<Host> {
+    load_on(1, name, declare)
+}
+
+/// The same, with ticks on so many threads.
+pub fn load_on(threads: usize, name: &str, declare: impl FnOnce(&mut Module)) -> Result<Host> {
+    Ok(game(declare).threads(threads).load(built(&format!("bench-modules/{name}.wasm"))?).build()?)
+}
+
+/// A file or folder under `target`.
+pub fn built(path: &str) -> Result<PathBuf> {
     // The value at run time comes first, since several checkouts may share one build of this program.
     let package = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
-    let file = Path::new(&package).with_file_name("target").join(format!("bench-modules/{name}.wasm"));
-    if !file.exists() {
-        return Err(format!("{} is missing; `cargo xtask bench` builds it", file.display()).into());
+    match Path::new(&package).with_file_name("target").join(path) {
+        found if found.exists() => Ok(found),
+        missing => Err(format!("{} is missing; `cargo xtask bench` builds it", missing.display()).into()),
     }
-    Ok(game(declare).load(file).build()?)
 }
 
 /// A host with nothing but the types that `declare` names.

@@ -72,6 +72,11 @@ impl Contender {
         Self { target: Some(target), tuned: Some(tuned), ..self }
     }
 
+    /// Sets only the ratio that is aimed for.
+    pub fn tuned(self, tuned: f64) -> Self {
+        Self { tuned: Some(tuned), ..self }
+    }
+
     /// Allows for a peer that rounds differently.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }

@@ -74,7 +74,7 @@ fn test(workspace: &Workspace, arguments: &[OsString]) -> Result {
 }
 
 fn bench(workspace: &Workspace, arguments: &[OsString]) -> Result {
-    let wardian = build_release_binary(workspace)?;
+    let wardian = build(workspace)?;
     let folders = modules::within(workspace, "benches/modules")?;
     modules::build(workspace, &wardian, folders, "target/bench-modules", None)?;
     run(workspace.cargo().args(["run", "--release", "--package", "wardian-benches", "--"]).args(arguments))

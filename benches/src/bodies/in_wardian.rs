@@ -13,7 +13,11 @@ pub fn wardian<M: Motion>(count: usize) -> Contender {
 
 impl Bodies {
     pub fn new(count: usize, module: &str) -> Result<Self> {
-        let host = module::load(module, declare_extras)?;
+        Self::on(1, count, module)
+    }
+
+    pub fn on(threads: usize, count: usize, module: &str) -> Result<Self> {
+        let host = module::load_on(threads, module, declare_extras)?;
         host.world().transact(|tx| scattered(count).try_for_each(|body| tx.spawn(body).map(drop)))?;
         Ok(Self(host))
     }

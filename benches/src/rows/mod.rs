@@ -2,11 +2,14 @@
 
 mod add_remove;
 mod changed;
+mod event;
 mod flock;
 mod fragmented;
+mod idle;
 mod mirror;
 mod moving;
 mod neighbours;
+mod spawn;
 mod steering;
 mod transfer;
 
@@ -19,9 +22,13 @@ pub fn all() -> Vec<Row> {
         moving::move_1m(),
         fragmented::move_fragmented(),
         steering::steer_100k(),
+        steering::steer_1m_2t(),
         flock::flock_10k(),
         neighbours::neighbours(),
         add_remove::add_remove(),
+        spawn::spawn(),
+        event::event(),
+        idle::idle_modules(),
         changed::changed_1m(),
         changed::changed_1m().with_preparation("write-and-visit"),
         mirror::mirror_100k(),

@@ -1,7 +1,7 @@
 //! A pull toward four attractors. The square roots and divisions show the quality of the code.
 
-use crate::bodies::{Motion, Position, Velocity, bevy, hecs, luau, luau_objects, wardian};
-use crate::{Gauge, Row};
+use crate::bodies::{Motion, Position, Velocity, bevy, hecs, in_wardian, luau, luau_objects, wardian};
+use crate::{Contender, Gauge, Row};
 
 pub fn steer_100k() -> Row {
     let items = 100_000;
@@ -13,6 +13,13 @@ pub fn steer_100k() -> Row {
     ];
     let gauge = Gauge::Time { steps: 3 };
     Row { name: "steer-100k", item: "entity", items, gauge, ours: wardian::<Steer>(items), peers }
+}
+
+pub fn steer_1m_2t() -> Row {
+    let items = 1_000_000;
+    let ours = Contender::new("wardian", move || in_wardian::Bodies::on(2, items, Steer::MODULE));
+    let peers = vec![bevy::<Steer>(items).tuned(0.75)];
+    Row { name: "steer-1m-2t", item: "entity", items, gauge: Gauge::Time { steps: 2 }, ours, peers }
 }
 
 struct Steer;

@@ -34,5 +34,5 @@ fn steer_all(cx: &mut Cx, bodies: Query<(&mut Velocity, &Position)>) {
 }
 
 wardian_sdk::module!(|m| {
-    m.system(Stage::Update, steer_all);
+    m.system(Stage::Update, steer_all).per_row();
 });

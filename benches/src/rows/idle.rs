@@ -1,0 +1,51 @@
+//! The sample game, with and without many more modules that have nothing to do.
+
+use wardian::Host;
+use wardian_world::content::Package;
+
+use crate::{Contender, Gauge, Result, Row, Side, module};
+
+const IDLERS: usize = 200;
+
+pub fn idle_modules() -> Row {
+    let (ours, alone) =
+        (Contender::new("wardian", || Game::with(IDLERS)), Contender::new("self", || Game::with(0)));
+    Row {
+        name: "idle-modules",
+        item: "tick",
+        items: 1,
+        gauge: Gauge::Time { steps: 4 },
+        ours,
+        peers: vec![alone.tuned(1.1)],
+    }
+}
+
+struct Game(Host);
+
+impl Game {
+    fn with(idlers: usize) -> Result<Self> {
+        let (mut builder, code) =
+            (Host::builder().load(module::built("modules")?), module::built("bench-modules/idler.wasm")?);
+        let code = std::fs::read(code)?;
+        for name in (0..idlers).map(|number| format!("idler{number}")) {
+            let manifest =
+                ("module.toml".into(), format!("module = {{ name = '{name}', version = '1.0.0' }}").into());
+            let package = Package::from_files(&name, vec![manifest], &mut Vec::new())
+                .ok_or("the manifest is refused")?;
+            builder = builder.load_bytes(name, package.pack(Some(&code)));
+        }
+        Ok(Self(builder.build()?))
+    }
+}
+
+impl Side for Game {
+    /// The game's faulty module faults on both sides alike, in too few ticks to move a median.
+    fn step(&mut self) -> Result {
+        self.0.tick(module::DT);
+        Ok(())
+    }
+
+    fn state(&mut self) -> Result<Vec<f64>> {
+        Ok(self.0.world().hash().to_le_bytes().map(f64::from).into())
+    }
+}
