@@ -57,7 +57,7 @@ impl<T: Terms, F: Filter> Query<T, F> {
         terms
     }
 
-    /// The same query, over at most 4,096 sectors. The others' rows cost it nothing.
+    /// The same query, over at most 4,096 sectors. The others' pages are only glanced at.
     pub fn in_sectors(self, sectors: &[Sector]) -> Query<T, F, &[Sector]> {
         Query { index: self.index, sectors, _types: PhantomData }
     }

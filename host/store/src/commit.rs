@@ -21,7 +21,7 @@ pub(crate) fn commit(
     snapshot: &mut Snapshot,
     workspace: &mut Workspace,
     publish: impl FnOnce(Vec<Diff>),
-) -> Result<(), Error> {
+) -> Result<usize, Error> {
     let shared = &*snapshot.shared;
     let mut state = shared.lock_for_commit();
     if state.revision != snapshot.at {
@@ -45,7 +45,7 @@ pub(crate) fn commit(
     });
     workspace.open = open;
     publish(state.take_diffs());
-    Ok(())
+    Ok(std::mem::take(&mut state.followed))
 }
 
 fn first_conflict(state: &State, workspace: &Workspace, at: Revision) -> Option<ComponentId> {

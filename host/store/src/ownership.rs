@@ -266,6 +266,7 @@ impl Editor<'_> {
                 }
             }
         }
+        self.state.followed += climbed.len();
     }
 
     /// Brings an entity and all that it owns into one sector: `sector`, or else its own.
@@ -280,5 +281,6 @@ impl Editor<'_> {
                 self.relocate(slot, &Group { sector: there, ..here.clone() });
             }
         }
+        self.state.followed += met.len();
     }
 }

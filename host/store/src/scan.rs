@@ -23,6 +23,8 @@ const BATCH_ROWS: usize = 4096;
 const BATCH_BYTES: usize = 512 << 10;
 /// What each different query is charged for the pages that its commit may have to compare.
 const STEPS_TO_VALIDATE: usize = 256;
+/// How many pages of other sectors can be passed in one step.
+const PAGES_PER_STEP: usize = 16;
 /// Set in a position that is a despawn's serial number. Those come last in a walk.
 const AMONG_DESPAWNS: u64 = 1 << 63;
 
@@ -94,7 +96,21 @@ impl Scan<'_> {
                 | query.needs().fold(u64::MAX, |all, id| all & state.table(id).pages.word(word))
         };
         let first = start.page().index().max(query.pages.start).max(1);
-        let real = || pages_of(first, state.pages.all.len().min(query.pages.end), may_match);
+        // A page's own record of its sector is the snapshot's too, unless one has been relabelled since.
+        let (sectors, is_current) =
+            (query.sectors.as_deref(), state.table(ComponentId::SECTOR).revision <= at);
+        let is_wanted = |page: &PageId| {
+            sectors.is_none_or(|sectors| {
+                let sector = match is_current {
+                    true => state.pages.all[page.index()].group.sector,
+                    false => Sight::committed(state, at).sector_of_page(*page),
+                };
+                writes.pages.contains(*page) || sectors.binary_search(&sector).is_ok()
+            })
+        };
+        let end = state.pages.all.len().min(query.pages.end);
+        self.steps += sectors.map_or(0, |_| end.saturating_sub(first) / PAGES_PER_STEP);
+        let real = || pages_of(first, end, may_match).filter(is_wanted);
         let unborn = (start.page().unborn().unwrap_or(0)..nursery.pages.len()).map(Nursery::page_id);
 
         let mut ahead = real().fuse();

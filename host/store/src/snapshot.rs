@@ -15,6 +15,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    #[inline]
     pub(crate) fn open(shared: Arc<Shared>) -> Self {
         let at = shared.clock.lock().open();
         Self { shared, at, closed: false }
@@ -57,6 +58,7 @@ impl Snapshot {
 }
 
 impl Drop for Snapshot {
+    #[inline]
     fn drop(&mut self) {
         if !self.closed && self.shared.clock.lock().close(self.at) {
             let mut state = self.shared.state.write();

@@ -75,6 +75,8 @@ pub(crate) struct State {
     emptied: Vec<CellKey>,
     /// What this commit has done to the tables that are reported.
     pub diffs: Vec<crate::Diff>,
+    /// The owners and owned entities that this commit has followed, which no write of its own names.
+    pub followed: usize,
     // Buffers, so that a commit allocates nothing per row.
     pub spare_row: Vec<u8>,
     pub spare_watches: Vec<ComponentId>,

@@ -140,11 +140,13 @@ impl Store {
     }
 
     /// The world as it is now, for as long as the snapshot is kept.
+    #[inline]
     pub fn snapshot(&self) -> Snapshot {
         Snapshot::open(self.shared.clone())
     }
 
     /// Starts a transaction.
+    #[inline]
     pub fn begin(&self) -> Transaction {
         let snapshot = self.snapshot();
         let span = tracing::trace_span!("transaction", snapshot = snapshot.at);

@@ -370,14 +370,14 @@ impl Transaction {
     /// Makes the writes visible, unless something that was read has changed.
     #[inline]
     pub fn commit(self) -> Result<(), Error> {
-        self.commit_and(false, drop)
+        self.commit_and(false, drop).map(drop)
     }
 
     /// Commits, and on success calls `publish` before any other commit. That must not use the store.
     /// With `must_hold`, as when there are effects outside the store, the reads are checked even if
-    /// nothing was written.
+    /// nothing was written. Returns how many entities it had to follow through ownership.
     #[inline]
-    pub fn commit_and(mut self, must_hold: bool, publish: impl FnOnce(Vec<Diff>)) -> Result<(), Error> {
+    pub fn commit_and(mut self, must_hold: bool, publish: impl FnOnce(Vec<Diff>)) -> Result<usize, Error> {
         let (snapshot, workspace) = self.parts();
         workspace.doom.take().map_or(Ok(()), Err)?;
         let is_idle = |watcher: &Watcher| watcher.is_idle_since(&snapshot.shared.state.read(), snapshot.at);
@@ -385,7 +385,7 @@ impl Transaction {
             return crate::commit::commit(snapshot, workspace, publish);
         }
         publish(Vec::new());
-        Ok(())
+        Ok(0)
     }
 
     /// The span that lasts as long as it does. It may change threads, so entering that is up to its user.

@@ -41,7 +41,7 @@ impl<'a, T: Terms> Rows<'a, T> {
         self
     }
 
-    /// Keeps the entities in these sectors. The others' rows cost nothing.
+    /// Keeps the entities in these sectors. The others' pages are only glanced at.
     pub fn in_sectors(self, sectors: &[Sector]) -> Self {
         Self { sectors: Some(sectors.iter().map(|sector| store::Sector(sector.0)).collect()), ..self }
     }

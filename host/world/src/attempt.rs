@@ -6,6 +6,8 @@ use std::time::Duration;
 use wardian_store as store;
 
 use crate::journal::Journal;
+use crate::lazy::Lazy;
+use crate::limits::cost;
 use crate::module::Function;
 use crate::outbox::Outbox;
 use crate::queue::Sender;
@@ -16,8 +18,8 @@ use crate::{Error, Fault, Runtime, Trap};
 pub struct Attempt {
     /// Its reads and writes.
     pub store: store::Transaction,
-    pub(crate) outbox: Outbox,
-    pub(crate) journal: Journal,
+    pub(crate) outbox: Lazy<Outbox>,
+    pub(crate) journal: Lazy<Journal>,
     pub(crate) chain: Chain,
     /// The time that the runs which have ended took, so that a sender is not billed for its handlers.
     pub(crate) billed: Duration,
@@ -28,7 +30,7 @@ pub struct Attempt {
     /// Whose system or queued event it is.
     pub(crate) origin: Sender,
     /// Against the handlers that have faulted in it.
-    pub(crate) strikes: Strikes,
+    pub(crate) strikes: Lazy<Strikes>,
 }
 
 /// The events that are being sent now, one within another.
@@ -38,7 +40,7 @@ pub(crate) struct Chain {
     /// What all the handlers have burnt.
     pub fuel: u64,
     /// Why the chain has to fail as a whole.
-    pub exhausted: Option<Error>,
+    pub exhausted: Option<Box<Error>>,
 }
 
 #[derive(Clone, Copy)]
@@ -54,8 +56,13 @@ impl Attempt {
         Self { store, outbox, journal, chain, billed, with_sector, is_fragile, origin, strikes }
     }
 
+    #[inline]
+    fn effects(&self) -> usize {
+        self.outbox.get().map_or(0, |outbox| outbox.effects.len())
+    }
+
     pub(crate) fn savepoint(&mut self) -> Savepoint {
-        Savepoint { store: self.store.savepoint(), outbox: self.outbox.effects.len() }
+        Savepoint { store: self.store.savepoint(), outbox: self.effects() }
     }
 
     /// The journal stays: a log line is wanted most when its run was undone.
@@ -81,8 +88,8 @@ impl Runtime {
     /// Makes an attempt's writes visible and releases its events, unless it has lost a conflict.
     #[inline]
     pub fn commit(&self, attempt: Attempt) -> Result<(), store::Error> {
-        let has_effects = !attempt.outbox.effects.is_empty();
-        self.finish(attempt, has_effects, |error| matches!(error, store::Error::Conflict(_)))
+        let has_effects = attempt.effects() > 0;
+        self.finish(attempt, has_effects, |error| matches!(error, store::Error::Conflict(_))).map(drop)
     }
 
     /// Commits an attempt that started before its turn. Even if it only read, that must still hold.
@@ -103,27 +110,33 @@ impl Runtime {
         attempt: Attempt,
         must_hold: bool,
         runs_again: impl Fn(&store::Error) -> bool,
-    ) -> Result<(), store::Error> {
+    ) -> Result<usize, store::Error> {
         let Attempt { store, outbox, journal, with_sector, strikes, .. } = attempt;
+        let outbox = outbox.into_made();
         let committed = store.commit_and(must_hold, |diffs| {
-            if !(diffs.is_empty() && outbox.effects.is_empty()) {
-                let post = &mut *self.post.lock();
-                diffs.into_iter().for_each(|diff| self.announce(post, diff, with_sector));
-                post.release(outbox, &self.limits);
+            if !diffs.is_empty() || outbox.is_some() {
+                self.publish(diffs, with_sector, outbox);
             }
         });
         if !committed.as_ref().is_err_and(runs_again) {
-            self.count_strikes(strikes);
-            self.record(journal);
+            strikes.into_made().into_iter().for_each(|strikes| self.count_strikes(*strikes));
+            journal.into_made().into_iter().for_each(|journal| self.record(*journal));
         }
         committed
     }
 
-    /// Runs `work` in a transaction of its own, again after each conflict.
+    fn publish(&self, diffs: Vec<store::Diff>, with_sector: bool, outbox: Option<Box<Outbox>>) {
+        let post = &mut *self.post.lock();
+        diffs.into_iter().for_each(|diff| self.announce(post, diff, with_sector));
+        outbox.into_iter().for_each(|outbox| post.release(*outbox, &self.limits));
+    }
+
+    /// Runs `work` in a transaction of its own, again after each conflict. Also gives the fuel that the
+    /// runs in it burnt, with what its commit was worth.
     pub(crate) fn until_committed<T>(
         &self,
         mut work: impl FnMut(&mut Attempt) -> T,
-    ) -> Result<T, store::Error> {
+    ) -> Result<(T, u64), store::Error> {
         let mut retry = self.store.retry();
         loop {
             let mut attempt = self.begin();
@@ -135,10 +148,12 @@ impl Runtime {
                     store::Error::Conflict(_) | store::Error::TwoOwners(..) | store::Error::OwnsItself(_)
                 )
             };
-            let has_effects = !attempt.outbox.effects.is_empty();
+            let (has_effects, fuel) = (attempt.effects() > 0, attempt.chain.fuel);
             match self.finish(attempt, has_effects, runs_again) {
                 Err(error) if runs_again(&error) => retry.again()?,
-                committed => return committed.map(|()| result),
+                committed => {
+                    return committed.map(|followed| (result, fuel + followed as u64 * cost::FOLLOW));
+                }
             }
         }
     }
@@ -151,14 +166,10 @@ impl Runtime {
 
     /// Rolls an attempt back for good. The faults and log lines of its handlers are still reported.
     pub fn abandon(&self, attempt: Attempt) {
-        self.record(attempt.journal);
+        attempt.journal.into_made().into_iter().for_each(|journal| self.record(*journal));
     }
 
-    #[inline]
-    pub(crate) fn record(&self, journal: Journal) {
-        if journal.is_empty() {
-            return;
-        }
+    fn record(&self, journal: Journal) {
         for (module, tally) in &journal.tallies {
             let mut usage = self.modules[*module].usage.lock();
             usage.faults += tally.faults;

@@ -73,7 +73,7 @@ impl Runtime {
         let context = deliveries.context;
         let dispatch = |attempt: &mut Attempt| {
             attempt.origin = sender;
-            (self.dispatch(attempt, letter.clone(), context), attempt.chain.fuel)
+            self.dispatch(attempt, letter.clone(), context)
         };
         let (result, fuel) = self.until_committed(dispatch).unwrap_or_else(|why| (Err(why.into()), 0));
         match result {

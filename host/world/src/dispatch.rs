@@ -73,7 +73,7 @@ impl Runtime {
             let heard = Effect::Heard(Heard { target, outcome, row: reply.event.clone(), event });
             self.hold(attempt, SUBSCRIBERS, heard).inspect_err(|_| attempt.roll_back(before))?;
         }
-        exhausted.map_or(Ok(Reply { outcome: outcome as u32, ..reply }), Err)
+        exhausted.map_or(Ok(Reply { outcome: outcome as u32, ..reply }), |why| Err(*why))
     }
 
     fn pass_along(
@@ -154,10 +154,10 @@ impl Runtime {
         let (chain, depth, fuel) = (&mut attempt.chain, self.limits.depth, self.limits.fuel_ceiling);
         if chain.depth > depth {
             let message = format!("events that are sent now nest deeper than the limit of {depth}");
-            chain.exhausted.get_or_insert(Error::limit(message));
+            chain.exhausted.get_or_insert(Error::limit(message).into());
         } else if chain.fuel > fuel {
             let message = format!("the handlers of events sent now have burnt the limit of {fuel} fuel");
-            chain.exhausted.get_or_insert(Error::limit(message));
+            chain.exhausted.get_or_insert(Error::limit(message).into());
         }
         chain.exhausted.is_some()
     }

@@ -113,10 +113,6 @@ pub(crate) struct Tally {
 }
 
 impl Journal {
-    pub fn is_empty(&self) -> bool {
-        self.tallies.is_empty()
-    }
-
     pub fn fault(&mut self, module: usize, fault: Fault) {
         self.tallies.entry(module).or_default().faults += 1;
         self.keep_fault(module, fault);

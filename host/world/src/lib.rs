@@ -16,6 +16,7 @@ mod dispatch;
 mod dump;
 mod error;
 mod journal;
+mod lazy;
 mod lifecycle;
 mod limits;
 mod link;

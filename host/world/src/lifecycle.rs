@@ -81,8 +81,9 @@ impl Runtime {
                 call.earn(count as u64);
                 function.code.run_listener(call, function.index, changes)
             });
-            attempt.chain.fuel
         };
-        self.until_committed(run).map_err(|why| self.report_lost_commit(function, &why)).unwrap_or(0)
+        self.until_committed(run)
+            .map_err(|why| self.report_lost_commit(function, &why))
+            .map_or(0, |((), fuel)| fuel)
     }
 }

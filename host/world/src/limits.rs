@@ -67,6 +67,8 @@ pub(crate) mod cost {
     pub const DECODED_BYTE: u64 = 50;
     /// One of the steps in which the store counts the work that no size shows.
     pub const STEP: u64 = 20;
+    /// One entity that a commit moves, or looks at, because of who owns it.
+    pub const FOLLOW: u64 = 1000;
     /// One descent of an index.
     pub const SEARCH: u64 = 500;
     /// One handler that an event is offered to. The sender pays this, and the handler the rest.

@@ -81,7 +81,9 @@ impl Call<'_> {
         for (returned, spent, left, commands, reserved, attempt) in parts.into_iter().flatten() {
             self.budget.granted = self.budget.granted.saturating_add(spent).saturating_add(left);
             self.fuel = self.fuel.saturating_add(left);
-            self.attempt.journal.absorb(attempt.journal, runtime.limits.log);
+            if let Some(journal) = attempt.journal.into_made() {
+                self.attempt.journal.absorb(*journal, runtime.limits.log);
+            }
             // What a part that failed has read decided its failure, and has to hold at the commit too.
             let absorbed = self.attempt.store.absorb(attempt.store);
             if !matches!(returned, Ok(Ok(()))) {

@@ -147,10 +147,11 @@ impl Runtime {
 
     fn unload(&self, sector: Sector) -> Result<(), store::Error> {
         let query = Query::new([Term::entity(&self.store)]).in_sectors([sector]);
-        self.until_committed(|attempt| {
+        let unloaded = self.until_committed(|attempt| {
             attempt.with_sector = true;
             attempt.atomically(|attempt| despawn_all(&mut attempt.store, &query))
-        })?
+        });
+        unloaded?.0
     }
 }
 

@@ -81,7 +81,7 @@ impl Runtime {
         if has_stood != Some(true) {
             let _span = tracing::debug_span!("system", name = function.name).entered();
             let committed = self.until_committed(|attempt| self.run_system(attempt, turn, context));
-            committed.unwrap_or_else(|why| self.report_lost_commit(function, &why));
+            committed.map(drop).unwrap_or_else(|why| self.report_lost_commit(function, &why));
         }
 
         let mut record = record.lock();

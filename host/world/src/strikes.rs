@@ -33,13 +33,12 @@ impl Runtime {
             let of = |strikes: &Strikes| {
                 strikes.get(&(attempt.origin, handler.module, index)).copied().unwrap_or(0)
             };
-            of(&attempt.strikes)
+            attempt.strikes.get().map_or(0, of)
                 + if self.has_strikes.load(Ordering::Relaxed) { of(&self.strikes.lock()) } else { 0 }
         };
         count(Some(handler.index)) >= ALLOWANCE || count(None) >= MODULE_ALLOWANCE
     }
 
-    #[inline]
     pub(crate) fn count_strikes(&self, strikes: Strikes) {
         for (pair, count) in strikes {
             *self.strikes.lock().entry(pair).or_default() += count;

@@ -72,6 +72,16 @@ impl Runtime {
     /// Takes a system or an empty group out of the schedule.
     pub fn remove_system(&self, name: &str) -> Result<(), Error> {
         let (system, mut declared) = (self.system_named(name)?, self.schedule.lock().declared.clone());
+        let needs_it = |other: &&Arc<System>| {
+            other.options.parent == system.name() || other.options.replaces.as_deref() == Some(system.name())
+        };
+        if let Some(other) = declared.iter().find(needs_it) {
+            return Err(Error::Schedule(format!(
+                "`{}` takes its place from `{}`; remove that one first",
+                other.name(),
+                system.name()
+            )));
+        }
         declared.retain(|other| !Arc::ptr_eq(other, &system));
         self.replan(declared, &[])?;
         self.post.lock().switches.remove(system.name());

@@ -153,3 +153,20 @@ fn a_full_queue_stops_neither_a_cancel_nor_an_event_that_is_subscribed_to() {
     world.send_now(Target::WORLD, Ring::default()).unwrap();
     assert_eq!(rings.drain().len(), 1);
 }
+
+#[test]
+fn what_a_commit_does_for_ownership_counts_against_the_deliveries() {
+    let relocate = |cx: &mut Cx, ring: On<Ring>| cx.move_to(ring.target(), Sector(ring.loudness.into()));
+    let movers = Module::new(&crate::manifest("movers", &[]), |m| {
+        _ = m.declare::<test_court::Bag>().handler(relocate)
+    });
+    let limits = limits(|limits| limits.fuel_ceiling = 2_500_000);
+    let mut host = Host::builder().native(movers).limits(limits).build().unwrap();
+    let fill = |tx: &mut wardian::Transaction| {
+        let items = (0..1000).map(|_| tx.spawn(Name::default()).map(Owned)).collect::<Result<_>>()?;
+        let bag = tx.spawn(test_court::Bag { items })?;
+        (1..=10).try_for_each(|loudness| tx.send(bag, Ring { loudness }))
+    };
+    host.world().transact(fill).unwrap();
+    assert_eq!([(); 4].map(|()| host.tick(0.25).delivered), [3, 3, 3, 1]);
+}

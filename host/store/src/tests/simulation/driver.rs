@@ -261,7 +261,7 @@ impl Actor<'_> {
         let (at, rig) = (self.tx.snapshot.at, self.rig);
         let (workspace, earliest, mut revision) = (self.tx.parts().1, rig.revision(), None);
         let outcome = match workspace.has_changes() || !workspace.advanced.is_empty() {
-            true => self.tx.commit_and(true, |_| revision = Some(rig.revision())),
+            true => self.tx.commit_and(true, |_| revision = Some(rig.revision())).map(drop),
             false => self.tx.commit().inspect_err(|error| panic!("a read-only transaction got: {error}")),
         };
         let ending = match outcome {
