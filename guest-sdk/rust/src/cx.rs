@@ -117,7 +117,12 @@ impl<'a> Cx<'a> {
     /// The prefab called `module:name`. A bare name is looked for in this module, and then in its
     /// dependencies.
     pub fn prefab(&mut self, name: &str) -> Result<Prefab> {
-        let missing = || Error::of_kind(ErrorKind::NoPrefab, format!("no one prefab is called `{name}`"));
+        let missing = || {
+            Error::of_kind(
+                ErrorKind::NoPrefab,
+                format!("no prefab is called `{name}`, or several are; try `wardian prefab {name}`"),
+            )
+        };
         self.commands.host.find_prefab(name).map(Prefab::from_bits).ok_or_else(missing)
     }
 
@@ -147,6 +152,7 @@ impl<'a> Cx<'a> {
     }
 
     /// A component of an entity, to be changed.
+    #[track_caller]
     pub fn get_mut<T: Component>(&mut self, target: impl Into<Target>) -> Result<&mut T> {
         let target = target.into();
         if target.prefab().is_some() {
@@ -166,11 +172,13 @@ impl<'a> Cx<'a> {
     }
 
     /// The world's value of a resource, to be changed.
+    #[track_caller]
     pub fn resource_mut<T: Resource>(&mut self) -> &mut T {
         let value = self.resource();
         self.lend(Target::WORLD, value)
     }
 
+    #[track_caller]
     fn lend<T: Data>(&mut self, target: Target, value: T) -> &mut T {
         // Each part would start from the same value, and all but the last one's change would be lost.
         assert!(

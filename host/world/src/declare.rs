@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use wardian_abi::{self as abi, BUILT_IN_MODULE};
-use wardian_store::{Schema, Store, excerpt};
+use wardian_store::{Field, Schema, Store, excerpt};
 
 use crate::Bound;
 use crate::content::Modules;
@@ -70,6 +70,31 @@ pub(crate) fn bind_type(
     if !loaded {
         return Ok(Bound::absent(store, seen));
     }
-    let rebuild = |why| format!("it was built against another `{name}`: {why}; rebuild it against this one");
-    types.bind(seen).map_err(rebuild)
+    let advice = format!("correct the type in its source, or rebuild it against this version of `{owner}`");
+    types.bind(seen).map_err(|why| format!("its code does not match its dependency: {why}; {advice}"))
+}
+
+/// A warning for a type of a module's code that looks like a copy of a dependency's, with no owner named.
+pub(crate) fn shadowing(
+    mention: &Mention,
+    module: usize,
+    modules: &Modules,
+    types: &Types,
+) -> Option<String> {
+    let Mention::Own(own) = mention else { return None };
+    let own = own.owner();
+    modules.packages()[module].manifest.dependencies.iter().find_map(|dependency| {
+        let theirs = types
+            .by_handle(types.handle_named(&format!("{}:{}", dependency.name, own.short_name()))?)?
+            .owner();
+        let is_theirs = |field: &Field| theirs.fields.iter().any(|other| other.name == field.name);
+        (own.kind == theirs.kind && !own.fields.is_empty() && own.fields.iter().all(is_theirs)).then(|| {
+            format!(
+                "its `{}` is a new type, and not `{}`; if you meant that one, add `#[wardian(of = \"{}\")]`",
+                own.short_name(),
+                theirs.name,
+                dependency.name
+            )
+        })
+    })
 }

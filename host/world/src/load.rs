@@ -10,7 +10,7 @@ use wardian_store::Store;
 
 use crate::content::{Modules, Package, Prefabs, Problem, load_order};
 use crate::crew::Crew;
-use crate::declare::{Mention, bind_type, declare_types};
+use crate::declare::{Mention, bind_type, declare_types, shadowing};
 use crate::journal::tame;
 use crate::link::{Linked, Linker};
 use crate::module::Module;
@@ -39,6 +39,9 @@ pub struct Loader<'a> {
     /// Leaves out each module that has an error, and those that need it.
     pub keep_going: bool,
 }
+
+/// The most errors, and the most warnings, about one module's types.
+const MOST_TOLD: usize = 50;
 
 static WORLDS: AtomicU64 = AtomicU64::new(0);
 
@@ -88,8 +91,9 @@ impl Loader<'_> {
     ) -> Runtime {
         let store = Store::new(self.limits.transaction);
         let mut types = Types::new(&store);
+        let (mut errors, mut warnings) = (Vec::new(), Vec::new());
         let mut fail = |modules: &mut Modules, index: usize, why: String| {
-            problems.push(modules.blame(index, tame(&why)));
+            errors.push(modules.blame(index, tame(&why)));
             modules.mark_broken(index);
         };
 
@@ -107,19 +111,36 @@ impl Loader<'_> {
             let module =
                 Module { manifest: manifest.clone(), origin: origin.clone(), usage: Mutex::default() };
             if let Some((mentions, Ok((code, declared)))) = mentions.zip(described.get(&module.origin)) {
-                let bound =
-                    mentions.into_iter().map(|mention| bind_type(mention, index, &modules, &types, &store));
-                let linked = bound.collect::<Result<_, _>>().and_then(|bound| {
-                    Linker::new(index, &module.manifest.name, code, bound, &store, &mut streams)
+                let of_code = mentions.iter().take(declared.schemas.len());
+                let shadows =
+                    of_code.filter_map(|mention| shadowing(mention, index, &modules, &types)).take(MOST_TOLD);
+                warnings.extend(shadows.map(|why| modules.blame(index, tame(&why)).into_warning()));
+
+                let (mut bound, mut unbound) = (Vec::new(), Vec::new());
+                for mention in mentions {
+                    match bind_type(mention, index, &modules, &types, &store) {
+                        Ok(one) => bound.push(one),
+                        Err(why) => unbound.push(why),
+                    }
+                }
+                let linked = match unbound.is_empty() {
+                    true => Linker::new(index, &module.manifest.name, code, bound, &store, &mut streams)
                         .link(declared)
+                        .map_err(|why| vec![why]),
+                    false => Err(unbound),
+                };
+                let linked = linked.unwrap_or_else(|reasons| {
+                    reasons.into_iter().take(MOST_TOLD).for_each(|why| fail(&mut modules, index, why));
+                    Linked::default()
                 });
-                let linked = linked.map_err(|why| fail(&mut modules, index, why)).unwrap_or_default();
                 all.systems.extend(linked.systems);
                 all.handlers.extend(linked.handlers);
                 all.listeners.extend(linked.listeners);
             }
             loaded.push(module);
         }
+
+        problems.extend(errors.into_iter().chain(warnings));
 
         let working = loaded.iter().enumerate().filter(|(index, _)| !modules.is_broken(*index));
         let working_modules = working.map(|(index, module)| (module.manifest.name.clone(), index)).collect();
@@ -175,6 +196,15 @@ fn own_types(
 ) -> Result<Vec<Mention>, String> {
     let of_code = described.map(|described| described.as_ref().map_err(String::clone)).transpose()?;
     let of_code = of_code.map_or(&[][..], |(_, declared)| &declared.schemas);
+    let in_code: HashSet<_> = of_code.iter().map(|schema| schema.name.to_lowercase()).collect();
+    if let Some(both) =
+        package.manifest.components.iter().find(|schema| in_code.contains(&schema.name.to_lowercase()))
+    {
+        return Err(format!(
+            "it declares `{}` twice, in its manifest and in its code; keep one of them",
+            both.name
+        ));
+    }
     let schemas = of_code.iter().chain(&package.manifest.components).cloned().collect();
     declare_types(&package.manifest.name, schemas, types, store)
 }

@@ -139,9 +139,19 @@ impl Tree<'_> {
         Some(Complaint::new(asker.module?, format!("`{}` wants to run {word} `{name}`, {why}", asker.name)))
     }
 
-    /// A wish about an absent module does no harm.
+    /// A wish about an absent module does no harm, unless it looks like one that is loaded, mistyped.
     fn unknown(&self, asker: usize, wish: &Wish) -> Option<Complaint> {
-        let owner = *self.modules.get(wish.1.split_once(':')?.0)?;
+        let (module, name) = wish.1.split_once(':')?;
+        let Some(&owner) = self.modules.get(module) else {
+            let meant = format!("{}:{name}", suggest(module, self.modules.keys().map(String::as_str))?);
+            self.by_name.get(meant.as_str())?;
+            let complaint = self.unmet(asker, wish, "whose module is not loaded")?;
+            return Some(Complaint {
+                hint: Some(format!("did you mean `{meant}`?")),
+                is_warning: true,
+                ..complaint
+            });
+        };
         let complaint = self.unmet(asker, wish, "which does not exist")?;
         // A later version of another module may drop a function, and must not break this one.
         Some(Complaint {

@@ -142,3 +142,68 @@ fn keeping_going_leaves_out_a_broken_module_and_those_that_need_it() {
     let blamed: Vec<_> = host.problems().iter().map(|problem| problem.module.as_deref().unwrap()).collect();
     assert_eq!(blamed, ["junk", "broken"]);
 }
+
+mod slips {
+    use wardian_sdk::prelude::*;
+
+    #[derive(Component)]
+    #[wardian(of = "health")]
+    pub struct Helth;
+
+    #[derive(Event)]
+    #[wardian(of = "health")]
+    pub struct Damage {
+        amuont: f32,
+    }
+
+    #[derive(Component)]
+    pub struct Health {
+        current: f32,
+    }
+}
+
+#[test]
+fn a_modders_usual_slips_are_each_named_in_one_pass() {
+    let problems = |more: &str, define: fn(&mut Module)| {
+        let module = Module::new(&(manifest("pets", &["health"]) + more), define);
+        let health = health::module();
+        let check = Host::builder().native(module).native(health).check();
+        check.problems().iter().map(ToString::to_string).collect::<Vec<_>>()
+    };
+    let unbound = problems("", |m| _ = m.declare::<slips::Helth>().declare::<slips::Damage>());
+    assert_has(&unbound[0], "did you mean `Health`?");
+    assert_has(&unbound[1], "no field `amuont` (it has `amount`");
+    assert_has(&problems("", |m| _ = m.declare::<slips::Health>())[0], "add `#[wardian(of = \"health\")]`");
+    let twice = problems("[components.Health]", |m| _ = m.declare::<slips::Health>());
+    assert_has(&twice[0], "in its manifest and in its code");
+    let wish = problems("", |m| _ = m.system(Stage::Late, |_: &mut Cx| ()).after("helth:take_damage"));
+    assert_has(&wish[0], "did you mean `health:take_damage`?");
+}
+
+#[test]
+fn a_stale_build_and_a_mistyped_folder_get_warnings() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |path: &str, bytes: &[u8]| {
+        let path = folder.path().join("shapes").join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, bytes).unwrap();
+        std::fs::File::options().write(true).open(path).unwrap()
+    };
+    write("module.toml", manifest("shapes", &["orchard"]).as_bytes());
+    write("../orchard/module.toml", manifest("orchard", &[]).as_bytes());
+    write("../orchard/prefabs/tree.prefab", b"{}");
+    write("shapes.wasm", &std::fs::read(crate::test_module("shapes")).unwrap());
+    write("src/deep/old.rs", b"").set_modified(std::time::UNIX_EPOCH).unwrap();
+    let problems = || Host::builder().load(folder.path()).build().unwrap().problems().to_vec();
+    assert_eq!(problems(), []);
+
+    write("src/deep/new.rs", b"")
+        .set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(60))
+        .unwrap();
+    write("scene/hill.scene", b"{}");
+    write("deltas/orchid/prefabs/tree.prefab", b"{}");
+    let all: String = problems().iter().map(ToString::to_string).collect();
+    for words in ["new.rs", "newer than `shapes.wasm`", "did you mean `scenes`?", "did you mean `orchard`?"] {
+        assert_has(&all, words);
+    }
+}

@@ -42,7 +42,7 @@ pub struct Arguments {
     /// Run ticks on so many threads; no result depends on it [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// Print every entity at the end
+    /// Print every entity and resource at the end
     #[arg(long)]
     dump: bool,
     /// Start without the modules that fail to load, and those that need them
@@ -96,6 +96,7 @@ fn start(arguments: &Arguments, console: &mut Console) -> Result<Host, Failure> 
 fn tell(report: &TickReport, record: &mut Record, console: &Console) {
     for line in &report.logs {
         let level = match line.level {
+            Level::Error if !record.is_new_error(line) => continue,
             Level::Error => console.palette.error("error: "),
             Level::Warning => console.palette.warning("warning: "),
             Level::Info => String::new(),

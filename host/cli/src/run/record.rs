@@ -1,13 +1,14 @@
 //! What a run keeps of its ticks. It stays small, however long the run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
-use wardian::{Host, PersistenceInfo, TickReport};
+use wardian::{Host, LogLine, PersistenceInfo, TickReport};
 
 use super::census::Census;
 use super::faults::Faults;
 
+const REMEMBERED_ERRORS: usize = 1024;
 const NO_PREFAB: &str = "(no prefab)";
 
 pub struct Record {
@@ -20,12 +21,23 @@ pub struct Record {
     pub faults: Faults,
     /// The module that ended the run.
     pub shutdown: Option<String>,
+    /// The errors that have been shown, by module.
+    errors: HashSet<(String, String)>,
 }
 
 impl Record {
     pub fn start(host: &Host, length: Option<u64>) -> Self {
         let (time, census, faults) = (Duration::ZERO, Census::new(length), Faults::default());
-        let mut record = Self { ticks: 0, time, slowest: time, events: 0, census, faults, shutdown: None };
+        let mut record = Self {
+            ticks: 0,
+            time,
+            slowest: time,
+            events: 0,
+            census,
+            faults,
+            shutdown: None,
+            errors: HashSet::new(),
+        };
         record.count(host);
         record
     }
@@ -38,6 +50,14 @@ impl Record {
         if self.census.is_due(self.ticks) {
             self.count(host);
         }
+    }
+
+    /// An error that a system returns is apt to come again in every tick.
+    pub fn is_new_error(&mut self, line: &LogLine) -> bool {
+        if self.errors.len() == REMEMBERED_ERRORS {
+            self.errors.clear();
+        }
+        self.errors.insert((line.module.clone(), line.message.clone()))
     }
 
     /// Takes a census now.

@@ -98,7 +98,15 @@ fn pair_up<T>(what: &str, owner: &[T], seen: &[T], name: fn(&T) -> &String) -> R
     let indices: HashMap<_, _> = owner.iter().enumerate().map(|(i, m)| (member_key(name(m)), i)).collect();
     let find = |member| {
         let index = indices.get(&member_key(name(member))).copied();
-        index.ok_or_else(|| format!("its owner declares no {what} `{}`", name(member)))
+        index.ok_or_else(|| {
+            let known: Vec<_> = owner.iter().take(8).map(|member| format!("`{}`", name(member))).collect();
+            let known = if known.is_empty() {
+                "none".into()
+            } else {
+                known.join(", ") + if owner.len() > 8 { ", …" } else { "" }
+            };
+            format!("its owner declares no {what} `{}` (it has {known})", name(member))
+        })
     };
     seen.iter().map(find).collect()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::folder::{confine, list, read_file, unreadable};
 use super::path::{FOLDERS, Role, inside, likely_module, shown};
-use super::{MAX_MODULE_SIZE, Package, wasm};
+use super::{MAX_FILES, MAX_MODULE_SIZE, Package, wasm};
 use crate::content::Problem;
 
 /// Reads the modules at `paths`: each is a `.wasm` file, a module's folder, or a folder of those.
@@ -95,7 +95,10 @@ fn file(path: &Path, problems: &mut Vec<Problem>) -> Option<Package> {
 fn folder(dir: &Path, problems: &mut Vec<Problem>) -> Option<Package> {
     let package = Package::from_folder(dir, problems)?;
     match built_code(dir, &package) {
-        Ok(code) => Some(Package { code, ..package }),
+        Ok(code) => {
+            problems.extend(code.as_ref().and_then(|_| stale_build(dir, &package)));
+            Some(Package { code, ..package })
+        }
         Err(problem) => {
             problems.push(problem.in_module(&package.manifest.name));
             None
@@ -126,4 +129,27 @@ fn built_code(dir: &Path, package: &Package) -> Result<Option<Vec<u8>>, Box<Prob
         }
         has_code => Ok(has_code.then_some(bytes)),
     }
+}
+
+fn stale_build(dir: &Path, Package { origin, manifest, .. }: &Package) -> Option<Problem> {
+    let modified = |path: &Path| path.symlink_metadata().and_then(|found| found.modified()).ok();
+    let name = format!("{}.wasm", manifest.name);
+    let (built, mut waiting) = (modified(&dir.join(&name))?, vec![dir.join("src")]);
+    for _ in 0..MAX_FILES {
+        let path = waiting.pop()?;
+        if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            waiting.extend(list(&path).unwrap_or_default());
+        } else if path.extension().is_some_and(|extension| extension == "rs") && modified(&path) > Some(built)
+        {
+            let problem =
+                Problem::error(shown(&path), format!("this is newer than `{name}`, so older code will run"));
+            return Some(
+                problem
+                    .with_help(format!("run `wardian build {origin}`"))
+                    .in_module(&manifest.name)
+                    .into_warning(),
+            );
+        }
+    }
+    None
 }

@@ -24,6 +24,12 @@ pub(super) fn read(dir: &Path, reporter: &Reporter) -> Option<Files> {
             let is_folder = child.symlink_metadata().is_ok_and(|found| found.is_dir());
             let is_content = FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(&path));
             if prefix.is_empty() && role == Role::Asset && !is_content {
+                if let Some(meant) =
+                    FOLDERS.iter().find(|known| is_folder && known.eq_ignore_ascii_case(&format!("{path}s")))
+                {
+                    let problem = Problem::error(file, "this folder is not read").into_warning();
+                    reporter.add(problem.with_help(format!("did you mean `{meant}`?")));
+                }
                 continue;
             }
             // Folders count too, or a tree of empty ones would have no bound.

@@ -183,7 +183,19 @@ impl<'a> Catalog<'a> {
         reporter: &Reporter,
     ) -> Option<usize> {
         let author = &file.package.manifest.name;
-        let owner = modules.index_of(module)?;
+        let Some(owner) = modules.index_of(module) else {
+            // A module that is merely absent is fine, but not one that looks like a dependency mistyped.
+            let listed =
+                || file.package.manifest.dependencies.iter().map(|dependency| dependency.name.as_str());
+            let meant = crate::content::suggest(module, listed())
+                .filter(|meant| !meant.eq_ignore_ascii_case(module))?;
+            self.names.in_module(modules.index_of(meant)?, name)?;
+            let problem = file.problem(
+                Severity::Warning,
+                &format!("this file changes nothing: no module `{module}` is loaded"),
+            );
+            return reporter.fail(problem.with_help(format!("did you mean `{meant}`?")));
+        };
         if !modules.depends_on(file.module, owner) {
             let module = &modules.packages()[owner].manifest.name;
             let message = format!("this file is ignored, since `{module}` is no dependency of `{author}`");
