@@ -44,7 +44,7 @@ pub(crate) fn commit(
         editor.apply(workspace, &claims, snapshot.at)
     });
     workspace.open = open;
-    publish(state.take_diffs());
+    publish(if state.diffs.is_empty() { Vec::new() } else { state.take_diffs() });
     Ok(std::mem::take(&mut state.followed))
 }
 

@@ -197,7 +197,6 @@ impl State {
     }
 
     /// The diffs of the commit that has just been applied, ordered by component.
-    #[inline]
     pub fn take_diffs(&mut self) -> Vec<Diff> {
         let mut diffs = std::mem::take(&mut self.diffs);
         for Diff { table, schema, toggles, kinds, size, .. } in &mut diffs {

@@ -16,6 +16,9 @@ use crate::workspace::{BYTES_PER_STEP, Workspace};
 use crate::writes::WritesMark;
 use crate::{Batch, BatchRows, Binding, Diff, Entity, Error, IdStream, Query, Sector, Snapshot, Watcher};
 
+/// The bytes of recorded reads that no limit needs to hear of.
+const FEW_READS: usize = 256;
+
 /// Reads one snapshot plus its own writes. Dropping it rolls it back.
 pub struct Transaction {
     pub(crate) snapshot: Snapshot,
@@ -68,7 +71,9 @@ impl Transaction {
     #[inline]
     pub(crate) fn admit(&mut self, component: &Binding) -> Result<(), Error> {
         self.snapshot.shared.check(component)?;
-        self.make_room(0)
+        // Whatever adds to the other buffers makes room itself, so adding them all up can wait.
+        let workspace = self.parts().1;
+        if workspace.reads.size() < FEW_READS && workspace.steps() == 0 { Ok(()) } else { self.make_room(0) }
     }
 
     /// Calls `then` under the store's lock. It must note what it reads.

@@ -1,7 +1,6 @@
 //! A thread's open transaction, which all of its nested handles share.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::mem::take;
 use std::rc::Rc;
 
 use wardian_world::{Attempt, ComponentType};
@@ -10,28 +9,42 @@ use crate::error::refusal;
 use crate::{Error, ErrorKind, Result, Target, World, native};
 
 thread_local! {
-    /// At most one for each world.
+    /// At most one for each world has handles. The others wait to be used again, with their buffers.
     static OPEN: RefCell<Vec<Rc<Open>>> = const { RefCell::new(Vec::new()) };
-    /// Room for a row and for loans, kept from one transaction to the next.
-    static SPARE: Cell<(Vec<u8>, Vec<Loan>)> = const { Cell::new((Vec::new(), Vec::new())) };
 }
 
 /// A component whose working copy is out, by target and index.
 type Loan = (Target, usize);
 
+#[derive(Default)]
 pub(crate) struct Open {
-    pub world: World,
-    /// None once the last handle has left.
-    work: RefCell<Option<Work>>,
+    /// The address of its world's runtime, which its handles keep alive.
+    runtime: Cell<usize>,
+    work: RefCell<Work>,
     handles: Cell<usize>,
     /// Why it can no longer commit.
-    doom: Cell<Option<Error>>,
+    doom: RefCell<Option<Error>>,
 }
 
+#[derive(Default)]
 pub(crate) struct Work {
-    pub attempt: Attempt,
-    pub row: Vec<u8>,
-    pub lent: Vec<Loan>,
+    /// None while it has no handle.
+    attempt: Option<Attempt>,
+    row: Vec<u8>,
+    lent: Vec<Loan>,
+}
+
+impl Work {
+    /// The attempt, room for a row, and the loans.
+    #[inline]
+    pub fn parts(&mut self) -> (&mut Attempt, &mut Vec<u8>, &mut Vec<Loan>) {
+        (self.attempt.as_mut().expect("it has a handle, so it has not ended"), &mut self.row, &mut self.lent)
+    }
+
+    #[inline]
+    pub fn attempt(&mut self) -> &mut Attempt {
+        self.parts().0
+    }
 }
 
 /// What an operation may read or write.
@@ -55,31 +68,23 @@ impl Open {
                 "a system or handler is a transaction already; use its `Cx`, and not the `World`",
             ));
         }
-        let open = OPEN.with_borrow_mut(|all| match all.iter().find(|open| open.world.is(world)) {
-            Some(open) => open.clone(),
-            None => all.push_mut(Rc::new(Self::new(world))).clone(),
+        let runtime = std::ptr::from_ref(world.runtime()).addr();
+        let open = OPEN.with_borrow_mut(|all| {
+            let joined = all.iter().find(|open| open.handles.get() > 0 && open.runtime.get() == runtime);
+            let found = joined.or_else(|| all.iter().find(|open| Rc::strong_count(open) == 1)).cloned();
+            found.unwrap_or_else(|| all.push_mut(Rc::default()).clone())
         });
-        open.handles.update(|handles| handles + 1);
-        Ok(open)
-    }
-
-    #[inline]
-    fn new(world: &World) -> Self {
-        let (row, lent) = SPARE.take();
-        let work = Work { attempt: world.runtime().begin(), row, lent };
-        Self {
-            world: world.clone(),
-            work: RefCell::new(Some(work)),
-            handles: Cell::new(0),
-            doom: Cell::new(None),
+        if open.handles.replace(open.handles.get() + 1) == 0 {
+            open.runtime.set(runtime);
+            open.work.borrow_mut().attempt = Some(world.runtime().begin());
         }
+        Ok(open)
     }
 
     /// The transaction's state, unless a handle further up the stack holds what `reach` covers.
     #[inline(always)]
     pub fn work(&self, reach: Reach) -> Result<RefMut<'_, Work>> {
         let work = self.work.try_borrow_mut().map_err(|_| in_use("the transaction is walking a query"))?;
-        let work = RefMut::map(work, |work| work.as_mut().expect("it has a handle, so it has not ended"));
         let is_reached = |(target, index): &Loan| match reach {
             Reach::Nothing => false,
             Reach::Component(other, component) => (*target, *index) == (other, component.binding().index()),
@@ -95,29 +100,24 @@ impl Open {
 
     /// Keeps the transaction from committing. The first reason is the one that is told.
     pub fn doom(&self, why: Error) {
-        self.doom.set(self.doom.take().or(Some(why)));
+        self.doom.borrow_mut().get_or_insert(why);
     }
 
     /// Takes a handle away. The last one ends the transaction.
     #[inline]
-    pub fn leave(self: &Rc<Self>) -> Result<()> {
-        self.handles.update(|handles| handles - 1);
-        if self.handles.get() > 0 {
+    pub fn leave(&self, world: &World) -> Result<()> {
+        if self.handles.replace(self.handles.get() - 1) > 1 {
             return Ok(());
         }
-        // A thread that is ending has forgotten its transactions already.
-        let _ = OPEN.try_with(|all| all.borrow_mut().retain(|open| !Rc::ptr_eq(open, self)));
         let mut work = self.work.borrow_mut();
-        if let Some(Work { row, lent, .. }) = &mut *work {
-            lent.clear();
-            let _ = SPARE.try_with(|spare| spare.set((take(row), take(lent))));
-        }
+        work.lent.clear();
         // The attempt is large, so it goes straight to the runtime and is not copied on the way.
-        let runtime = self.world.runtime();
         match self.doom.take() {
-            None => work.take().map_or(Ok(()), |work| runtime.commit(work.attempt)).map_err(refusal),
+            None => {
+                work.attempt.take().map_or(Ok(()), |attempt| world.runtime().commit(attempt)).map_err(refusal)
+            }
             Some(why) => {
-                work.take().into_iter().for_each(|work| runtime.abandon(work.attempt));
+                work.attempt.take().into_iter().for_each(|attempt| world.runtime().abandon(attempt));
                 Err(why)
             }
         }

@@ -123,7 +123,8 @@ impl<'a, T: Terms> Rows<'a, T> {
                 Ok(batch.header().next)
             }),
             Source::Transaction(open) => {
-                let transaction = &mut open.work(Reach::Anything)?.attempt.store;
+                let mut work = open.work(Reach::Anything)?;
+                let transaction = &mut work.attempt().store;
                 let before = transaction.savepoint();
                 let walked = each_batch(|position| {
                     let batch = transaction.batch(&query, position)?;

@@ -10,7 +10,7 @@ use wardian_store::{self as store, Binding, IdStream};
 use wardian_world::{Attempt, ComponentType, Timing, absence};
 
 use crate::error::refusal;
-use crate::open::{Open, Reach, Work};
+use crate::open::{Open, Reach};
 use crate::query::Source;
 use crate::reads::Inner;
 use crate::{Entity, Error, ErrorKind, Prefab, Reply, Result, Rows, Sector, Target, Timer, World};
@@ -19,12 +19,13 @@ use crate::{Entity, Error, ErrorKind, Prefab, Reply, Result, Rows, Sector, Targe
 /// dropping it rolls it back.
 pub struct Transaction {
     open: Rc<Open>,
+    world: World,
     has_left: bool,
 }
 
 /// A value from [`Transaction::get_mut`] or [`Transaction::resource_mut`]. The transaction has its changes once it is dropped.
 pub struct Mut<'a, T: Data> {
-    open: &'a Open,
+    transaction: &'a Transaction,
     target: Target,
     component: &'a ComponentType,
     value: T,
@@ -33,7 +34,7 @@ pub struct Mut<'a, T: Data> {
 impl Transaction {
     #[inline]
     pub(crate) fn begin(world: &World) -> Result<Self> {
-        Ok(Self { open: Open::join(world)?, has_left: false })
+        Ok(Self { open: Open::join(world)?, world: world.clone(), has_left: false })
     }
 
     /// Makes the writes visible and releases the queued events, or fails with
@@ -41,7 +42,7 @@ impl Transaction {
     #[inline]
     pub fn commit(mut self) -> Result<()> {
         self.has_left = true;
-        self.open.leave()
+        self.open.leave(&self.world)
     }
 
     /// A component of an entity, to be changed.
@@ -60,12 +61,13 @@ impl Transaction {
         let (runtime, component) = (self.world().runtime(), self.component::<T>()?);
         let entity = runtime.writable(target.to_bits()).map_err(refusal)?;
         let binding = component.unlocked().map_err(refusal)?;
-        let Work { attempt, row, lent } = &mut *self.open.work(Reach::Component(target, component))?;
+        let mut work = self.open.work(Reach::Component(target, component))?;
+        let (attempt, row, lent) = work.parts();
         if !runtime.get(&mut attempt.store, entity.0, component, row).map_err(refusal)? {
             return Err(refusal(absence(&mut attempt.store, entity, component)));
         }
         lent.push((target, binding.index()));
-        Ok(Mut { open: &self.open, target, component, value: from_row(row) })
+        Ok(Mut { transaction: self, target, component, value: from_row(row) })
     }
 
     /// Adds or replaces a component. Fields that `T` does not list keep their values.
@@ -91,14 +93,14 @@ impl Transaction {
     /// Removes a component that the entity has. One that is left with none is despawned at commit.
     pub fn remove<T: Component>(&mut self, target: impl Into<Target>) -> Result<()> {
         let (target, component) = (target.into(), self.component::<T>()?);
-        let (entity, binding) = self.open.writable(target, component)?;
+        let (entity, binding) = self.writable(target, component)?;
         self.with_store(Reach::Component(target, component), |store, _| Ok(store.remove(entity, binding)?))
     }
 
     /// Sets a component's enabled bit. The entity need not have the component yet. Queries and
     /// handlers take a disabled component for absent, but [`get`](Self::get) finds it.
     pub fn set_enabled<T: Component>(&mut self, target: impl Into<Target>, enabled: bool) -> Result<()> {
-        let (entity, binding) = self.open.writable(target.into(), self.component::<T>()?)?;
+        let (entity, binding) = self.writable(target.into(), self.component::<T>()?)?;
         self.with_store(Reach::Nothing, |store, _| Ok(store.set_enabled(entity, binding, enabled)?))
     }
 
@@ -159,7 +161,7 @@ impl Transaction {
                 .try_for_each(|(component, row)| runtime.set(&mut attempt.store, root.0, component, row))?;
             Inner::Ok(Entity::from_bits(root.0))
         };
-        self.open.work(Reach::Nothing)?.attempt.atomically(spawn).map_err(refusal)
+        self.open.work(Reach::Nothing)?.attempt().atomically(spawn).map_err(refusal)
     }
 
     /// Makes many instances of a prefab at once, and returns their roots.
@@ -169,7 +171,8 @@ impl Transaction {
         prefab: Prefab,
         count: u32,
     ) -> Result<impl Iterator<Item = Entity> + use<>> {
-        let (attempt, sector) = (&mut self.open.work(Reach::Nothing)?.attempt, store::Sector(sector.0));
+        let mut work = self.open.work(Reach::Nothing)?;
+        let (attempt, sector) = (work.attempt(), store::Sector(sector.0));
         let first =
             self.world().runtime().spawn(attempt, sector, prefab.to_bits(), count).map_err(refusal)?.0;
         Ok((first..first + u64::from(count)).map(Entity::from_bits))
@@ -204,7 +207,7 @@ impl Transaction {
 
     /// The entities that have the components `T`, such as `(&mut Position, &Velocity)`.
     pub fn query<T: Terms>(&mut self) -> Rows<'_, T> {
-        Rows::new(&self.open.world, Source::Transaction(&self.open))
+        Rows::new(&self.world, Source::Transaction(&self.open))
     }
 
     /// Queues an event. If this transaction commits, a tick delivers it when its next stage ends.
@@ -239,7 +242,7 @@ impl Transaction {
 
     fn start_timer<E: Event>(&mut self, timing: Timing, target: Target, value: &E) -> Result<Timer> {
         let (runtime, event) = (self.world().runtime(), self.world().event::<E>()?);
-        self.open.with_row(Reach::Nothing, value, |attempt, row| {
+        self.with_row(Reach::Nothing, value, |attempt, row| {
             let id = attempt.store.reserve(IdStream::HOST, 1)?.0;
             runtime
                 .start_timer(attempt, None, (id, timing), target.to_bits(), event, row)
@@ -249,7 +252,8 @@ impl Transaction {
 
     /// Stops a timer, the game's or a module's. One that has ended is left alone.
     pub fn cancel(&mut self, timer: Timer) -> Result<()> {
-        let attempt = &mut self.open.work(Reach::Nothing)?.attempt;
+        let mut work = self.open.work(Reach::Nothing)?;
+        let attempt = work.attempt();
         self.world().runtime().cancel_timer(attempt, None, timer.to_bits()).map_err(refusal)
     }
 
@@ -260,7 +264,7 @@ impl Transaction {
 
     #[inline]
     pub(crate) fn world(&self) -> &World {
-        &self.open.world
+        &self.world
     }
 
     #[inline]
@@ -278,12 +282,13 @@ impl Transaction {
         reach: Reach,
         operation: impl FnOnce(&mut store::Transaction, &mut Vec<u8>) -> Inner<T>,
     ) -> Result<T> {
-        let Work { attempt, row, .. } = &mut *self.open.work(reach)?;
+        let mut work = self.open.work(reach)?;
+        let (attempt, row, _) = work.parts();
         operation(&mut attempt.store, row).map_err(refusal)
     }
 
     pub(crate) fn set_from<T: Data>(&mut self, target: Target, value: &T) -> Result<()> {
-        self.open.set(target, self.component::<T>()?, value)
+        self.put(target, self.component::<T>()?, value)
     }
 
     pub(crate) fn set_many_from<T: Component>(&mut self, values: &[(Entity, T)]) -> Result<()> {
@@ -301,9 +306,9 @@ impl Transaction {
 
     pub(crate) fn add_from<T: Component>(&mut self, target: Target, value: &T) -> Result<()> {
         let component = self.component::<T>()?;
-        let (entity, binding) = self.open.writable(target, component)?;
+        let (entity, binding) = self.writable(target, component)?;
         let reach = Reach::Component(target, component);
-        self.open.with_row(reach, value, |attempt, row| attempt.store.add(entity, binding, row))
+        self.with_row(reach, value, |attempt, row| attempt.store.add(entity, binding, row))
     }
 
     fn encode(&self, components: &impl Bundle) -> Result<Vec<(&ComponentType, Vec<u8>)>> {
@@ -317,23 +322,24 @@ impl Transaction {
         let rows =
             encoded.iter().map(|(component, row)| Ok((component.writable().map_err(refusal)?, &row[..])));
         let rows = rows.collect::<Result<Vec<_>>>()?;
-        let store = &mut self.open.work(Reach::Nothing)?.attempt.store;
+        let mut work = self.open.work(Reach::Nothing)?;
+        let store = &mut work.attempt().store;
         let entity = store.reserve(IdStream::HOST, 1).map_err(refusal)?;
         store.spawn_in(store::Sector(sector.0), entity, 1, &rows).map_err(refusal)?;
         Ok(Entity::from_bits(entity.0))
     }
 
     pub(crate) fn send_from<E: Event>(&mut self, target: Target, value: &E) -> Result<()> {
-        let (runtime, event) = (self.open.world.runtime(), self.open.world.event::<E>()?);
-        self.open.with_row(Reach::Nothing, value, |attempt, row| {
+        let (runtime, event) = (self.world.runtime(), self.world.event::<E>()?);
+        self.with_row(Reach::Nothing, value, |attempt, row| {
             runtime.send(attempt, None, target.to_bits(), event, row)
         })
     }
 
     pub(crate) fn send_now_from<E: Event>(&mut self, target: Target, value: &E) -> Result<Reply<E>> {
-        let (runtime, event) = (self.open.world.runtime(), self.open.world.event::<E>()?);
+        let (runtime, event) = (self.world.runtime(), self.world.event::<E>()?);
         let send = |attempt: &mut _, row: &_| runtime.send_now(attempt, target.to_bits(), event, row);
-        self.open.with_row(Reach::Anything, value, send).map(Into::into)
+        self.with_row(Reach::Anything, value, send).map(Into::into)
     }
 }
 
@@ -343,12 +349,12 @@ impl Drop for Transaction {
         if !self.has_left {
             let why = "a transaction that had joined this one was rolled back, so all of it was";
             self.open.doom(Error::of_kind(ErrorKind::RolledBack, why));
-            let _ = self.open.leave();
+            let _ = self.open.leave(&self.world);
         }
     }
 }
 
-impl Open {
+impl Transaction {
     #[inline]
     fn writable<'a>(
         &self,
@@ -360,7 +366,7 @@ impl Open {
     }
 
     #[inline]
-    fn set(&self, target: Target, component: &ComponentType, value: &impl Data) -> Result<()> {
+    fn put(&self, target: Target, component: &ComponentType, value: &impl Data) -> Result<()> {
         self.with_row(Reach::Component(target, component), value, |attempt, row| {
             self.world.runtime().set(&mut attempt.store, target.to_bits(), component, row)
         })
@@ -373,7 +379,8 @@ impl Open {
         value: &impl Data,
         operation: impl FnOnce(&mut Attempt, &[u8]) -> Result<T, E>,
     ) -> Result<T> {
-        let Work { attempt, row, .. } = &mut *self.work(reach)?;
+        let mut work = self.open.work(reach)?;
+        let (attempt, row, _) = work.parts();
         row.clear();
         put_row(value, row);
         operation(attempt, row).map_err(refusal)
@@ -411,16 +418,16 @@ impl<T: Data> Drop for Mut<'_, T> {
     /// A value that cannot be stored, such as one that has grown too large, fails the commit.
     #[inline]
     fn drop(&mut self) {
-        let Self { open, target, component, ref value } = *self;
+        let Self { transaction: Transaction { open, world, .. }, target, component, ref value } = *self;
         let returned = open.work(Reach::Nothing).and_then(|mut work| {
-            let Work { attempt, row, lent } = &mut *work;
+            let (attempt, row, lent) = work.parts();
             let loan = (target, component.binding().index());
             if let Some(at) = lent.iter().position(|other| *other == loan) {
                 lent.swap_remove(at);
             }
             row.clear();
             put_row(value, row);
-            open.world.runtime().set(&mut attempt.store, target.to_bits(), component, row).map_err(refusal)
+            world.runtime().set(&mut attempt.store, target.to_bits(), component, row).map_err(refusal)
         });
         if let Err(why) = returned {
             open.doom(why);

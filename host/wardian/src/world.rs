@@ -238,10 +238,6 @@ impl World {
         }
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
     #[inline]
     pub(crate) fn component(&self, ty: TypeInfo) -> Result<&ComponentType> {
         match self.bind(ty)? {

@@ -24,6 +24,7 @@ pub enum Bound {
 pub struct ComponentType {
     binding: Binding,
     standing: Standing,
+    is_resource: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,6 +44,10 @@ pub struct EventType {
 }
 
 impl ComponentType {
+    fn new(binding: Binding, standing: Standing) -> Self {
+        Self { is_resource: binding.schema().kind == SchemaKind::Resource, binding, standing }
+    }
+
     /// The binding to read through.
     #[inline]
     pub fn binding(&self) -> &Binding {
@@ -52,7 +57,7 @@ impl ComponentType {
     /// Whether the world has the one value, and no entity has any.
     #[inline]
     pub fn is_resource(&self) -> bool {
-        self.binding.schema().kind == SchemaKind::Resource
+        self.is_resource
     }
 
     /// The binding to write an entity's value through.
@@ -97,7 +102,7 @@ impl Bound {
     pub(crate) fn absent(store: &Store, seen: Arc<Schema>) -> Self {
         match seen.kind {
             SchemaKind::Event => Self::Event(EventType { index: None, view: Arc::new(View::whole(seen)) }),
-            _ => Self::Component(ComponentType { binding: store.register(seen), standing: Standing::Absent }),
+            _ => Self::Component(ComponentType::new(store.register(seen), Standing::Absent)),
         }
     }
 
@@ -143,7 +148,7 @@ impl Types {
     fn add_component(&mut self, binding: Binding, standing: Standing) -> Bound {
         self.components.push(binding.clone());
         self.handles.push(self.all.len() as u32 | HANDLE_BIT);
-        self.add(Bound::Component(ComponentType { binding, standing }))
+        self.add(Bound::Component(ComponentType::new(binding, standing)))
     }
 
     fn add(&mut self, bound: Bound) -> Bound {
@@ -193,9 +198,9 @@ impl Types {
             return Err(self.explain_missing(&seen));
         };
         let bound = match owners {
-            Bound::Component(ComponentType { binding, standing }) => binding
-                .seen_as(seen)
-                .map(|binding| Bound::Component(ComponentType { binding, standing: *standing })),
+            Bound::Component(ComponentType { binding, standing, .. }) => {
+                binding.seen_as(seen).map(|binding| Bound::Component(ComponentType::new(binding, *standing)))
+            }
             Bound::Event(EventType { index, view }) => View::bind(view.owner().clone(), seen)
                 .map(|view| Bound::Event(EventType { index: *index, view: Arc::new(view) })),
         };
