@@ -167,6 +167,8 @@ codes! {
         Ownership = 10,
         /// No system or group has the name.
         NoSystem = 11,
+        /// The module has no grant for it.
+        Denied = 12,
     }
 }
 

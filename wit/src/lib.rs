@@ -19,7 +19,7 @@ pub mod bindings {
 
 pub use bindings::wardian::module::types::{
     Attribute, Bound, Clock, Declaration, Definition, Error, Field, Function, Handled, Handler, Listener,
-    Reply, Schema, System, Term, Token,
+    Migration, Reply, Schema, System, Term, Token,
 };
 pub use codes::{
     ChangeKind, CommandOp, DefinitionKind, ErrorCode, Flow, Level, Outcome, RowState, SchemaKind, TermOp,

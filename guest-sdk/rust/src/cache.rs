@@ -16,13 +16,15 @@ impl Cx<'_> {
     /// Stands for a resource, or for every value and enabled bit of a component.
     pub fn token<T: Data>(&mut self) -> Token {
         let commands = self.settle();
-        Token(commands.host.type_token(commands.schema::<T>()))
+        let schema = commands.schema::<T>();
+        Token(commands.ask(|host| host.type_token(schema)))
     }
 
     /// Stands for one target's value, if it has one.
     pub fn token_of<T: Data>(&mut self, target: impl Into<Target>) -> Option<Token> {
         let commands = self.settle();
-        commands.host.value_token(target.into().to_bits(), commands.schema::<T>()).map(Token)
+        let schema = commands.schema::<T>();
+        commands.ask(|host| host.value_token(target.into().to_bits(), schema)).map(Token)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::ops::Range;
 
-use wardian_abi::{Command, CommandOp, Imports, MAX_IDS};
+use wardian_abi::{Command, CommandOp, Imports, MAX_IDS, Refusable};
 
 use crate::bundle::Visitor;
 use crate::data::{Data, TypeMap, put_row};
@@ -194,9 +194,16 @@ impl<'a> Commands<'a> {
     }
 
     pub(crate) fn write_batch(&mut self, query: u32, term: u32, data: &[u8]) {
-        if let Err(refusal) = self.host.write_batch(query, term, data) {
+        self.ask(|host| host.write_batch(query, term, data));
+    }
+
+    /// For a call whose caller cannot be told of a refusal. It gets nothing, and the run fails.
+    #[inline]
+    pub(crate) fn ask<T: Default>(&mut self, call: impl FnOnce(&mut dyn Imports) -> Refusable<T>) -> T {
+        call(self.host).unwrap_or_else(|refusal| {
             self.failure.get_or_insert(refusal.into());
-        }
+            T::default()
+        })
     }
 
     /// Hands over what has been gathered.

@@ -15,6 +15,9 @@ use crate::{
 ///
 /// Most methods cross to the host, which takes some hundreds of nanoseconds. To touch many
 /// entities, walk a [`Query`](crate::Query).
+///
+/// A method that returns no `Result` finds nothing where the module lacks a grant, and the run is
+/// then undone with that error.
 pub struct Cx<'a> {
     commands: Commands<'a>,
     clock: Clock,
@@ -129,7 +132,7 @@ impl<'a> Cx<'a> {
     /// The prefabs whose root has the component `T`, ordered by name.
     pub fn prefabs_with<T: Component>(&mut self) -> Vec<Prefab> {
         let schema = self.commands.schema::<T>();
-        self.commands.host.prefabs_with(schema).into_iter().map(Prefab::from_bits).collect()
+        self.commands.ask(|host| host.prefabs_with(schema)).into_iter().map(Prefab::from_bits).collect()
     }
 
     /// Whether an entity lives, or a prefab is loaded.
@@ -137,13 +140,26 @@ impl<'a> Cx<'a> {
         self.settle().host.exists(target.into().to_bits())
     }
 
+    /// The module that sent the event which is being handled, or none if the game did.
+    pub fn sender(&mut self) -> Option<String> {
+        self.commands.host.sender()
+    }
+
     /// A copy of a component of an entity or a prefab.
     pub fn get<T: Component>(&mut self, target: impl Into<Target>) -> Option<T> {
+        self.try_get(target).unwrap_or_else(|refusal| {
+            self.commands.failure.get_or_insert(refusal);
+            None
+        })
+    }
+
+    /// As [`get`](Self::get), for a module that can go on if it may not read the component.
+    pub fn try_get<T: Component>(&mut self, target: impl Into<Target>) -> Result<Option<T>> {
         let (target, schema) = (target.into(), self.commands.schema::<T>());
         if let Some(row) = self.delivered.and_then(|delivered| delivered.row(target, schema)) {
-            return Some(from_row(row));
+            return Ok(Some(from_row(row)));
         }
-        self.settle().host.get(target.to_bits(), schema).map(|row| from_row(&row))
+        Ok(self.settle().host.get(target.to_bits(), schema)?.map(|row| from_row(&row)))
     }
 
     /// Whether an entity or a prefab has a component.
@@ -161,14 +177,14 @@ impl<'a> Cx<'a> {
                 "the target is a prefab, and prefabs never change",
             ));
         }
-        let value = self.get::<T>(target).ok_or_else(|| self.absence(target, T::NAME))?;
+        let value = self.try_get::<T>(target)?.ok_or_else(|| self.absence(target, T::NAME))?;
         Ok(self.lend(target, value))
     }
 
     /// A copy of the world's value of a resource.
     pub fn resource<T: Resource>(&mut self) -> T {
         let schema = self.commands.schema::<T>();
-        self.settle().host.get(WORLD, schema).map_or_else(T::default, |row| from_row(&row))
+        self.settle().ask(|host| host.get(WORLD, schema)).map_or_else(T::default, |row| from_row(&row))
     }
 
     /// The world's value of a resource, to be changed.

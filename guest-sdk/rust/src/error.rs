@@ -41,6 +41,8 @@ pub enum ErrorKind {
     WrongType,
     /// No system or group has the name.
     NoSystem,
+    /// The module has no grant for it. The message says which line would give it one.
+    Denied,
     /// A range does not lie within its list, or a timer's time is negative or not finite.
     OutOfRange,
     /// An entity would have two owners, own itself, or leave its owner's sector.
@@ -89,6 +91,7 @@ impl From<abi::Error> for Error {
             Some(ErrorCode::OutOfRange) => ErrorKind::OutOfRange,
             Some(ErrorCode::Ownership) => ErrorKind::Ownership,
             Some(ErrorCode::NoSystem) => ErrorKind::NoSystem,
+            Some(ErrorCode::Denied) => ErrorKind::Denied,
             Some(ErrorCode::Other) | None => ErrorKind::Other,
         };
         Self { kind, message }

@@ -18,8 +18,11 @@ impl Cx<'_> {
         let (commands, mut values) = (self.settle(), Vec::with_capacity(entities.len()));
         for entities in entities.chunks(IDS_PER_CROSSING) {
             let ids: Vec<_> = entities.iter().map(|entity| entity.to_bits()).collect();
-            let columns = commands.host.get_many(&ids, commands.schema::<T>());
-            values.extend(from_columns(&columns, ids.len()));
+            let schema = commands.schema::<T>();
+            match commands.ask(|host| host.get_many(&ids, schema).map(Some)) {
+                Some(columns) => values.extend(from_columns(&columns, ids.len())),
+                None => values.extend(ids.iter().map(|_| None)),
+            }
         }
         values
     }
@@ -27,7 +30,8 @@ impl Cx<'_> {
     /// Whether the target exists and has not disabled `T`, which it need not have.
     pub fn is_enabled<T: Component>(&mut self, target: impl Into<Target>) -> bool {
         let commands = self.settle();
-        commands.host.is_enabled(target.into().to_bits(), commands.schema::<T>())
+        let schema = commands.schema::<T>();
+        commands.ask(|host| host.is_enabled(target.into().to_bits(), schema))
     }
 
     /// The entity that holds this one as [`Owned`](crate::Owned), or the world if a resource does.

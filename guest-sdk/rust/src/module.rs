@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use wardian_abi::{self as abi, ChangeKind, Declaration, Handled, TermOp};
+use wardian_abi::{self as abi, ChangeKind, Declaration, Handled, TermOp, put_chunk, take_chunk};
 
 use crate::cx::{Delivered, Run};
 use crate::data::{Data, Registered, TypeInfo, TypeMap, from_row, put_row};
@@ -15,6 +15,7 @@ use crate::{
 type System = Box<dyn Fn(&mut Cx) -> Result<()> + Send + Sync>;
 type Handle = Box<dyn Fn(&mut Cx, Target, &[u8]) -> Result<Handled> + Send + Sync>;
 type Listener = Box<dyn Fn(&mut Cx, &[u8]) -> Result<()> + Send + Sync>;
+type Migration = Box<dyn Fn(&[u8], &mut Vec<u8>) -> Result<()> + Send + Sync>;
 
 struct Handler {
     handle: Handle,
@@ -31,6 +32,7 @@ pub struct Module {
     systems: Vec<System>,
     handlers: Vec<Handler>,
     listeners: Vec<Listener>,
+    migrations: Vec<Migration>,
     /// For each schema of the declaration.
     types: Vec<TypeInfo>,
 }
@@ -52,11 +54,13 @@ impl Module {
                 systems: Vec::new(),
                 handlers: Vec::new(),
                 listeners: Vec::new(),
+                migrations: Vec::new(),
             },
             schemas: TypeMap::default(),
             systems: Vec::new(),
             handlers: Vec::new(),
             listeners: Vec::new(),
+            migrations: Vec::new(),
             types: Vec::new(),
         };
         module.declare::<Name>().declare::<PersistenceInfo>();
@@ -144,6 +148,19 @@ impl Module {
         )
     }
 
+    /// Adds a step in the history of one of the module's types, for a change that needs more than
+    /// adding, renaming or widening a field. `Old` has `#[wardian(former = "Name")]`, and `New` a
+    /// higher `version`. Steps chain. If any value fails, the upgrade is called off.
+    pub fn migration<Old: Data, New: Data>(
+        &mut self,
+        migrate: impl Fn(Old) -> Result<New> + Send + Sync + 'static,
+    ) -> &mut Self {
+        let [before, after] = [TypeInfo::of::<Old>(), TypeInfo::of::<New>()].map(|ty| (ty.schema)());
+        self.declaration.migrations.push(abi::Migration { before, after });
+        self.migrations.push(Box::new(move |row, out| migrate(from_row(row)).map(|new| put_row(&new, out))));
+        self
+    }
+
     fn function<F>(&mut self, queries: Vec<TermList>) -> abi::Function {
         let path = std::any::type_name::<F>();
         let name = match path.split('<').next().and_then(|path| path.rsplit("::").next()) {
@@ -217,5 +234,13 @@ impl Module {
 
     pub fn run_listener(&self, run: Run, listener: u32, changes: &[u8]) -> Result<(), String> {
         Cx::run(run, &self.schemas, None, |cx| self.listeners[listener as usize](cx, changes))
+    }
+
+    pub fn migrate(&self, migration: u32, mut rows: &[u8]) -> Result<Vec<u8>, String> {
+        let (mut migrated, mut result) = (Vec::new(), Ok(()));
+        while let Some(row) = take_chunk(&mut rows).filter(|_| result.is_ok()) {
+            put_chunk(&mut migrated, |out| result = self.migrations[migration as usize](row, out));
+        }
+        result.map(|()| migrated).map_err(|error| error.to_string())
     }
 }

@@ -136,7 +136,7 @@ impl Cx<'_> {
     }
 
     /// The components of an entity or a prefab, enabled or not, or the world's resources. They are
-    /// ordered by name.
+    /// ordered by name. Those that the module may not read are left out.
     pub fn components_of(&mut self, target: impl Into<Target>) -> Vec<Type> {
         self.settle().host.components_of(target.into().to_bits()).into_iter().map(Type).collect()
     }
@@ -144,26 +144,25 @@ impl Cx<'_> {
     /// A target's component or resource, if it has one.
     pub fn value(&mut self, target: impl Into<Target>, ty: Type) -> Option<Value> {
         self.settle()
-            .host
-            .get_value(target.into().to_bits(), ty.0)
+            .ask(|host| host.get_value(target.into().to_bits(), ty.0))
             .map(|bytes| Value::decode(&mut &bytes[..]))
     }
 
     /// Whether a target has a component and has not disabled it, as [`With`](crate::With) asks.
     pub fn has_enabled(&mut self, target: impl Into<Target>, ty: Type) -> bool {
-        let (host, target) = (&mut self.settle().host, target.into().to_bits());
-        host.get(target, ty.0).is_some() && host.is_enabled(target, ty.0)
+        let target = target.into().to_bits();
+        self.settle().ask(|host| Ok(host.get(target, ty.0)?.is_some() && host.is_enabled(target, ty.0)?))
     }
 
     /// Whether two targets both lack a component, or have the same bits in every field of it.
     pub fn have_equal(&mut self, a: impl Into<Target>, b: impl Into<Target>, ty: Type) -> bool {
-        let host = &mut self.settle().host;
-        host.get(a.into().to_bits(), ty.0) == host.get(b.into().to_bits(), ty.0)
+        let [a, b] = [a.into(), b.into()].map(Target::to_bits);
+        self.settle().ask(|host| Ok(host.get(a, ty.0)? == host.get(b, ty.0)?))
     }
 
     /// Gives an entity the value of a component that another entity, or a prefab, has.
     pub fn copy(&mut self, from: impl Into<Target>, to: impl Into<Target>, ty: Type) -> Result<()> {
-        let Some(row) = self.settle().host.get(from.into().to_bits(), ty.0) else {
+        let Some(row) = self.settle().host.get(from.into().to_bits(), ty.0)? else {
             let message = format!("there is no `{}` to copy", self.schema(ty).name());
             return Err(Error::of_kind(ErrorKind::NoComponent, message));
         };

@@ -62,6 +62,10 @@ impl<D: Define> Guest for Exports<D> {
     fn run_listener(listener: u32, clock: Clock, changes: Vec<u8>) -> Result<(), String> {
         module::<D>().run_listener(Run { host: &mut Host, clock, context: None }, listener, &changes)
     }
+
+    fn migrate(migration: u32, rows: Vec<u8>) -> Result<Vec<u8>, String> {
+        module::<D>().migrate(migration, &rows)
+    }
 }
 
 struct Host;

@@ -25,7 +25,8 @@ macro_rules! convert {
 }
 
 convert! {
-    wit => abi::Declaration { ; schemas, systems, handlers, listeners }
+    wit => abi::Declaration { ; schemas, systems, handlers, listeners, migrations }
+    wit => abi::Migration { before, after }
     wit => abi::Listener { function, component, kinds }
     wit => abi::Schema { name, kind, attributes, doc; fields, definitions }
     wit => abi::Definition { name, kind, doc; members }

@@ -23,11 +23,11 @@ pub(crate) fn linker(engine: &Engine) -> Result<Linker<State>> {
     linker.instance(TYPES)?;
     let host = &mut linker.instance(HOST)?;
 
-    define(host, "get", |call, _, (target, schema)| Ok((call.get(target, schema)?,)))?;
+    define(host, "get", |call, _, (target, schema)| answer(call.get(target, schema)?))?;
     define(host, "get-many", |call, store, (entities, schema): (Ids, _)| {
-        Ok((call.get_many(&ids(&entities, store, MAX_IDS as usize), schema)?,))
+        answer(call.get_many(&ids(&entities, store, MAX_IDS as usize), schema)?)
     })?;
-    define(host, "is-enabled", |call, _, (target, schema)| Ok((call.is_enabled(target, schema)?,)))?;
+    define(host, "is-enabled", |call, _, (target, schema)| answer(call.is_enabled(target, schema)?))?;
     define(host, "owner-of", |call, _, (entity,)| Ok((call.owner_of(entity)?,)))?;
     define(host, "sector-of", |call, _, (entity,)| Ok((call.sector_of(entity)?,)))?;
     define(host, "find", |call, _, (schema, field, low, high): (_, _, Bound, Bound)| {
@@ -43,8 +43,8 @@ pub(crate) fn linker(engine: &Engine) -> Result<Linker<State>> {
             answer(call.write_range(target, schema, field, start, end, items.as_le_slice(store))?)
         },
     )?;
-    define(host, "type-token", |call, _, (schema,)| Ok((call.type_token(schema)?,)))?;
-    define(host, "value-token", |call, _, (target, schema)| Ok((call.value_token(target, schema)?,)))?;
+    define(host, "type-token", |call, _, (schema,)| answer(call.type_token(schema)?))?;
+    define(host, "value-token", |call, _, (target, schema)| answer(call.value_token(target, schema)?))?;
     define(host, "exists", |call, _, (target,)| Ok((call.exists(target)?,)))?;
     define(host, "apply", |call, store, (commands,): (Bytes,)| {
         answer(call.apply(commands.as_le_slice(store))?)
@@ -62,12 +62,13 @@ pub(crate) fn linker(engine: &Engine) -> Result<Linker<State>> {
         answer(call.write_batch(query, term, data.as_le_slice(store))?)
     })?;
     define(host, "find-prefab", |call, _, (name,): (String,)| Ok((call.find_prefab(&name)?,)))?;
-    define(host, "prefabs-with", |call, _, (schema,)| Ok((call.prefabs_with(schema)?,)))?;
+    define(host, "prefabs-with", |call, _, (schema,)| answer(call.prefabs_with(schema)?))?;
     define(host, "types", |call, _, ()| Ok((call.types()?,)))?;
     define(host, "find-type", |call, _, (name,): (String,)| Ok((call.find_type(&name)?,)))?;
     define(host, "components-of", |call, _, (target,)| Ok((call.components_of(target)?,)))?;
     define(host, "schema-of", |call, _, (schema,)| Ok((wit::Schema::from(call.schema_of(schema)?),)))?;
-    define(host, "get-value", |call, _, (target, schema)| Ok((call.get_value(target, schema)?,)))?;
+    define(host, "get-value", |call, _, (target, schema)| answer(call.get_value(target, schema)?))?;
+    define(host, "sender", |call, _, ()| Ok((call.sender()?,)))?;
     define(host, "random", |call, _, ()| Ok((call.random()?,)))?;
     define(host, "log", |call, _, (level, message): (_, String)| call.log(level, &message))?;
 
@@ -101,7 +102,7 @@ where
         let outside = || Trap::new(format!("it called `{name}` outside any system or handler"));
         let served = with_lent(|call| {
             call.fuel = store.get_fuel()?;
-            let results = serve(call, store.as_context(), params);
+            let results = call.count_call().and_then(|()| serve(call, store.as_context(), params));
             store.set_fuel(call.fuel)?;
             Ok(results?)
         });

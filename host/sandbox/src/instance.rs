@@ -59,6 +59,11 @@ impl Instance {
         })
     }
 
+    /// Calls an export that may not use the host.
+    pub fn run_alone<T>(&mut self, fuel: u64, export: impl Export<T>) -> Result<T, Trap> {
+        self.enter(fuel, export).map_err(|error| self.explain(error, Trap::out_of_fuel(fuel)))
+    }
+
     fn enter<T>(&mut self, fuel: u64, export: impl Export<T>) -> Result<T> {
         self.store.data_mut().panic = None;
         self.store.set_fuel(fuel)?;

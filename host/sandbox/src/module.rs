@@ -94,6 +94,15 @@ impl Code for WasmModule {
         })
     }
 
+    fn migrate(&self, migration: u32, rows: &[u8], fuel: u64) -> Returned<Vec<u8>> {
+        with_stack(|| {
+            let (mut instance, _) = Instance::new(&self.module, &self.limits)?;
+            instance.run_alone(fuel, |exports, store| {
+                exports.wardian_module_guest().call_migrate(store, migration, rows)
+            })
+        })
+    }
+
     fn is_trusted(&self) -> bool {
         false
     }

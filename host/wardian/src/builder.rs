@@ -12,7 +12,7 @@ use wardian_world::{Code, Loader};
 use crate::assets::Assets;
 use crate::native::Native;
 use crate::types::Types;
-use crate::{Check, Host, Limits, LoadError, Module, Problem, World};
+use crate::{Check, Host, Limits, LoadError, Module, Problem, Totals, World};
 
 /// Made by [`Host::builder`]. The order in which modules are given does not matter.
 #[derive(Default)]
@@ -22,6 +22,7 @@ pub struct Builder {
     paths: Vec<PathBuf>,
     files: Vec<(String, Vec<u8>)>,
     limits: Limits,
+    totals: Totals,
     seed: u64,
     threads: usize,
     ignore_missing: bool,
@@ -63,6 +64,11 @@ impl Builder {
         Self { limits, ..self }
     }
 
+    /// Sets the budgets of all of them together.
+    pub fn totals(self, totals: Totals) -> Self {
+        Self { totals, ..self }
+    }
+
     /// Makes an absent dependency a warning, and leaves out the prefabs that need it.
     pub fn ignore_missing(self, ignore_missing: bool) -> Self {
         Self { ignore_missing, ..self }
@@ -87,7 +93,8 @@ impl Builder {
 
     /// Loads the modules only to say what they hold and what is wrong with them. No system runs.
     pub fn check(self) -> Check {
-        let Self { native: linked, paths, files, limits, seed, threads, ignore_missing, keep_going } = self;
+        let Self { native: linked, paths, files, limits, totals, seed, threads, ignore_missing, keep_going } =
+            self;
         let mut problems = Vec::new();
         let mut packages = discover(&paths, &mut problems);
         packages.extend(
@@ -111,8 +118,16 @@ impl Builder {
 
         let sandbox = LazyCell::new(|| Sandbox::new(limits.clone()));
         let compile = &|wasm: &[u8]| Ok(Arc::new(sandbox.as_ref()?.compile(wasm)?) as Arc<dyn Code>);
-        let loader =
-            Loader { compile, native, limits: limits.clone(), seed, threads, ignore_missing, keep_going };
+        let loader = Loader {
+            compile,
+            native,
+            limits: limits.clone(),
+            totals,
+            seed,
+            threads,
+            ignore_missing,
+            keep_going,
+        };
         let assets = Assets::take(&mut packages);
         let runtime = loader.load(packages, &mut problems);
         let assets = assets.of_loaded(&runtime.modules());

@@ -75,5 +75,7 @@ pub use wardian_sdk::{
     Target, Timer, reflect,
 };
 pub use wardian_world::content::{Excerpt, Problem, Severity};
-pub use wardian_world::{Fault, Limits, LogLine, ModuleReport, SystemReport, TickReport, Usage};
+pub use wardian_world::{
+    Fault, Limits, LogLine, ModuleReport, SystemReport, TickReport, Totals, Unit, Usage,
+};
 pub use world::World;

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use wardian_store as store;
 
+use crate::cost;
 use crate::journal::Journal;
 use crate::lazy::Lazy;
-use crate::limits::cost;
 use crate::module::Function;
 use crate::outbox::Outbox;
 use crate::queue::Sender;

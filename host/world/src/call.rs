@@ -7,8 +7,8 @@ use wardian_abi::{self as abi, Clock, Level, MAX_IDS, MAX_SECTORS, Reply};
 use wardian_store::{Batch, BatchRows, Sector};
 
 use crate::attempt::Savepoint;
+use crate::cost;
 use crate::journal::tame;
-use crate::limits::cost;
 use crate::module::Function;
 use crate::parts::Part;
 use crate::{
@@ -23,6 +23,12 @@ pub(crate) type Answer<T> = Result<Result<T, abi::Error>, Trap>;
 pub struct Call<'a> {
     /// The fuel that is left. Whoever runs the code keeps it current around each method.
     pub fuel: u64,
+    /// When whoever runs the code has to end the run. It moves on while others' handlers run.
+    pub deadline: Option<Instant>,
+    /// Whether the run needs an instance that has never run, and will not again.
+    pub is_trial: bool,
+    /// The bytes of the instance's memory, as whoever runs the code has told it.
+    pub memory: usize,
     /// The game's time, as this run sees it.
     pub clock: Clock,
     /// What the game has lent to its native code.
@@ -76,7 +82,7 @@ impl Runtime {
         let (before, billed, start) = (attempt.savepoint(), attempt.billed, Instant::now());
         let trusted = function.code.is_trusted();
         let granted = if trusted { u64::MAX } else { self.limits.fuel };
-        let budget = Budget { granted, ceiling: self.limits.fuel_ceiling };
+        let budget = Budget { granted, ceiling: self.limits.fuel_per_tick };
         // The sender has paid for its own steps, or is the game.
         attempt.store.take_steps();
         let mut call = Call::new(self, attempt, function, context, budget);
@@ -137,6 +143,9 @@ impl<'a> Call<'a> {
             (Default::default(), runtime.clock(), true);
         Self {
             fuel: budget.granted,
+            deadline: None,
+            is_trial: false,
+            memory: 0,
             clock,
             context,
             budget,
@@ -172,6 +181,16 @@ impl<'a> Call<'a> {
     /// The trap for a run that has no fuel left.
     pub fn out_of_fuel(&self) -> Trap {
         Trap::out_of_fuel(self.budget.granted)
+    }
+
+    /// The trap for a run that has reached its deadline.
+    pub fn out_of_time(&self) -> Trap {
+        Trap::out_of_time(self.runtime.limits.time)
+    }
+
+    /// Counts a call to the host. Whoever runs the code calls this before each.
+    pub fn count_call(&mut self) -> Result<(), Trap> {
+        Ok(())
     }
 
     /// A run that breaks the rules of ownership fails alone, and not with its sender's whole commit.
@@ -278,6 +297,10 @@ impl<'a> Call<'a> {
         let rows = self.walks.get(query as usize).and_then(|walk| walk.latest.as_ref());
         let rows = rows.ok_or_else(|| Trap::breach(format_args!("it has read no batch of query {query}")))?;
         answer(self.attempt.store.write_batch(rows, term as usize, data).map_err(Error::from))
+    }
+
+    pub fn sender(&mut self) -> Result<Option<String>, Trap> {
+        Ok(None)
     }
 
     pub fn random(&mut self) -> Result<u64, Trap> {

@@ -20,6 +20,9 @@ pub trait Code: Send + Sync {
     /// Runs the listener with this index in the declaration.
     fn run_listener(&self, call: &mut Call, listener: u32, changes: &[u8]) -> Returned<()>;
 
+    /// Runs the migration with this index in the declaration, on so much fuel.
+    fn migrate(&self, migration: u32, rows: &[u8], fuel: u64) -> Returned<Vec<u8>>;
+
     /// Whether the code is the game's own, and so runs without a budget.
     fn is_trusted(&self) -> bool;
 }
@@ -60,6 +63,11 @@ impl Trap {
     /// The module has spent all of `granted`.
     pub fn out_of_fuel(granted: u64) -> Self {
         Self::new(format!("it used up its budget of {granted} fuel; is it in an endless loop?"))
+    }
+
+    /// The module's run has reached [`Call::deadline`].
+    pub fn out_of_time(limit: std::time::Duration) -> Self {
+        Self::new(format!("it ran for longer than the limit of {limit:?} (`time`)"))
     }
 
     /// The module gave the host something that the contract does not allow.

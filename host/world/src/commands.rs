@@ -4,7 +4,7 @@ use wardian_abi::{Command, CommandOp};
 use wardian_store::{Entity, Sector};
 
 use crate::call::{Answer, answer};
-use crate::limits::cost;
+use crate::cost;
 use crate::outbox::Effect;
 use crate::spawn::Spawner;
 use crate::{Call, Error, Timing, Trap};

@@ -27,7 +27,7 @@ impl Runtime {
         Deliveries {
             delivered: 0,
             dropped: 0,
-            shares: Shares::new(&self.limits, self.modules.len() + 1),
+            shares: Shares::new(&self.totals, self.modules.len() + 1),
             context,
         }
     }
@@ -40,7 +40,7 @@ impl Runtime {
             let Some((sender, place, parcel)) = next else { return };
             drop(post);
 
-            let start = self.limits.delivery_time.map(|_| Instant::now());
+            let start = self.totals.delivery_time.map(|_| Instant::now());
             let fuel = match parcel {
                 Parcel::Event(letter) => self.deliver(sender, &letter, deliveries).unwrap_or(0),
                 Parcel::Timer(id) => self.deliver_timer(sender, id, deliveries),

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use wardian_abi::{Flow, Handled, Outcome, PREFAB_BIT, Reply, put_chunk};
 use wardian_store::{self as store, Binding, Entity};
 
-use crate::limits::cost;
+use crate::cost;
 use crate::module::Handler;
 use crate::outbox::Effect;
 use crate::queue::{Letter, Sender};
@@ -151,7 +151,7 @@ impl Runtime {
     }
 
     fn is_exhausted(&self, attempt: &mut Attempt) -> bool {
-        let (chain, depth, fuel) = (&mut attempt.chain, self.limits.depth, self.limits.fuel_ceiling);
+        let (chain, depth, fuel) = (&mut attempt.chain, self.limits.depth, self.limits.fuel_per_tick);
         if chain.depth > depth {
             let message = format!("events that are sent now nest deeper than the limit of {depth}");
             chain.exhausted.get_or_insert(Error::limit(message).into());

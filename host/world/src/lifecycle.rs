@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wardian_abi::{Change, Level};
 use wardian_store::Diff;
 
-use crate::limits::cost;
+use crate::cost;
 use crate::module::Function;
 use crate::post::Post;
 use crate::queue::Parcel;

@@ -30,6 +30,8 @@ pub struct Loader<'a> {
     pub native: HashMap<String, Arc<dyn Code>>,
     /// The modules' budgets.
     pub limits: Limits,
+    /// Those of all of them together.
+    pub totals: crate::Totals,
     /// Keys every stream of random numbers.
     pub seed: u64,
     /// The threads that run a tick, with the one that calls it.
@@ -162,6 +164,7 @@ impl Loader<'_> {
             prefabs: Prefabs::resolve(&modules, &types.component_schemas(), self.ignore_missing, problems),
             store,
             limits: self.limits.clone(),
+            totals: self.totals.clone(),
             seed: self.seed,
             number: WORLDS.fetch_add(1, Ordering::Relaxed),
             modules: loaded,

@@ -4,7 +4,7 @@ use wardian_abi::{self as abi, MAX_IDS, PREFAB_BIT, Token, split_mix};
 use wardian_store::{self as store, Binding, Entity};
 
 use crate::call::{Answer, answer, unanswerable};
-use crate::limits::cost;
+use crate::cost;
 use crate::{Call, Trap, declaration_of};
 
 /// Longer than any type's name, so a miss stays cheap.
@@ -12,15 +12,15 @@ const MAX_NAME: usize = 1024;
 
 #[allow(missing_docs)]
 impl Call<'_> {
-    pub fn get(&mut self, target: u64, schema: u32) -> Result<Option<Vec<u8>>, Trap> {
+    pub fn get(&mut self, target: u64, schema: u32) -> Answer<Option<Vec<u8>>> {
         let (component, mut row) = (self.component(schema)?, Vec::new());
         let found =
             self.runtime.get(&mut self.attempt.store, target, component, &mut row).map_err(unanswerable)?;
         self.charge(cost::CALL + cost::conversion(component.binding()) + cost::bytes(row.len()))?;
-        Ok(found.then_some(row))
+        Ok(Ok(found.then_some(row)))
     }
 
-    pub fn get_many(&mut self, entities: &[u64], schema: u32) -> Result<Vec<u8>, Trap> {
+    pub fn get_many(&mut self, entities: &[u64], schema: u32) -> Answer<Vec<u8>> {
         if entities.len() > MAX_IDS as usize {
             return Err(Trap::breach(format_args!(
                 "expected at most {MAX_IDS} ids, found {}",
@@ -32,7 +32,7 @@ impl Call<'_> {
         let entities: Vec<_> = entities.iter().copied().map(Entity).collect();
         self.attempt.store.get_many(&entities, component, &mut values).map_err(unanswerable)?;
         self.charge(cost::bytes(values.len()))?;
-        Ok(values)
+        Ok(Ok(values))
     }
 
     pub fn exists(&mut self, target: u64) -> Result<bool, Trap> {
@@ -40,10 +40,10 @@ impl Call<'_> {
         Ok(self.runtime.exists(&mut self.attempt.store, target))
     }
 
-    pub fn is_enabled(&mut self, target: u64, schema: u32) -> Result<bool, Trap> {
+    pub fn is_enabled(&mut self, target: u64, schema: u32) -> Answer<bool> {
         self.charge(cost::CALL)?;
         let component = self.component(schema)?.binding();
-        self.runtime.is_enabled(&mut self.attempt.store, target, component).map_err(unanswerable)
+        answer(self.runtime.is_enabled(&mut self.attempt.store, target, component))
     }
 
     pub fn owner_of(&mut self, entity: u64) -> Result<Option<u64>, Trap> {
@@ -93,14 +93,14 @@ impl Call<'_> {
         answer(read.map(|(len, items)| (len as u32, items)))
     }
 
-    pub fn type_token(&mut self, schema: u32) -> Result<Token, Trap> {
+    pub fn type_token(&mut self, schema: u32) -> Answer<Token> {
         self.charge(cost::CALL + cost::SEARCH)?;
         let component = self.component(schema)?.binding();
         let revision = self.attempt.store.token(component).map_err(unanswerable)?;
-        Ok((revision, self.scope(component, PREFAB_BIT)))
+        Ok(Ok((revision, self.scope(component, PREFAB_BIT))))
     }
 
-    pub fn value_token(&mut self, target: u64, schema: u32) -> Result<Option<Token>, Trap> {
+    pub fn value_token(&mut self, target: u64, schema: u32) -> Answer<Option<Token>> {
         self.charge(cost::CALL)?;
         let component = self.component(schema)?;
         let binding = component.binding();
@@ -112,7 +112,7 @@ impl Call<'_> {
                 revision => Some(revision.map_err(unanswerable)?),
             },
         };
-        Ok(revision.map(|revision| (revision, self.scope(binding, target))))
+        Ok(Ok(revision.map(|revision| (revision, self.scope(binding, target)))))
     }
 
     /// The half of a token that says which data it stands for.
@@ -126,9 +126,9 @@ impl Call<'_> {
         Ok(self.runtime.prefabs.lookup(name, Some(module)).map(|prefab| prefab.id))
     }
 
-    pub fn prefabs_with(&mut self, schema: u32) -> Result<Vec<u64>, Trap> {
+    pub fn prefabs_with(&mut self, schema: u32) -> Answer<Vec<u64>> {
         self.charge(cost::CALL + self.runtime.prefabs.len() as u64 * cost::VISIT)?;
-        Ok(self.runtime.prefabs_with(self.component(schema)?.binding()))
+        Ok(Ok(self.runtime.prefabs_with(self.component(schema)?.binding())))
     }
 
     pub fn types(&mut self) -> Result<Vec<u32>, Trap> {
@@ -154,12 +154,12 @@ impl Call<'_> {
         self.charge(cost::CALL + weight(&declared)).map(|()| declared)
     }
 
-    pub fn get_value(&mut self, target: u64, schema: u32) -> Result<Option<Vec<u8>>, Trap> {
+    pub fn get_value(&mut self, target: u64, schema: u32) -> Answer<Option<Vec<u8>>> {
         let component = self.component(schema)?;
         let value = self.runtime.get_value(&mut self.attempt.store, target, component);
         let value = value.map_err(unanswerable)?;
         self.charge(cost::CALL + value.as_ref().map_or(0, Vec::len) as u64 * cost::DECODED_BYTE)?;
-        Ok(value)
+        Ok(Ok(value))
     }
 }
 

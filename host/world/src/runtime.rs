@@ -26,6 +26,7 @@ pub struct Runtime {
     /// Every prefab, resolved.
     pub prefabs: Prefabs,
     pub(crate) limits: Limits,
+    pub(crate) totals: crate::Totals,
     pub(crate) seed: u64,
     /// Unique in this process, so that a native module that serves two worlds can tell their tokens apart.
     pub(crate) number: u64,

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::Limits;
+use crate::Totals;
 use crate::queue::Sender;
 
 /// All in one unit: that of a delivery which takes next to no fuel or time.
 pub(crate) struct Shares<'a> {
-    limits: &'a Limits,
+    limits: &'a Totals,
     /// What is set aside for each sender, and how much of all that is still unused.
     assured: usize,
     set_aside: usize,
@@ -22,7 +22,7 @@ pub(crate) struct Shares<'a> {
 }
 
 impl<'a> Shares<'a> {
-    pub fn new(limits: &'a Limits, senders: usize) -> Self {
+    pub fn new(limits: &'a Totals, senders: usize) -> Self {
         let assured = (limits.deliveries / (2 * senders)).max(1);
         Self { limits, assured, set_aside: assured * senders, used: FxHashMap::default(), total: 0 }
     }
@@ -36,12 +36,12 @@ impl<'a> Shares<'a> {
 
     /// A delivery costs the largest of its parts of the three budgets.
     pub fn spend(&mut self, sender: Sender, fuel: u64, time: Duration) {
-        let Limits { deliveries, fuel_ceiling, delivery_time, .. } = *self.limits;
+        let Totals { deliveries, delivery_time, .. } = *self.limits;
         let part = |spent: u128, whole: u128| {
             (spent.min(whole) * deliveries as u128).div_ceil(whole.max(1)) as usize
         };
         let of_time = delivery_time.map_or(0, |whole| part(time.as_nanos(), whole.as_nanos()));
-        let cost = part(fuel.into(), fuel_ceiling.into()).max(of_time).max(1);
+        let cost = part(fuel.into(), (self.limits.fuel / 2).into()).max(of_time).max(1);
 
         let used = self.used.entry(sender).or_default();
         self.set_aside -= cost.min(self.assured.saturating_sub(*used));

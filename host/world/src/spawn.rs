@@ -6,7 +6,7 @@ use wardian_store::{Entity, IdStream, Sector, Value};
 
 use crate::built_in::Origins;
 use crate::content::{Link, Links, Prefab};
-use crate::limits::cost;
+use crate::cost;
 use crate::{Attempt, Error, Runtime};
 
 const NO_PARENT: Entity = Entity(0);

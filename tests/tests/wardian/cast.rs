@@ -77,3 +77,9 @@ pub fn limits(change: impl FnOnce(&mut wardian::Limits)) -> wardian::Limits {
     change(&mut limits);
     limits
 }
+
+pub fn totals(change: impl FnOnce(&mut wardian::Totals)) -> wardian::Totals {
+    let mut totals = wardian::Totals::default();
+    change(&mut totals);
+    totals
+}

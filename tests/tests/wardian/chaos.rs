@@ -7,7 +7,7 @@ use std::time::Duration;
 use wardian::{Host, Snapshot};
 use wardian_sdk::prelude::*;
 
-use crate::cast::limits;
+use crate::cast::totals;
 use crate::{DT, manifest};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
@@ -177,8 +177,8 @@ fn play(seed: u64, threads: usize, dust: u32) -> Vec<String> {
             system.name(&format!("s{number}"));
         }
     });
-    let limits = limits(|limits| limits.deliveries = if seed.is_multiple_of(2) { 12 } else { 1000 });
-    let mut host = Host::builder().native(module).seed(seed).threads(threads).limits(limits).build().unwrap();
+    let totals = totals(|totals| totals.deliveries = if seed.is_multiple_of(2) { 12 } else { 1000 });
+    let mut host = Host::builder().native(module).seed(seed).threads(threads).totals(totals).build().unwrap();
     populate(&host, dust);
     let mut pokes = host.world().subscribe::<Poke>().unwrap();
     let tick = |_| {

@@ -63,6 +63,7 @@ fn load_error(describe: &str, more: &str) -> String {
             (func (export "{guest}#run-system") (param i32 i64 f32 f64) (result i32) unreachable)
             (func (export "{guest}#run-handler") (param i32 i64 f32 f64 i64 i32 i32 i32 i32) (result i32) unreachable)
             (func (export "{guest}#run-listener") (param i32 i64 f32 f64 i32 i32) (result i32) unreachable)
+            (func (export "{guest}#migrate") (param i32 i32 i32) (result i32) unreachable)
             {more})"#
     ))
     .unwrap();

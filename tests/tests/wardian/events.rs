@@ -5,7 +5,7 @@ use test_stage::{Hit, Score, Shielded};
 use wardian::World;
 use wardian_sdk::prelude::*;
 
-use crate::cast::{Play, cast, hit, limits};
+use crate::cast::{Play, cast, hit, limits, totals};
 use crate::{assert_has, manifest};
 
 #[test]
@@ -165,7 +165,7 @@ fn an_event_has_no_effect_if_no_fuel_is_left_for_its_required_handler() {
     let mut roles = vec![("sender:update", "TrySendNow"), ("a:first", "{Score: 1}")];
     roles.extend(["x:on_hit", "y:on_hit", "z:on_hit"].map(|role| (role, "{Toil: 1}")));
     let scores = [20_000_000, 1_000_000_000].map(|ceiling| {
-        let mut play = Play::of(cast(&roles).limits(limits(|l| l.fuel_ceiling = ceiling)));
+        let mut play = Play::of(cast(&roles).limits(limits(|l| l.fuel_per_tick = ceiling)));
         play.tick();
         play.score()
     });
@@ -187,7 +187,7 @@ fn an_event_has_no_effect_if_its_required_handler_has_no_depth_left_to_ask_a_que
 #[test]
 fn a_chain_has_a_budget_of_fuel() {
     let roles = [("stage:update", "SendNow, SendNow, SendNow, {Score: 1}"), ("stage:first", "{Toil: 3}")];
-    let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.fuel_ceiling = 10_000_000)));
+    let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.fuel_per_tick = 10_000_000)));
     let report = play.tick();
     assert_has(&report.logs[0].message, "have burnt the limit of 10000000 fuel");
     assert_eq!((report.faults.len(), play.score()), (0, 0));
@@ -196,7 +196,7 @@ fn a_chain_has_a_budget_of_fuel() {
 #[test]
 fn queued_events_keep_their_order_and_wait_for_the_next_tick_past_the_budget() {
     let roles = [("stage:on_hit", "ScoreDigit")];
-    let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.deliveries = 3)));
+    let mut play = Play::of(cast(&roles).totals(totals(|totals| totals.deliveries = 3)));
     (1..=5).for_each(|digit| play.host.world().send(play.hero, hit(digit as f32)).unwrap());
     assert_eq!((play.tick().waiting, play.score()), (2, 123));
     assert_eq!((play.tick().waiting, play.score()), (0, 12345));
@@ -205,7 +205,9 @@ fn queued_events_keep_their_order_and_wait_for_the_next_tick_past_the_budget() {
 #[test]
 fn events_that_answer_each_other_for_ever_do_not_stall_a_tick() {
     let roles = [("stage:on_hit", "{Score: 1}, {Queue: 1}, {Queue: 1}")];
-    let mut play = Play::of(cast(&roles).limits(limits(|l| (l.deliveries, l.queued_events) = (100, 50))));
+    let mut play = Play::of(
+        cast(&roles).limits(limits(|l| l.queued_events = 50)).totals(totals(|t| t.deliveries = 100)),
+    );
     play.host.world().send(play.hero, hit(0.0)).unwrap();
     let report = play.tick();
     assert_eq!((report.delivered, report.faults.len()), (100, 0));
@@ -269,7 +271,7 @@ fn completing_an_event_is_no_way_past_a_required_handler() {
 fn a_handler_that_keeps_faulting_does_not_hold_up_its_sender() {
     for (bad, faults) in [("Spin", 1), ("{Panic: no}", 128)] {
         let roles = [("bad:on_hit", bad), ("good:on_hit", "{Score: 1}")];
-        let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.fuel_ceiling = 200_000_000)));
+        let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.fuel_per_tick = 200_000_000)));
         for tick in 1..=2 {
             (0..300).for_each(|_| play.host.world().send(play.hero, hit(0.0)).unwrap());
             assert_eq!((play.tick().waiting, play.score()), (0, 300 * tick as i32));

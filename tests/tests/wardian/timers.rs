@@ -8,7 +8,7 @@ use wardian_sdk::prelude::*;
 
 use crate::assert_has;
 use crate::bells::{bell, bells, logs, order};
-use crate::cast::{Play, cast, hit, limits};
+use crate::cast::{Play, cast, hit, limits, totals};
 
 /// How often a bell has rung after each of so many more ticks.
 fn rings(host: &mut Host, bell: Entity, ticks: usize) -> Vec<u32> {
@@ -82,11 +82,11 @@ fn an_endless_exchange_in_one_stage_leaves_room_for_other_modules_in_the_next() 
             ("quiet:update", "{Queue: 7}"),
             ("quiet:on_hit", "{Add: 0}"),
         ];
-        let budget = limits(|limits| match fuel_is_scarce {
-            true => limits.fuel_ceiling = 20_000_000,
-            false => limits.deliveries = 100,
+        let budget = totals(|totals| match fuel_is_scarce {
+            true => totals.fuel = 40_000_000,
+            false => totals.deliveries = 100,
         });
-        let mut play = Play::of(cast(&roles).limits(budget));
+        let mut play = Play::of(cast(&roles).totals(budget));
         let mut hits = play.host.world().subscribe::<test_stage::Hit>().unwrap();
         play.host.world().send(play.hero, hit(0.0)).unwrap();
         for _ in 0..5 {
@@ -101,8 +101,8 @@ fn an_endless_exchange_in_one_stage_leaves_room_for_other_modules_in_the_next() 
 
 #[test]
 fn a_budget_of_time_postpones_events_and_loses_none() {
-    let limits = limits(|limits| limits.delivery_time = Some(Duration::from_nanos(1)));
-    let mut play = Play::of(cast(&[("a:on_hit", "ScoreDigit")]).limits(limits));
+    let totals = totals(|totals| totals.delivery_time = Some(Duration::from_nanos(1)));
+    let mut play = Play::of(cast(&[("a:on_hit", "ScoreDigit")]).totals(totals));
     (1..=3).for_each(|digit| play.host.world().send(play.hero, hit(digit as f32)).unwrap());
     assert_eq!([(); 3].map(|()| (play.tick().waiting, play.score())), [(2, 1), (1, 12), (0, 123)]);
 }
@@ -160,8 +160,8 @@ fn what_a_commit_does_for_ownership_counts_against_the_deliveries() {
     let movers = Module::new(&crate::manifest("movers", &[]), |m| {
         _ = m.declare::<test_court::Bag>().handler(relocate)
     });
-    let limits = limits(|limits| limits.fuel_ceiling = 2_500_000);
-    let mut host = Host::builder().native(movers).limits(limits).build().unwrap();
+    let totals = totals(|totals| totals.fuel = 5_000_000);
+    let mut host = Host::builder().native(movers).totals(totals).build().unwrap();
     let fill = |tx: &mut wardian::Transaction| {
         let items = (0..1000).map(|_| tx.spawn(Name::default()).map(Owned)).collect::<Result<_>>()?;
         let bag = tx.spawn(test_court::Bag { items })?;

@@ -26,7 +26,7 @@ pub fn derive(input: &DeriveInput, kind: Kind) -> Result<TokenStream> {
         Kind::Resource => (quote!(Resource), &["none", "read", "write"][..]),
         Kind::Event => (quote!(Event), &["none", "listen", "send", "intercept"][..]),
     };
-    let options = Options::read(ident, &input.attrs, &["of", "public", "attribute"])?;
+    let options = Options::read(ident, &input.attrs, &["of", "public", "version", "former", "attribute"])?;
     if let Some(public) = options.public.as_ref().filter(|public| !levels.contains(&public.value().as_str()))
     {
         return Err(Error::new_spanned(public, format!("expected one of `{}`", levels.join("`, `"))));
@@ -38,6 +38,13 @@ pub fn derive(input: &DeriveInput, kind: Kind) -> Result<TokenStream> {
     let default = implement_default(input, &members.initial())?;
     let (fields, sizes, declarations) = (&members.idents, members.sizes(), members.declarations());
     let sdk = quote!(::wardian_sdk::internal);
+    let registration = (!options.is_former).then(|| {
+        quote! {
+            #sdk::inventory::submit! {
+                #sdk::Registered { path: ::core::module_path!(), name: #name, info: #sdk::TypeInfo::of::<#ident>() }
+            }
+        }
+    });
     Ok(quote! {
         #default
 
@@ -69,8 +76,6 @@ pub fn derive(input: &DeriveInput, kind: Kind) -> Result<TokenStream> {
             }
         }
 
-        #sdk::inventory::submit! {
-            #sdk::Registered { path: ::core::module_path!(), name: #name, info: #sdk::TypeInfo::of::<#ident>() }
-        }
+        #registration
     })
 }

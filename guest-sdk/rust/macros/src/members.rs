@@ -20,7 +20,7 @@ impl<'a> Members<'a> {
             let unnamed =
                 || Error::new_spanned(field, "name this field: prefabs and other modules find it by name");
             let ident = field.ident.as_ref().ok_or_else(unnamed)?;
-            members.options.push(Options::read(ident, &field.attrs, &["default", "attribute"])?);
+            members.options.push(Options::read(ident, &field.attrs, &["default", "was", "attribute"])?);
             members.idents.push(ident);
             members.types.push(&field.ty);
         }

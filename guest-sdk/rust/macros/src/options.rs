@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
-use syn::{Attribute, Expr, ExprLit, Ident, Lit, LitStr, Meta, Result, Token, parenthesized};
+use syn::{Attribute, Expr, ExprLit, Ident, Lit, LitInt, LitStr, Meta, Result, Token, parenthesized};
 
 const FLAGS: [&str; 4] = ["transient", "replicate", "index", "state"];
 
@@ -14,6 +14,8 @@ pub struct Options {
     pub name: String,
     pub doc: String,
     pub of: Option<String>,
+    /// Whether it is a past shape of the type `name`, which only a migration uses.
+    pub is_former: bool,
     pub public: Option<LitStr>,
     pub default: Option<Expr>,
     attributes: Vec<(String, String)>,
@@ -40,6 +42,12 @@ impl Options {
         match *key {
             "name" => self.name = text()?.value(),
             "of" => self.of = Some(text()?.value()),
+            "former" => (self.name, self.is_former) = (text()?.value(), true),
+            "version" => {
+                let version = meta.value()?.parse::<LitInt>()?.base10_parse::<u32>()?;
+                self.attributes.push(("version".into(), version.to_string()));
+            }
+            "was" => self.attributes.push(("was".into(), text()?.value())),
             "default" => self.default = Some(meta.value()?.parse()?),
             "public" => self.attributes.push(("public".into(), self.public.insert(text()?).value())),
             "attribute" => {

@@ -109,6 +109,7 @@ impl Guest for Raw {
                 filter: Vec::new(),
             }],
             listeners: Vec::new(),
+            migrations: Vec::new(),
         }
     }
 
@@ -130,6 +131,10 @@ impl Guest for Raw {
 
     fn run_listener(_: u32, _: Clock, _: Vec<u8>) -> Result<(), String> {
         Err("it has no listener".into())
+    }
+
+    fn migrate(_: u32, _: Vec<u8>) -> Result<Vec<u8>, String> {
+        Err("it has no migration".into())
     }
 
     /// Answers a loud event with an invalid event, and a quiet one with an invalid flow.

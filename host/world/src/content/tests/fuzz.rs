@@ -115,6 +115,7 @@ fn check_loadable(files: Vec<(String, String)>) {
         compile: &|_| unreachable!("no module has code"),
         native: Default::default(),
         limits: Default::default(),
+        totals: Default::default(),
         seed: 0,
         ignore_missing: false,
         keep_going: false,
