@@ -1,6 +1,7 @@
 //! The `wardian` command. `docs/cli.md` is its reference.
 
 mod build;
+mod cache;
 mod check;
 mod console;
 mod diagnostic;

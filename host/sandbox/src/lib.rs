@@ -13,8 +13,10 @@ mod module;
 #[allow(unsafe_code)]
 mod raw;
 
+use std::path::PathBuf;
+
 pub use module::WasmModule;
-use wardian_world::Limits;
+use wardian_world::{Limits, Totals};
 use wasmtime::component::Linker;
 
 use crate::instance::State;
@@ -22,21 +24,37 @@ use crate::instance::State;
 /// The native stack that one instance may use. Nested instances each get as much.
 const WASM_STACK: usize = 512 << 10;
 
+/// What holds for all the modules of one [`Sandbox`].
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Whether every NaN that arithmetic gives has the same bits on every processor.
+    pub canonical_nans: bool,
+    /// The folder that keeps compiled code between processes.
+    pub cache: Option<PathBuf>,
+    /// The bytes that all instances together may keep between runs.
+    pub idle_memory: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { canonical_nans: false, cache: None, idle_memory: Totals::default().memory }
+    }
+}
+
 /// A compiler, and the host's side of the contract.
 pub struct Sandbox {
     linker: Linker<State>,
-    limits: Limits,
 }
 
 impl Sandbox {
     /// Fails only on a machine that wasmtime cannot run on.
-    pub fn new(limits: Limits) -> Result<Self, String> {
-        let linker = compiler::engine().and_then(imports::linker);
-        Ok(Self { linker: linker.map_err(|why| format!("the sandbox cannot start: {why:#}"))?, limits })
+    pub fn new(settings: Settings) -> Result<Self, String> {
+        let linker = compiler::engine(settings.canonical_nans).and_then(imports::linker);
+        Ok(Self { linker: linker.map_err(|why| format!("the sandbox cannot start: {why:#}"))? })
     }
 
     /// Compiles a wasm component, and checks its imports and exports against the contract.
-    pub fn compile(&self, wasm: &[u8]) -> Result<WasmModule, String> {
-        WasmModule::compile(&self.linker, wasm, self.limits.clone())
+    pub fn compile(&self, wasm: &[u8], limits: &Limits) -> Result<WasmModule, String> {
+        WasmModule::compile(&self.linker, wasm, limits.clone())
     }
 }

@@ -29,7 +29,7 @@ pub struct WasmModule {
 
 impl WasmModule {
     pub(crate) fn compile(linker: &Linker<State>, wasm: &[u8], limits: Limits) -> Result<Self, String> {
-        let component = compiler::compile(wasm)
+        let component = compiler::compile(linker.engine(), wasm)
             .map_err(|why| format!("its code is no valid wasm component: {why:#}; rebuild it"))?;
         if component.get_export_index(None, GUEST).is_none() {
             return Err(format!(

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use wardian_sandbox::Sandbox;
+use wardian_sandbox::{Sandbox, Settings};
 use wardian_world::content::{Package, discover};
 use wardian_world::{Code, Loader};
 
@@ -27,6 +27,8 @@ pub struct Builder {
     threads: usize,
     ignore_missing: bool,
     keep_going: bool,
+    cross_platform: bool,
+    cache: Option<PathBuf>,
 }
 
 impl Builder {
@@ -80,6 +82,18 @@ impl Builder {
         Self { keep_going, ..self }
     }
 
+    /// Gives the NaNs that sandboxed modules compute the same bits on every processor, which games
+    /// in lockstep need. It slows floating-point code.
+    pub fn cross_platform(self, cross_platform: bool) -> Self {
+        Self { cross_platform, ..self }
+    }
+
+    /// Keeps compiled code in this folder, so that the next start is quick. Whoever can write there
+    /// can run code in the game, so it must not be a folder that modules are unpacked into.
+    pub fn cache(self, dir: impl Into<PathBuf>) -> Self {
+        Self { cache: Some(dir.into()), ..self }
+    }
+
     /// Loads the modules, and runs their `init` systems.
     pub fn build(self) -> Result<Host, LoadError> {
         let keep_going = self.keep_going;
@@ -93,8 +107,19 @@ impl Builder {
 
     /// Loads the modules only to say what they hold and what is wrong with them. No system runs.
     pub fn check(self) -> Check {
-        let Self { native: linked, paths, files, limits, totals, seed, threads, ignore_missing, keep_going } =
-            self;
+        let Self {
+            native: linked,
+            paths,
+            files,
+            limits,
+            totals,
+            seed,
+            threads,
+            ignore_missing,
+            keep_going,
+            cross_platform,
+            cache,
+        } = self;
         let mut problems = Vec::new();
         let mut packages = discover(&paths, &mut problems);
         packages.extend(
@@ -116,8 +141,9 @@ impl Builder {
             packages.push(package);
         }
 
-        let sandbox = LazyCell::new(|| Sandbox::new(limits.clone()));
-        let compile = &|wasm: &[u8]| Ok(Arc::new(sandbox.as_ref()?.compile(wasm)?) as Arc<dyn Code>);
+        let settings = Settings { canonical_nans: cross_platform, cache, idle_memory: totals.memory };
+        let sandbox = LazyCell::new(|| Sandbox::new(settings));
+        let compile = &|wasm: &[u8]| Ok(Arc::new(sandbox.as_ref()?.compile(wasm, &limits)?) as Arc<dyn Code>);
         let loader = Loader {
             compile,
             native,

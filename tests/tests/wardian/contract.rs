@@ -4,6 +4,7 @@ use wardian::Host;
 use wardian_sdk::prelude::*;
 
 use crate::cast::limits;
+use crate::wat::Wat;
 use crate::{DT, assert_has, test_module};
 
 #[derive(Component, Debug, PartialEq)]
@@ -53,30 +54,7 @@ fn an_invalid_answer_from_a_handler_is_its_fault() {
 
 /// The error from loading a core module that has the contract's exports, `describe` as given, and `more`.
 fn load_error(describe: &str, more: &str) -> String {
-    let guest = "wardian:module/guest@0.1.0";
-    let mut core = wat::parse_str(format!(
-        r#"(module
-            (import "wardian:module/host@0.1.0" "random" (func $random (result i64)))
-            (memory (export "memory") 1)
-            (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) unreachable)
-            (func (export "{guest}#describe") (result i32) {describe})
-            (func (export "{guest}#run-system") (param i32 i64 f32 f64) (result i32) unreachable)
-            (func (export "{guest}#run-handler") (param i32 i64 f32 f64 i64 i32 i32 i32 i32) (result i32) unreachable)
-            (func (export "{guest}#run-listener") (param i32 i64 f32 f64 i32 i32) (result i32) unreachable)
-            (func (export "{guest}#migrate") (param i32 i32 i32) (result i32) unreachable)
-            {more})"#
-    ))
-    .unwrap();
-    let mut resolve = wit_parser::Resolve::new();
-    let package = resolve.push_str("wardian.wit", wardian_abi::WIT).unwrap();
-    let world = resolve.select_world(&[package], None).unwrap();
-    wit_component::embed_component_metadata(&mut core, &resolve, world, wit_component::StringEncoding::UTF8)
-        .unwrap();
-    let component = wit_component::ComponentEncoder::default().module(&core).unwrap().encode().unwrap();
-
-    let files = vec![("module.toml".into(), crate::manifest("odd", &[]).into())];
-    let package = wardian_world::content::Package::from_files("odd", files, &mut Vec::new()).unwrap();
-    Host::builder().load_bytes("odd.wasm", package.pack(Some(&component))).build().err().unwrap().to_string()
+    Wat::new("odd").export("describe", describe).items(more).builder().build().err().unwrap().to_string()
 }
 
 #[test]
@@ -89,7 +67,7 @@ fn code_that_misbehaves_while_it_loads_fails_the_load() {
         ("(loop (memory.fill (i32.const 0) (i32.const 0) (i32.const 65536)) br 0) unreachable", "", "fuel"),
         ("(memory.grow (i32.const 4096))", "", "the limit is 268435456"),
         (empty, "(table 100000000 funcref)", "the limit is 268435456"),
-        ("i32.const 65532", "", "out of bounds"),
+        ("i32.const 262140", "", "out of bounds"),
         (empty, r#"(data (i32.const 4) "\ff\ff\ff\ff")"#, "failed to describe itself"),
         (
             "(drop (f32x4.relaxed_min (v128.const i64x2 0 0) (v128.const i64x2 0 0))) i32.const 0",

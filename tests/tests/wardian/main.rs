@@ -26,6 +26,8 @@ mod threads;
 mod timers;
 mod tracking;
 mod transactions;
+#[allow(dead_code)]
+mod wat;
 
 use std::path::{Path, PathBuf};
 

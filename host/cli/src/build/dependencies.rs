@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use wardian_sandbox::Sandbox;
+use wardian_sandbox::{Sandbox, Settings};
 use wardian_store::Schema;
 use wardian_world::content::{Dependency, Manifest, Package, Problem, discover};
 use wardian_world::{Code, Limits};
@@ -114,6 +114,6 @@ fn own_schemas(package: &Package) -> Result<Vec<Schema>, Failure> {
 }
 
 fn describe(wasm: &[u8]) -> Result<Vec<wardian_abi::Schema>, String> {
-    let declaration = Sandbox::new(Limits::default())?.compile(wasm)?.describe();
+    let declaration = Sandbox::new(Settings::default())?.compile(wasm, &Limits::default())?.describe();
     Ok(declaration.map_err(|trap| format!("its code failed to describe itself: {trap}"))?.schemas)
 }

@@ -80,10 +80,7 @@ struct Cache(PathBuf);
 
 impl Cache {
     fn locate() -> Option<Self> {
-        let named = ["XDG_CACHE_HOME", "LOCALAPPDATA"].into_iter().filter_map(env::var_os).map(PathBuf::from);
-        let home = env::home_dir().map(|home| home.join(".cache"));
-        let root = named.chain(home).find(|path| path.is_absolute())?;
-        Some(Self(root.join("wardian").join(format!("rust-{CONDA_RUST}"))))
+        Some(Self(crate::cache::folder()?.join(format!("rust-{CONDA_RUST}"))))
     }
 
     /// A conda environment cannot be made elsewhere and moved in, so a mark says that it is whole.

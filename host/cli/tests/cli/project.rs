@@ -82,6 +82,7 @@ impl Project {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wardian"));
         command.args(line.split_whitespace()).current_dir(self.0.path()).env_remove("WARDIAN_LOG");
+        command.env("WARDIAN_CACHE", self.path(".compiled"));
         command
     }
 
