@@ -16,7 +16,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> {
-    let check = arguments.modules.builder().check();
+    let check = arguments.modules.builder(console)?.check();
     console.report_all(check.problems());
     let errors = check.problems().iter().filter(|problem| problem.is_error()).count() as u64;
     let warnings = check.problems().len() as u64 - errors;

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use wardian::{Builder, Host};
+use wardian::{Builder, Host, Policy};
 
 use crate::cache;
+use crate::console::{Console, Failure};
 
 #[derive(clap::Args)]
 pub struct Modules {
@@ -14,6 +15,9 @@ pub struct Modules {
     /// Only warn of an absent dependency, and leave out the prefabs and scenes that need it
     #[arg(long)]
     ignore_missing: bool,
+    /// The operator's policy: which modules load, what they may do, and their limits
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     /// Give computed NaNs the same bits on every processor; slows floating-point code
     #[arg(long)]
     cross_platform: bool,
@@ -23,10 +27,15 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn builder(&self) -> Builder {
+    pub fn builder(&self, console: &mut Console) -> Result<Builder, Failure> {
+        let policy = self.policy.as_ref().map_or_else(|| Ok(Policy::default()), Policy::from_file);
+        let policy = policy.map_err(|error| {
+            console.report_all(error.problems());
+            Failure::Reported
+        })?;
         let cache = cache::compiled_code().filter(|_| !self.no_cache);
         let builder = cache.into_iter().fold(Host::builder(), Builder::cache);
         let builder = builder.ignore_missing(self.ignore_missing).cross_platform(self.cross_platform);
-        self.paths.iter().fold(builder, Builder::load)
+        Ok(self.paths.iter().fold(builder.policy(policy), Builder::load))
     }
 }

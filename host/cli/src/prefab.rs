@@ -24,7 +24,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> {
-    let check = arguments.modules.builder().check();
+    let check = arguments.modules.builder(console)?.check();
     console.report_all(check.problems());
     if check.problems().iter().any(Problem::is_error) {
         return Err(Failure::Reported);

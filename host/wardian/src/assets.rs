@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use wardian_world::content::Package;
+use wardian_world::content::{Package, Policy};
 
 use crate::{ModuleReport, World};
 
@@ -30,8 +30,13 @@ pub(crate) struct Assets(IndexMap<String, Files>);
 
 impl Assets {
     /// Comes before the load, which may copy the packages and then drops them.
-    pub fn take(packages: &mut [Package]) -> Found {
-        Found(packages.iter_mut().map(|package| (package.origin.clone(), package.take_assets())).collect())
+    pub fn take(packages: &mut [Package], policy: &Policy) -> Found {
+        Found(
+            packages
+                .iter_mut()
+                .map(|package| (package.origin.clone(), package.take_assets(policy)))
+                .collect(),
+        )
     }
 }
 

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use wardian_sandbox::{Sandbox, Settings};
-use wardian_world::content::{Package, discover};
+use wardian_world::content::Reader;
 use wardian_world::{Code, Loader};
 
 use crate::assets::Assets;
 use crate::native::Native;
 use crate::types::Types;
-use crate::{Check, Host, Limits, LoadError, Module, Problem, Totals, World};
+use crate::{Check, Host, Limits, LoadError, Module, Policy, Problem, Totals, World};
 
 /// Made by [`Host::builder`]. The order in which modules are given does not matter.
 #[derive(Default)]
@@ -23,6 +23,7 @@ pub struct Builder {
     files: Vec<(String, Vec<u8>)>,
     limits: Limits,
     totals: Totals,
+    policy: Policy,
     seed: u64,
     threads: usize,
     ignore_missing: bool,
@@ -71,6 +72,11 @@ impl Builder {
         Self { totals, ..self }
     }
 
+    /// Sets what the operator decides. Its limits are laid over [`Builder::limits`] and [`Builder::totals`].
+    pub fn policy(self, policy: Policy) -> Self {
+        Self { policy, ..self }
+    }
+
     /// Makes an absent dependency a warning, and leaves out the prefabs that need it.
     pub fn ignore_missing(self, ignore_missing: bool) -> Self {
         Self { ignore_missing, ..self }
@@ -99,7 +105,7 @@ impl Builder {
         let keep_going = self.keep_going;
         let Check { world, problems } = self.check();
         if !keep_going && problems.iter().any(Problem::is_error) {
-            return Err(LoadError(problems));
+            return Err(problems.into());
         }
         world.runtime().init();
         Ok(Host { world, problems, frames: Default::default() })
@@ -113,6 +119,7 @@ impl Builder {
             files,
             limits,
             totals,
+            policy,
             seed,
             threads,
             ignore_missing,
@@ -121,17 +128,17 @@ impl Builder {
             cache,
         } = self;
         let mut problems = Vec::new();
-        let mut packages = discover(&paths, &mut problems);
-        packages.extend(
-            files.iter().filter_map(|(origin, wasm)| Package::from_wasm(origin, wasm, &mut problems)),
-        );
+        let reader = Reader::new(&policy, &limits);
+        let mut packages = reader.discover(&paths, &mut problems);
+        packages.extend(files.iter().filter_map(|(origin, wasm)| reader.wasm(origin, wasm, &mut problems)));
 
         let (mut native, mut types) = (HashMap::new(), Types::default());
         for (number, mut module) in (1..).zip(linked) {
             let origin = format!("<native module {number}>");
-            let Some(package) = Package::from_files(&origin, module.take_files(), &mut problems) else {
+            let Some(mut package) = reader.files(&origin, module.take_files(), &mut problems) else {
                 continue;
             };
+            package.is_trusted = true;
             let name = &package.manifest.name;
             if let Err(why) = types.claim(name, &module) {
                 problems.push(Problem::error(&origin, why).in_module(name));
@@ -141,20 +148,22 @@ impl Builder {
             packages.push(package);
         }
 
-        let settings = Settings { canonical_nans: cross_platform, cache, idle_memory: totals.memory };
+        let settings =
+            Settings { canonical_nans: cross_platform, cache, idle_memory: policy.totals(&totals).memory };
         let sandbox = LazyCell::new(|| Sandbox::new(settings));
         let compile = &|wasm: &[u8]| Ok(Arc::new(sandbox.as_ref()?.compile(wasm, &limits)?) as Arc<dyn Code>);
+        let assets = Assets::take(&mut packages, &policy);
         let loader = Loader {
             compile,
             native,
             limits: limits.clone(),
             totals,
+            policy,
             seed,
             threads,
             ignore_missing,
             keep_going,
         };
-        let assets = Assets::take(&mut packages);
         let runtime = loader.load(packages, &mut problems);
         let assets = assets.of_loaded(&runtime.modules());
         Check { world: World::new(runtime, types, assets), problems }

@@ -1,37 +1,8 @@
-//! Why a load failed, and the inner layers' refusals as the public [`Error`].
-
-use std::fmt;
+//! The inner layers' refusals as the public [`Error`].
 
 use wardian_store as store;
 
-use crate::{Error, ErrorKind, Problem};
-
-/// The modules could not be loaded.
-#[derive(Clone, PartialEq, Eq)]
-pub struct LoadError(pub(crate) Vec<Problem>);
-
-impl LoadError {
-    /// All that is wrong, warnings included.
-    pub fn problems(&self) -> &[Problem] {
-        &self.0
-    }
-}
-
-impl fmt::Display for LoadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the modules cannot be loaded")?;
-        self.0.iter().filter(|problem| problem.is_error()).try_for_each(|problem| write!(f, "\n{problem}"))
-    }
-}
-
-/// The same as `Display`, because this is what `?` in `main` and `unwrap` print.
-impl fmt::Debug for LoadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for LoadError {}
+use crate::{Error, ErrorKind};
 
 #[cold]
 pub(crate) fn refusal(error: impl Into<wardian_world::Error>) -> Error {

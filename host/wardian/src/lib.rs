@@ -62,7 +62,6 @@ mod world;
 pub use assets::Asset;
 pub use builder::Builder;
 pub use check::Check;
-pub use error::LoadError;
 pub use host::Host;
 pub use pace::{Clock, FrameRate, RealClock, Step};
 pub use query::Rows;
@@ -74,7 +73,7 @@ pub use wardian_sdk::{
     Entity, Error, ErrorKind, Level, Module, Name, Outcome, PersistenceInfo, Prefab, Reply, Result, Sector,
     Target, Timer, reflect,
 };
-pub use wardian_world::content::{Excerpt, Problem, Severity};
+pub use wardian_world::content::{Access, Excerpt, Grant, LoadError, Policy, Problem, Rules, Severity};
 pub use wardian_world::{
     Fault, Limits, LogLine, ModuleReport, SystemReport, TickReport, Totals, Unit, Usage,
 };

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use wardian_abi::{self as abi, BUILT_IN_MODULE};
 use wardian_store::{Field, Schema, Store, excerpt};
 
-use crate::Bound;
-use crate::content::Modules;
+use crate::content::{Modules, public_level};
 use crate::link::at_most;
 use crate::types::Types;
+use crate::{Bound, Limits};
 
-const MAX_TYPES: usize = 4096;
 /// A few bytes of declaration can describe a large default.
 const MAX_DEFAULT_BYTES: usize = 16 << 20;
 
@@ -24,10 +23,11 @@ pub(crate) enum Mention {
 pub(crate) fn declare_types(
     module: &str,
     declared: Vec<abi::Schema>,
+    limits: &Limits,
     types: &mut Types,
     store: &Store,
 ) -> Result<Vec<Mention>, String> {
-    at_most("types", declared.len(), MAX_TYPES)?;
+    at_most("types", declared.len(), limits.types)?;
     let mut default_bytes = 0;
     let mention = |mut declared: abi::Schema| {
         if let Some((owner, name)) = declared.name.split_once(':') {
@@ -37,7 +37,7 @@ pub(crate) fn declare_types(
         default_bytes += schema.default_row().len();
         at_most("bytes of defaults", default_bytes, MAX_DEFAULT_BYTES)?;
         match schema.module() == module {
-            true => types.declare(store, schema).map(Mention::Own),
+            true => public_level(&schema).and_then(|_| types.declare(store, schema)).map(Mention::Own),
             false => Ok(Mention::Foreign(schema)),
         }
     };

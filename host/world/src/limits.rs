@@ -2,6 +2,12 @@
 
 use std::time::Duration;
 
+use wardian_store::{MAX_DEPTH, MAX_FIELDS};
+
+pub(crate) const MAX_TYPES: usize = 4096;
+const OFFSETS: &str = "places in a file are counted in 32 bits";
+const STACK: &str = "it protects the host's stack";
+
 /// What a limit counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -14,14 +20,32 @@ pub enum Unit {
     Micros,
 }
 
+impl Unit {
+    /// An amount as a policy would write it.
+    pub(crate) fn spell(self, amount: u64) -> String {
+        let scales: &[(&str, u64)] = match self {
+            Self::Count => &[("", 1)],
+            Self::Bytes => &[(" GiB", 1 << 30), (" MiB", 1 << 20), (" KiB", 1 << 10), (" bytes", 1)],
+            Self::Micros => &[(" s", 1_000_000), (" ms", 1_000), (" us", 1)],
+        };
+        let fitting = scales.iter().find(|(_, scale)| amount.is_multiple_of(*scale));
+        fitting.map_or_else(String::new, |(name, scale)| format!("{}{name}", amount / scale))
+    }
+}
+
 /// A limit as a number of its [`Unit`].
 trait Amount {
     fn of(number: u64) -> Self;
+    fn number(&self) -> u64;
 }
 
 impl Amount for u64 {
     fn of(number: u64) -> Self {
         number
+    }
+
+    fn number(&self) -> u64 {
+        *self
     }
 }
 
@@ -29,17 +53,29 @@ impl Amount for usize {
     fn of(number: u64) -> Self {
         number.try_into().unwrap_or(Self::MAX)
     }
+
+    fn number(&self) -> u64 {
+        *self as u64
+    }
 }
 
 impl Amount for Duration {
     fn of(number: u64) -> Self {
         Self::from_micros(number)
     }
+
+    fn number(&self) -> u64 {
+        self.as_micros().try_into().unwrap_or(u64::MAX)
+    }
 }
 
 impl Amount for Option<Duration> {
     fn of(number: u64) -> Self {
         Some(Duration::of(number))
+    }
+
+    fn number(&self) -> u64 {
+        self.as_ref().map_or(u64::MAX, Amount::number)
     }
 }
 
@@ -48,11 +84,45 @@ pub(crate) struct Key<T> {
     pub name: &'static str,
     pub unit: Unit,
     pub set: fn(&mut T, u64),
+    get: fn(&T) -> u64,
+    /// The most that it can be set to, and what sets that bound.
+    ceiling: Option<(usize, &'static str)>,
+}
+
+impl<T> Key<T> {
+    /// The amount, if the limit can be set to it.
+    pub fn checked(&self, amount: u64) -> Result<u64, String> {
+        let Some((most, why)) = self.ceiling.filter(|(most, _)| amount > *most as u64) else {
+            return Ok(amount);
+        };
+        let [most, amount] = [most as u64, amount].map(|amount| self.unit.spell(amount));
+        Err(format!(
+            "expected at most {most} for `{}`, found {amount}; it cannot go higher, since {why}",
+            self.name
+        ))
+    }
+}
+
+impl Limits {
+    /// What is wrong with each limit that is above its ceiling.
+    pub(crate) fn excesses(&self) -> impl Iterator<Item = String> {
+        Self::KEYS.iter().filter_map(|key| key.checked((key.get)(self)).err())
+    }
+}
+
+/// Help for a module that has gone past the limit `key`, which stands at `limit`.
+pub(crate) fn raise(key: &str, limit: usize) -> String {
+    let can_rise =
+        Limits::KEYS.iter().any(|known| known.name == key && known.checked(limit as u64 + 1).is_ok());
+    match can_rise {
+        true => format!("the operator can raise `{key}` in the policy's `limits`"),
+        false => format!("that limit is `{key}`, and it cannot be raised"),
+    }
 }
 
 /// Gives each limit its field, its default and its key, so that none can lack one of them.
 macro_rules! limits {
-    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty, $unit:ident = $default:expr;)* }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty, $unit:ident = $default:expr $(, at most $most:expr, $why:expr)?;)* }) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq)]
         #[non_exhaustive]
@@ -71,7 +141,19 @@ macro_rules! limits {
                 name: stringify!($field),
                 unit: Unit::$unit,
                 set: |limits, number| limits.$field = Amount::of(number),
+                get: |limits| limits.$field.number(),
+                ceiling: [$(Some(($most, $why)),)? None][0],
             },)*];
+
+            /// The same, with none above its ceiling.
+            pub(crate) fn capped(mut self) -> Self {
+                for key in Self::KEYS {
+                    if let Some((most, _)) = key.ceiling.filter(|(most, _)| (key.get)(&self) > *most as u64) {
+                        (key.set)(&mut self, most as u64);
+                    }
+                }
+                self
+            }
         }
     };
 }
@@ -122,6 +204,22 @@ limits! {
         fault_window: u64, Count = 600;
         /// The time that compiling it may take.
         compile_time: Duration, Micros = Duration::from_secs(if cfg!(debug_assertions) { 600 } else { 60 });
+        /// The bytes of its `.wasm` file, or of all the files of its folder. At most 2 GiB.
+        module_file: usize, Bytes = 64 << 20, at most 2 << 30, OFFSETS;
+        /// The bytes of its manifest. At most 1 GiB.
+        manifest_file: usize, Bytes = 1 << 20, at most 1 << 30, OFFSETS;
+        /// The bytes of one of its prefabs, deltas, overrides, redirects or scenes. At most 1 GiB.
+        prefab_file: usize, Bytes = 16 << 20, at most 1 << 30, OFFSETS;
+        /// How deep its prefab and scene files, and the types of its fields, may nest. It can only be lowered.
+        nesting: usize, Count = MAX_DEPTH, at most MAX_DEPTH, STACK;
+        /// The ancestors of one of its prefabs.
+        inheritance: usize, Count = 64;
+        /// The entities of one instance of one of its prefabs, with those of included prefabs.
+        prefab_entities: usize, Count = 100_000;
+        /// The types that its code and manifest declare or use. It can only be lowered.
+        types: usize, Count = MAX_TYPES, at most MAX_TYPES, "the host's tables of types are sized for that";
+        /// The fields of one of its types or records. It can only be lowered.
+        fields: usize, Count = MAX_FIELDS, at most MAX_FIELDS, "the format of a schema holds no more";
     }
 }
 

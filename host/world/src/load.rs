@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use wardian_abi::{Clock, Declaration};
 use wardian_store::Store;
 
-use crate::content::{Modules, Package, Prefabs, Problem, load_order};
+use crate::content::{Modules, Package, Policy, Prefabs, Problem, load_order};
 use crate::crew::Crew;
 use crate::declare::{Mention, bind_type, declare_types, shadowing};
 use crate::journal::tame;
@@ -32,6 +32,8 @@ pub struct Loader<'a> {
     pub limits: Limits,
     /// Those of all of them together.
     pub totals: crate::Totals,
+    /// What the operator decides. Its limits are laid over those above.
+    pub policy: Policy,
     /// Keys every stream of random numbers.
     pub seed: u64,
     /// The threads that run a tick, with the one that calls it.
@@ -58,11 +60,16 @@ impl Loader<'_> {
         let described: HashMap<_, _> =
             packages.iter_mut().filter_map(|p| Some((p.origin.clone(), self.describe(p)?))).collect();
         if !self.keep_going {
-            return self.assemble(load_order(packages, self.ignore_missing, problems), &described, problems);
+            return self.assemble(
+                load_order(packages, &self.policy, &self.limits, self.ignore_missing, problems),
+                &described,
+                problems,
+            );
         }
         loop {
             let known = problems.len();
-            let modules = load_order(packages.clone(), self.ignore_missing, problems);
+            let modules =
+                load_order(packages.clone(), &self.policy, &self.limits, self.ignore_missing, problems);
             let runtime = self.assemble(modules, &described, problems);
             let blamed = problems[known..].iter().filter(|problem| problem.is_error());
             let blamed: BTreeSet<_> = blamed.filter_map(|problem| problem.module.clone()).collect();
@@ -102,7 +109,8 @@ impl Loader<'_> {
         let mut mentions = Vec::new();
         for index in 0..modules.packages().len() {
             let package = &modules.packages()[index];
-            let declared = own_types(package, described.get(&package.origin), &mut types, &store);
+            let declared =
+                own_types(package, described.get(&package.origin), modules.limits(index), &mut types, &store);
             mentions.push(declared.map_err(|why| fail(&mut modules, index, why)).ok());
         }
         let origins = types.seal(&store);
@@ -111,7 +119,7 @@ impl Loader<'_> {
         for (index, mentions) in mentions.into_iter().enumerate() {
             let Package { manifest, origin, .. } = &modules.packages()[index];
             let module =
-                Module { manifest: manifest.clone(), origin: origin.clone(), usage: Mutex::default() };
+                Module { manifest: (**manifest).clone(), origin: origin.clone(), usage: Mutex::default() };
             if let Some((mentions, Ok((code, declared)))) = mentions.zip(described.get(&module.origin)) {
                 let of_code = mentions.iter().take(declared.schemas.len());
                 let shadows =
@@ -164,7 +172,7 @@ impl Loader<'_> {
             prefabs: Prefabs::resolve(&modules, &types.component_schemas(), self.ignore_missing, problems),
             store,
             limits: self.limits.clone(),
-            totals: self.totals.clone(),
+            totals: self.policy.totals(&self.totals),
             seed: self.seed,
             number: WORLDS.fetch_add(1, Ordering::Relaxed),
             modules: loaded,
@@ -194,6 +202,7 @@ fn explain(
 fn own_types(
     package: &Package,
     described: Option<&Described>,
+    limits: &Limits,
     types: &mut Types,
     store: &Store,
 ) -> Result<Vec<Mention>, String> {
@@ -209,5 +218,5 @@ fn own_types(
         ));
     }
     let schemas = of_code.iter().chain(&package.manifest.components).cloned().collect();
-    declare_types(&package.manifest.name, schemas, types, store)
+    declare_types(&package.manifest.name, schemas, limits, types, store)
 }

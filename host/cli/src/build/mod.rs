@@ -11,7 +11,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use wardian_world::content::{MAX_MODULE_SIZE, Package, Problem, printable};
+use wardian_world::content::{Package, Problem, printable};
 
 use self::toolchain::Toolchain;
 use crate::console::{Console, Failure};
@@ -55,8 +55,9 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
     };
 
     let packed = package.pack(code.as_deref());
-    if packed.len() > MAX_MODULE_SIZE {
-        let (found, limit) = (packed.len(), size(MAX_MODULE_SIZE));
+    let limit = wardian::Limits::default().module_file;
+    if packed.len() > limit {
+        let (found, limit) = (packed.len(), size(limit));
         let message = format!("the module would take {found} bytes, and the limit is {limit}");
         return Err(error(dir, message).with_help("make its assets or its code smaller").into());
     }

@@ -84,7 +84,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
 fn start(arguments: &Arguments, console: &mut Console) -> Result<Host, Failure> {
     let threads =
         arguments.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let builder = arguments.modules.builder().seed(arguments.seed).threads(threads);
+    let builder = arguments.modules.builder(console)?.seed(arguments.seed).threads(threads);
     let built = builder.keep_going(arguments.keep_going).build();
     console.report_all(built.as_ref().map_or_else(|error| error.problems(), Host::problems));
     let mut host = built.map_err(|_| Failure::Reported)?;

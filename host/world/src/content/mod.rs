@@ -3,25 +3,35 @@
 //! [`discover`] reads modules, [`load_order`] sorts them, and [`Prefabs::resolve`] turns their prefab
 //! files into rows. None of them runs a module's code or trusts a byte of its files. Each adds to a
 //! list of [`Problem`]s and goes on with whatever is sound. `docs/formats.md` describes the files.
+//!
+//! The operator's [`Policy`] bears on each step, and [`Rights`] decides every grant.
 
+mod choice;
 mod literal;
+mod load_error;
 mod manifest;
 mod order;
 mod package;
+mod policy;
 mod prefab;
 mod problem;
 mod reporter;
+mod rights;
 mod suggestion;
 #[cfg(test)]
 mod tests;
 mod text;
 
+pub use load_error::LoadError;
 pub use manifest::{Access, Dependency, Grant, MODULE_NAME_RULE, Manifest, is_valid_module_name};
 pub use order::{Modules, load_order};
-pub use package::{MAX_MODULE_SIZE, Package, Role, discover};
+pub use package::{Digest, Package, Reader, Role, discover};
+pub use policy::{Policy, Rules};
 pub use prefab::{
     Link, Links, Placement, Prefab, PrefabComponent, PrefabEntity, Prefabs, Scene, Scenes, row_to_json,
 };
 pub(crate) use problem::chain;
 pub use problem::{Excerpt, Problem, Severity, printable};
+pub(crate) use rights::public_level;
+pub use rights::{Denial, Rights};
 pub use suggestion::suggest;

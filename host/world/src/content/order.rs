@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::choice::{Found, choose, refuse_impostors};
 use super::problem::chain;
 use super::reporter::Reporter;
-use super::{Dependency, Package, Problem, Severity};
+use super::{Dependency, Package, Policy, Problem, Rights, Severity};
+use crate::Limits;
 
 /// The module that Terasology's modules depend on without saying so.
 const ENGINE: &str = "engine";
@@ -13,6 +15,8 @@ const ENGINE: &str = "engine";
 #[derive(Clone, Debug, Default)]
 pub struct Modules {
     packages: Vec<Package>,
+    rights: Vec<Rights>,
+    limits: Vec<Limits>,
     pub(super) graph: Graph,
     left_out: Vec<String>,
     broken: BTreeSet<usize>,
@@ -53,6 +57,16 @@ impl Modules {
         &self.packages
     }
 
+    /// What a module may do.
+    pub fn rights(&self, index: usize) -> &Rights {
+        &self.rights[index]
+    }
+
+    /// A module's limits, with the policy's laid over the game's.
+    pub fn limits(&self, index: usize) -> &Limits {
+        &self.limits[index]
+    }
+
     /// The index of a module, whatever the letter case of `name`.
     pub fn index_of(&self, name: &str) -> Option<usize> {
         self.graph.index_of(name)
@@ -90,58 +104,47 @@ impl Modules {
     }
 }
 
-/// Sorts modules so that each follows its dependencies, and otherwise by name.
+/// Sorts modules so that each follows its dependencies, and otherwise by the policy's `order` and by name.
 ///
 /// A module whose dependencies cannot be met is left out with an error, and those that need it are
 /// left out without one. So are those that need a module that an error already in `problems` names.
 /// With `ignore_missing`, an absent dependency is only a warning.
-pub fn load_order(packages: Vec<Package>, ignore_missing: bool, problems: &mut Vec<Problem>) -> Modules {
+pub fn load_order(
+    mut packages: Vec<Package>,
+    policy: &Policy,
+    limits: &Limits,
+    ignore_missing: bool,
+    problems: &mut Vec<Problem>,
+) -> Modules {
+    refuse_impostors(&mut packages, problems);
     let blamed = problems.iter().filter(|problem| problem.is_error());
     let mut failed: BTreeSet<String> = blamed.filter_map(|problem| problem.module.clone()).collect();
     failed.retain(|name| packages.iter().all(|package| package.manifest.name != *name));
     let reporter = Reporter::new(problems);
-    let mut found = unique(packages, &mut failed, &reporter);
+    let mut found = choose(packages, policy, &mut failed, &reporter);
 
     let unmet =
         found.iter().filter(|(_, package)| !is_met(package, &found, &failed, ignore_missing, &reporter));
     let unmet: Vec<_> = unmet.map(|(name, _)| name.clone()).collect();
     failed.extend(unmet);
-    let order = sort(&found, &mut failed, &reporter);
+    let order = sort(&found, policy, &mut failed, &reporter);
 
     let mut modules = Modules { left_out: failed.into_iter().collect(), ..Modules::default() };
     for package in order.iter().filter_map(|name| found.remove(name)) {
         modules.graph.push(&package.manifest.name, edges(&package).map(|(name, _)| name));
+        modules.rights.push(Rights::new(&package, policy));
+        modules.limits.push(policy.limits_for(&package.manifest.name, limits));
         modules.packages.push(package);
     }
     found.values().for_each(|left_out| left_out.check_syntax(&reporter));
     modules
 }
 
-type Found = BTreeMap<String, Package>;
-
 /// The modules that must come first if they are there, each with the line that says so.
 fn edges(package: &Package) -> impl Iterator<Item = (&str, Option<&Dependency>)> {
     let manifest = &package.manifest;
     let engine = (manifest.terasology && manifest.name != ENGINE).then_some((ENGINE, None));
     manifest.dependencies.iter().map(|dependency| (dependency.name.as_str(), Some(dependency))).chain(engine)
-}
-
-fn unique(mut packages: Vec<Package>, failed: &mut BTreeSet<String>, reporter: &Reporter) -> Found {
-    packages.sort_by(|a, b| a.origin.cmp(&b.origin));
-    let mut found = Found::new();
-    for package in packages {
-        let name = &package.manifest.name;
-        let Some(first) = found.get(name) else {
-            found.insert(name.clone(), package);
-            continue;
-        };
-        let [a, b] = [first, &package].map(|p| format!("`{}` (version {})", p.origin, p.manifest.version));
-        let problem =
-            Problem::error(&package.origin, format!("two modules are called `{name}`: {a} and {b}"));
-        reporter.add(problem.with_help("load only one of them").in_module(name));
-        failed.insert(name.clone());
-    }
-    found
 }
 
 fn is_met(
@@ -181,7 +184,7 @@ fn is_met(
 }
 
 /// The names in load order, without those that fail, which it adds to `failed`.
-fn sort(found: &Found, failed: &mut BTreeSet<String>, reporter: &Reporter) -> Vec<String> {
+fn sort(found: &Found, policy: &Policy, failed: &mut BTreeSet<String>, reporter: &Reporter) -> Vec<String> {
     let mut waiting: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     let mut dependents: HashMap<&str, Vec<&str>> = HashMap::new();
     for (name, package) in found {
@@ -191,15 +194,17 @@ fn sort(found: &Found, failed: &mut BTreeSet<String>, reporter: &Reporter) -> Ve
             dependents.entry(other).or_default().push(name);
         }
     }
-    let mut ready: BTreeSet<&str> =
-        waiting.iter().filter(|(_, needs)| needs.is_empty()).map(|(name, _)| *name).collect();
+    let ranks = ranks(policy, &waiting);
+    let ranked = |name| (ranks.get(name).copied().unwrap_or(usize::MAX), name);
+    let mut ready: BTreeSet<(usize, &str)> =
+        waiting.iter().filter(|(_, needs)| needs.is_empty()).map(|(name, _)| ranked(*name)).collect();
     let mut order = Vec::new();
     while !waiting.is_empty() {
-        let Some(name) = ready.pop_first() else {
+        let Some((_, name)) = ready.pop_first() else {
             let cycle = find_cycle(&waiting);
             reporter.add(cycle_problem(&cycle, found));
             failed.extend(cycle.iter().map(|name| name.to_string()));
-            ready.extend(cycle);
+            ready.extend(cycle.into_iter().map(ranked));
             continue;
         };
         waiting.remove(name);
@@ -213,11 +218,27 @@ fn sort(found: &Found, failed: &mut BTreeSet<String>, reporter: &Reporter) -> Ve
         }
         for dependent in dependents.remove(name).unwrap_or_default() {
             if waiting.get_mut(dependent).is_some_and(|needs| needs.remove(name) && needs.is_empty()) {
-                ready.insert(dependent);
+                ready.insert(ranked(dependent));
             }
         }
     }
     order
+}
+
+/// The place in the policy's `order` of each module there. What one needs shares its place, or a
+/// module that waits for an unlisted dependency would be overtaken by those listed after it.
+fn ranks<'a>(policy: &Policy, needs: &BTreeMap<&'a str, BTreeSet<&'a str>>) -> HashMap<&'a str, usize> {
+    let mut ranks = HashMap::new();
+    for (rank, listed) in policy.order.iter().enumerate() {
+        let mut next = Vec::from_iter(needs.get_key_value(listed.value.as_str()).map(|(name, _)| *name));
+        while let Some(name) = next.pop() {
+            if !ranks.contains_key(name) {
+                ranks.insert(name, rank);
+                next.extend(&needs[name]);
+            }
+        }
+    }
+    ranks
 }
 
 /// When no module is ready each waits for another, so any walk among them comes round.

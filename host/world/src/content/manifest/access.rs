@@ -5,7 +5,9 @@ use std::fmt;
 use super::is_valid_module_name;
 use crate::content::problem::is_unprintable;
 use crate::content::reporter::Reporter;
-use crate::content::text::{Kind, Node, Source, Table};
+use crate::content::text::{Kind, Node, Source, Span, Table};
+
+pub(in crate::content) const PATTERN_FORMS: &str = "\"module:Name\", \"module:*\", \"*\" or \"@attribute\"";
 
 /// Something that a module may be allowed to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,7 +38,7 @@ pub enum Grant {
 }
 
 impl Grant {
-    const ALL: [Self; 11] = [
+    pub(in crate::content) const ALL: [Self; 11] = [
         Self::Read,
         Self::Write,
         Self::Listen,
@@ -71,10 +73,28 @@ impl Grant {
     pub fn is_flag(self) -> bool {
         matches!(self, Self::Despawn | Self::Sectors | Self::Shutdown)
     }
+
+    /// Whether a manifest's asking is never enough, and the policy must allow it too.
+    pub fn needs_operator(self) -> bool {
+        self.is_flag() || matches!(self, Self::Patch | Self::Replace)
+    }
+
+    /// Whether a module that has this grant has `other` too.
+    pub fn includes(self, other: Self) -> bool {
+        use Grant::{Intercept, Listen, Read, Send, Write};
+        self == other || matches!((self, other), (Write, Read) | (Intercept, Send | Listen) | (Send, Listen))
+    }
+
+    /// The TOML that gives it on these patterns, in a manifest or a policy.
+    pub(in crate::content) fn line(self, patterns: &[String]) -> String {
+        let quoted: Vec<_> = patterns.iter().map(|pattern| format!("{pattern:?}")).collect();
+        let value = if self.is_flag() { "true".into() } else { format!("[{}]", quoted.join(", ")) };
+        format!("{} = {value}", self.key())
+    }
 }
 
 /// One line of `[access]`. It displays as `read health:Health, weather:*`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Access {
     /// What the module asks to do.
@@ -82,7 +102,44 @@ pub struct Access {
     /// To what: `module:Name`, `module:*`, `*` or `@attribute`, with the module in lower case.
     /// Empty if the grant is a flag.
     pub patterns: Vec<String>,
+    /// Where its file has each pattern, or the flag.
+    spans: Vec<Span>,
 }
+
+impl Access {
+    /// It as TOML, such as `read = ["health:Health"]`, which suits `[access]` and a policy's `allow`.
+    pub fn line(&self) -> String {
+        self.grant.line(&self.patterns)
+    }
+
+    pub(in crate::content) fn to_all(grant: Grant) -> Self {
+        Self { grant, patterns: vec!["*".into()], spans: vec![Span::default()] }
+    }
+
+    /// Each pattern and its place. A flag has the one pattern `*`.
+    pub(in crate::content) fn places(&self) -> impl Iterator<Item = (&str, Span)> {
+        self.patterns.iter().map(String::as_str).chain(["*"]).zip(self.spans.iter().copied())
+    }
+
+    /// The part of it that `keep` accepts, if there is one.
+    pub(in crate::content) fn filtered(&self, keep: impl Fn(&str) -> bool) -> Option<Self> {
+        Self::of(self.grant, self.places().filter(|(pattern, _)| keep(pattern)).map(|(p, at)| (p.into(), at)))
+    }
+
+    fn of(grant: Grant, places: impl IntoIterator<Item = (String, Span)>) -> Option<Self> {
+        let (mut patterns, spans): (Vec<_>, Vec<_>) = places.into_iter().unzip();
+        patterns.retain(|_| !grant.is_flag());
+        (!spans.is_empty()).then_some(Self { grant, patterns, spans })
+    }
+}
+
+impl PartialEq for Access {
+    fn eq(&self, other: &Self) -> bool {
+        self.grant == other.grant && self.patterns == other.patterns
+    }
+}
+
+impl Eq for Access {}
 
 impl fmt::Display for Access {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -91,31 +148,31 @@ impl fmt::Display for Access {
     }
 }
 
-pub(super) fn read(node: &Node, source: &Source, reporter: &Reporter) -> Vec<Access> {
-    let Some(table) = Table::new(node, "`[access]`", &Grant::ALL.map(Grant::key), source, reporter) else {
+/// Reads `[access]`, or a policy's `allow` or `deny`, which messages call `title`.
+pub(in crate::content) fn read(
+    node: &Node,
+    title: &str,
+    source: &Source,
+    reporter: &Reporter,
+) -> Vec<Access> {
+    let Some(table) = Table::new(node, title, &Grant::ALL.map(Grant::key), source, reporter) else {
         return Vec::new();
     };
-    let checked = |node: &Node| {
-        node.as_str().and_then(pattern).or_else(|| {
-            let message = node.mismatch("\"module:Name\", \"module:*\", \"*\" or \"@attribute\"");
-            reporter.fail(source.error(node.span, message))
-        })
+    let checked = |node: &Node| match node.as_str().and_then(pattern) {
+        Some(pattern) => Some((pattern, node.span)),
+        None => reporter.fail(source.error(node.span, node.mismatch(PATTERN_FORMS))),
     };
     let asked = |grant: Grant| {
-        if grant.is_flag() {
-            return table.flag(grant.key()).then(|| Access { grant, patterns: Vec::new() });
-        }
         let node = table.get(grant.key())?;
-        let patterns: Vec<_> = match (grant, &node.kind) {
-            (Grant::Patch | Grant::Replace, Kind::Bool(all)) => all.then(|| "*".into()).into_iter().collect(),
-            _ => node.items().iter().filter_map(checked).collect(),
-        };
-        (!patterns.is_empty()).then_some(Access { grant, patterns })
+        if grant.is_flag() || (grant.needs_operator() && matches!(node.kind, Kind::Bool(_))) {
+            return Access::of(grant, table.flag(grant.key()).then(|| ("*".into(), node.span)));
+        }
+        Access::of(grant, node.items().iter().filter_map(checked))
     };
     Grant::ALL.into_iter().filter_map(asked).collect()
 }
 
-fn pattern(text: &str) -> Option<String> {
+pub(in crate::content) fn pattern(text: &str) -> Option<String> {
     let is_name = |name: &str| {
         (1..=255).contains(&name.len())
             && name.trim() == name

@@ -6,6 +6,7 @@ mod terasology;
 mod toml;
 
 pub use access::{Access, Grant};
+pub(super) use access::{PATTERN_FORMS, pattern, read as read_access};
 use semver::{Version, VersionReq};
 
 use super::Problem;

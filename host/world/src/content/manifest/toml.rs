@@ -36,7 +36,7 @@ pub(super) fn read(manifest: &mut Manifest, root: &Node, source: &Source, report
         }
     }
     if let Some(node) = root.get("access") {
-        manifest.access = access::read(node, source, reporter);
+        manifest.access = access::read(node, "`[access]`", source, reporter);
     }
     components::read(manifest, root.entries("components"), source, reporter);
 }

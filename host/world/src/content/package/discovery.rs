@@ -5,23 +5,33 @@ use std::path::{Path, PathBuf};
 
 use super::folder::{confine, list, read_file, unreadable};
 use super::path::{FOLDERS, Role, inside, likely_module, shown};
-use super::{MAX_FILES, MAX_MODULE_SIZE, Package, wasm};
+use super::sizes::Size;
+use super::{Digest, MAX_FILES, Package, Reader, wasm};
 use crate::content::Problem;
 
-/// Reads the modules at `paths`: each is a `.wasm` file, a module's folder, or a folder of those.
-///
-/// The result is sorted by path, and leaves out the modules that have errors. Nothing is built:
-/// a folder with source takes its code from the `NAME.wasm` that `wardian build` put in it.
+/// [`Reader::discover`] with the default limits.
 pub fn discover(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Package> {
-    let (mut paths, mut named) = (paths.to_vec(), HashSet::new());
-    paths.sort();
-    paths.retain(|path| named.insert(identity(path)));
-    let mut found: Vec<_> = paths.iter().flat_map(|path| modules_at(path, problems)).collect();
-    found.sort();
-    let mut seen = HashSet::new();
-    found.retain(|path| seen.insert(identity(path)));
-    let read = |path: &PathBuf| if path.is_dir() { folder(path, problems) } else { file(path, problems) };
-    found.iter().filter_map(read).collect()
+    Reader::default().discover(paths, problems)
+}
+
+impl Reader {
+    /// Reads the modules at `paths`: each is a `.wasm` file, a module's folder, or a folder of those.
+    ///
+    /// The result is sorted by path, and leaves out the modules that have errors. Nothing is built:
+    /// a folder with source takes its code from the `NAME.wasm` that `wardian build` put in it.
+    pub fn discover(&self, paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Package> {
+        let (mut paths, mut named) = (paths.to_vec(), HashSet::new());
+        paths.sort();
+        paths.retain(|path| named.insert(identity(path)));
+        let mut found: Vec<_> = paths.iter().flat_map(|path| modules_at(path, problems)).collect();
+        found.sort();
+        let mut seen = HashSet::new();
+        found.retain(|path| seen.insert(identity(path)));
+        let read = |path: &PathBuf| {
+            if path.is_dir() { folder(self, path, problems) } else { file(self, path, problems) }
+        };
+        found.iter().filter_map(read).collect()
+    }
 }
 
 fn identity(path: &Path) -> PathBuf {
@@ -76,15 +86,16 @@ fn is_module_folder(dir: &Path, problems: &mut Vec<Problem>) -> bool {
     false
 }
 
-fn file(path: &Path, problems: &mut Vec<Problem>) -> Option<Package> {
+fn file(reader: &Reader, path: &Path, problems: &mut Vec<Problem>) -> Option<Package> {
     let origin = shown(path);
     if is_manifest(path) && path.is_file() {
         let problem = Problem::error(origin, "expected a module, found only its manifest");
         problems.push(problem.with_help("name the folder that holds it"));
         return None;
     }
-    match read_file(path, &origin, "module file", MAX_MODULE_SIZE) {
-        Ok(bytes) => Package::from_wasm(origin, bytes, problems),
+    let limit = reader.widest.whole();
+    match read_file(path, &origin, limit.bytes, |size| limit.exceeded(&origin, size)) {
+        Ok(bytes) => reader.wasm(origin, bytes, problems),
         Err(problem) => {
             problems.push(Problem { module: likely_module(&origin), ..*problem });
             None
@@ -92,12 +103,13 @@ fn file(path: &Path, problems: &mut Vec<Problem>) -> Option<Package> {
     }
 }
 
-fn folder(dir: &Path, problems: &mut Vec<Problem>) -> Option<Package> {
-    let package = Package::from_folder(dir, problems)?;
-    match built_code(dir, &package) {
+fn folder(reader: &Reader, dir: &Path, problems: &mut Vec<Problem>) -> Option<Package> {
+    let package = reader.folder(dir, problems)?;
+    match built_code(dir, &package, reader.sizes(&package.manifest.name).whole()) {
         Ok(code) => {
             problems.extend(code.as_ref().and_then(|_| stale_build(dir, &package)));
-            Some(Package { code, ..package })
+            let sha256 = code.as_ref().map_or(package.sha256, |code| Digest::of(&package.pack(Some(code))));
+            Some(Package { code: code.map(Into::into), sha256, ..package })
         }
         Err(problem) => {
             problems.push(problem.in_module(&package.manifest.name));
@@ -106,7 +118,7 @@ fn folder(dir: &Path, problems: &mut Vec<Problem>) -> Option<Package> {
     }
 }
 
-fn built_code(dir: &Path, package: &Package) -> Result<Option<Vec<u8>>, Box<Problem>> {
+fn built_code(dir: &Path, package: &Package, limit: Size) -> Result<Option<Vec<u8>>, Box<Problem>> {
     let Package { origin, manifest, .. } = package;
     // The `src` of one of Terasology's modules is Java.
     let has_source = !manifest.terasology && (dir.join("Cargo.toml").exists() || dir.join("src").is_dir());
@@ -121,7 +133,9 @@ fn built_code(dir: &Path, package: &Package) -> Result<Option<Vec<u8>>, Box<Prob
             Ok(None)
         };
     }
-    let bytes = read_file(&confine(&path, &identity(dir), &file)?, &file, "module file", MAX_MODULE_SIZE)?;
+    let real = confine(&path, &identity(dir), &file)?;
+    let bytes = read_file(&real, &file, limit.bytes, |size| limit.exceeded(&file, size))?;
+    limit.check(&file, bytes.len())?;
     match wasm::unpack(&file, &bytes).map_err(|problem| problem.with_help(&build))?.has_code {
         false if has_source => {
             let message = format!("`{}` has source code, but this file was built without it", manifest.name);

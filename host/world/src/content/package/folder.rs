@@ -5,12 +5,13 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::path::{FOLDERS, Role, inside, shown};
-use super::{Files, MAX_FILES, MAX_MODULE_SIZE, too_large, too_many_files};
+use super::sizes::Sizes;
+use super::{Files, MAX_FILES, too_many_files};
 use crate::content::Problem;
 use crate::content::reporter::Reporter;
 
 /// The manifest and the content folders' files, and nothing of the source or the build.
-pub(super) fn read(dir: &Path, reporter: &Reporter) -> Option<Files> {
+pub(super) fn read(dir: &Path, sizes: Sizes, reporter: &Reporter) -> Option<Files> {
     let origin = shown(dir);
     let root = dir.canonicalize().map_err(|why| reporter.add(unreadable(&origin, &why))).ok()?;
     let (mut files, mut size, mut entries, mut manifest_failed) = (Files::new(), 0, 0, false);
@@ -42,8 +43,10 @@ pub(super) fn read(dir: &Path, reporter: &Reporter) -> Option<Files> {
             } else if is_folder {
                 waiting.push((child, path + "/"));
             } else {
-                let (what, limit) = role.limit();
-                match confine(&child, &root, &file).and_then(|real| read_file(&real, &file, what, limit)) {
+                let limit = sizes.file(role);
+                let read =
+                    |real: PathBuf| read_file(&real, &file, limit.bytes, |size| limit.exceeded(&file, size));
+                match confine(&child, &root, &file).and_then(read) {
                     Ok(bytes) => {
                         size += bytes.len();
                         files.push((path, bytes));
@@ -54,9 +57,7 @@ pub(super) fn read(dir: &Path, reporter: &Reporter) -> Option<Files> {
                     }
                 }
             }
-            if size > MAX_MODULE_SIZE {
-                return reporter.fail(too_large(&origin, "module", size as u64, MAX_MODULE_SIZE));
-            }
+            sizes.folder().check(&origin, size).map_err(|problem| reporter.add(*problem)).ok()?;
         }
     }
     (!manifest_failed).then_some(files)
@@ -86,7 +87,12 @@ pub(super) fn confine(path: &Path, root: &Path, file: &str) -> Result<PathBuf, B
     Ok(real)
 }
 
-pub(super) fn read_file(path: &Path, file: &str, what: &str, limit: usize) -> Result<Vec<u8>, Box<Problem>> {
+pub(in crate::content) fn read_file(
+    path: &Path,
+    file: &str,
+    limit: usize,
+    too_large: impl Fn(u64) -> Problem,
+) -> Result<Vec<u8>, Box<Problem>> {
     // Asked before opening, since opening a pipe waits for a writer.
     let found = fs::metadata(path).map_err(|why| unreadable(file, &why))?;
     if !found.is_file() {
@@ -94,7 +100,7 @@ pub(super) fn read_file(path: &Path, file: &str, what: &str, limit: usize) -> Re
         return Err(Problem::error(file, format!("expected a regular file, found {kind}")).into());
     }
     if found.len() > limit as u64 {
-        return Err(too_large(file, what, found.len(), limit).into());
+        return Err(too_large(found.len()).into());
     }
     // The file may be growing. One byte too many is enough for the later check of its size to fail.
     let mut bytes = Vec::with_capacity(found.len() as usize);

@@ -2,13 +2,10 @@
 
 use std::path::Path;
 
-use super::MAX_MODULE_SIZE;
 use crate::content::is_valid_module_name;
 use crate::content::manifest::MANIFEST_FILES;
 use crate::content::problem::is_unprintable;
 
-const MAX_MANIFEST_SIZE: usize = 1 << 20;
-const MAX_PREFAB_SIZE: usize = 16 << 20;
 const MAX_PATH_LEN: usize = 512;
 
 /// The folders of a module that hold its content.
@@ -68,16 +65,6 @@ impl<'a> Role<'a> {
             [top, ..] if is(top, "assets") => Self::Asset,
             _ if is(extension, "scene") => Self::Stray,
             _ => Self::Asset,
-        }
-    }
-
-    /// What messages call such a file, and its most bytes.
-    pub(super) fn limit(self) -> (&'static str, usize) {
-        match self {
-            Self::Manifest => ("manifest", MAX_MANIFEST_SIZE),
-            Self::Stray | Self::Asset => ("file", MAX_MODULE_SIZE),
-            Self::Scene { .. } => ("scene file", MAX_PREFAB_SIZE),
-            _ => ("prefab file", MAX_PREFAB_SIZE),
         }
     }
 }

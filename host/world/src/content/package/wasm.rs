@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use wasm_encoder::{Component, ComponentSectionId, Encode};
 use wasmparser::BinaryReader;
 
-use super::{Files, MAX_FILES, MAX_MODULE_SIZE, too_large, too_many_files};
+use super::{Files, MAX_FILES, too_many_files};
 use crate::content::Problem;
 
 const SECTION_NAME: &str = "wardian-files";
@@ -76,9 +76,6 @@ fn put_bytes(bytes: &[u8], out: &mut Vec<u8>) {
 
 pub(super) fn unpack(origin: &str, bytes: &[u8]) -> Result<Unpacked, Box<Problem>> {
     let fail = |message: &str, help: &str| Box::new(Problem::error(origin, message).with_help(help));
-    if bytes.len() > MAX_MODULE_SIZE {
-        return Err(too_large(origin, "module file", bytes.len() as u64, MAX_MODULE_SIZE).into());
-    }
     let mut rest = after_header(bytes).map_err(|(message, help)| fail(message, help))?;
     let (mut files, mut has_code, mut has_exports) = (None, false, false);
     while !rest.is_empty() {

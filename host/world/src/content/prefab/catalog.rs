@@ -26,6 +26,10 @@ impl File<'_> {
         self.package.file_name(self.path)
     }
 
+    pub fn is_patch(&self) -> bool {
+        matches!(Role::of(self.path), Role::Delta { .. } | Role::Override { .. })
+    }
+
     pub fn decode(&self, reporter: &Reporter) -> Option<Source> {
         let manifest = &self.package.manifest;
         let source = Source::decode(&self.name(), self.bytes, Some(&manifest.name), manifest.terasology);
@@ -231,7 +235,7 @@ impl<'a> Catalog<'a> {
 /// A module's prefabs, redirects, deltas, overrides and scenes, one file for each name.
 fn files<'a>(module: usize, package: &'a Package, reporter: &Reporter) -> Vec<(Role<'a>, File<'a>)> {
     let mut by_name = BTreeMap::new();
-    for (path, bytes) in &package.files {
+    for (path, bytes) in package.files.iter() {
         let (role, file) = (Role::of(path), File { module, package, path, bytes });
         let (kind, target, name) = match role {
             Role::Prefab { name } | Role::Redirect { name } => ("", &*package.manifest.name, name),

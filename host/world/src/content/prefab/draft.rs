@@ -89,6 +89,7 @@ impl<'a, 'p> Draft<'a, 'p> {
             name: resolver.names.full(prefab).into(),
             root,
             root_is_owned,
+            custody: Default::default(),
             persisted,
             instance_size: draft.entities.len(),
             entities: draft.entities,

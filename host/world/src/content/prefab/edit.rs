@@ -133,8 +133,9 @@ impl Edit<'_, '_> {
     ) -> Option<Option<PrefabComponent>> {
         let (Resolver { components, reporter, .. }, source) = (self.0.resolver, &self.0.layer().source);
         let schema = &components.schemas[id];
-        if old.is_some() && fields.is_empty() {
-            return Some(old.cloned());
+        let patcher = self.0.layer().patcher().and_then(|module| old.map_or(Some(module), |old| old.patcher));
+        if let Some(old) = old.filter(|_| fields.is_empty()) {
+            return Some(Some(PrefabComponent { patcher, ..old.clone() }));
         }
         let mut linker = Linker { scope: self.0, found: Vec::new() };
         let start = match old.map(|old| (&old.row, &old.links)) {
@@ -178,6 +179,7 @@ impl Edit<'_, '_> {
             row: row.into(),
             links,
             files: files.into(),
+            patcher,
         }))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use wardian_store::MAX_DEPTH;
 
+use super::custody::Custody;
 use super::resolver::{Fate, Resolver};
 use super::{Link, Mention, Prefab, ownership};
 use crate::content::problem::chain;
@@ -40,7 +41,7 @@ struct Walk<'a, 'p> {
     visits: Vec<Visit>,
 }
 
-/// Sets each prefab's instance size, and empties the slots of those that cannot be spawned.
+/// Sets each prefab's instance size and custody, and empties the slots of those that cannot be spawned.
 pub(super) fn check(resolver: &Resolver, slots: &mut [Option<Prefab>]) {
     let indices: HashMap<_, _> =
         resolver.recipes.iter().enumerate().map(|(index, r)| (r.id, index)).collect();
@@ -61,7 +62,10 @@ pub(super) fn check(resolver: &Resolver, slots: &mut [Option<Prefab>]) {
             walk.check_owning(prefab, slots);
             let size = walk.leave(prefab, slots[prefab].as_ref().map_or(0, |built| built.entities.len()));
             let kept = slots[prefab].take().filter(|_| resolver.fate(prefab) == Fate::Sound);
-            slots[prefab] = kept.map(|built| Prefab { instance_size: size, ..built });
+            slots[prefab] = kept.map(|built| {
+                let custody = Custody::of(&built, resolver, |id| slots[indices[&id]].as_ref()).into();
+                Prefab { instance_size: size, custody, ..built }
+            });
         }
     }
 }

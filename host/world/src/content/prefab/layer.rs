@@ -21,6 +21,8 @@ pub(super) const COMPONENTS_HELP: &str =
 pub(super) struct Layer {
     /// The module that the file belongs to, whose dependencies its bare names see.
     pub module: usize,
+    /// Whether it is a delta or an override.
+    is_patch: bool,
     pub source: Source,
     /// Terasology's form, and not gestalt's.
     pub flat: bool,
@@ -52,6 +54,7 @@ impl Layer {
         budget.charge(file.module, &source.file, node.count() * NODE_COST + 2 * source.text.len())?;
         let layer = Self {
             module: file.module,
+            is_patch: file.is_patch(),
             source,
             flat: false,
             parent: None,
@@ -87,6 +90,11 @@ impl Layer {
             others.iter().for_each(|entry| layer.refuse(entry, reporter));
         }
         Some(layer)
+    }
+
+    /// Its module, if it changes another's prefab.
+    pub fn patcher(&self) -> Option<usize> {
+        self.is_patch.then_some(self.module)
     }
 
     fn read_reserved(&mut self, key: &str, Entry { span, value, .. }: Entry, reporter: &Reporter) {

@@ -8,6 +8,7 @@
 mod budget;
 mod catalog;
 mod components;
+mod custody;
 mod draft;
 mod edit;
 mod inclusion;
@@ -69,6 +70,7 @@ pub struct Prefab {
     pub instance_size: usize,
     /// Whether another of its entities owns the root, which nothing else can then.
     root_is_owned: bool,
+    custody: Arc<custody::Custody>,
 }
 
 /// One entity of a prefab.
@@ -96,6 +98,8 @@ pub struct PrefabComponent {
     pub links: Option<Arc<Links>>,
     /// For each field, the file that set it.
     files: Arc<[Option<Arc<str>>]>,
+    /// The module whose delta or override added it, unless an author has named it since.
+    patcher: Option<usize>,
 }
 
 /// The values of a component that refers to entities that exist only once it is spawned.

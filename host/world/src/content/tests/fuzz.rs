@@ -111,6 +111,7 @@ fn check_loadable(files: Vec<(String, String)>) {
     let mut problems = Vec::new();
     let packages = packages_of(&files, &mut problems);
     let loader = crate::Loader {
+        policy: Policy::default(),
         threads: 1,
         compile: &|_| unreachable!("no module has code"),
         native: Default::default(),

@@ -20,6 +20,7 @@ use wardian_abi as abi;
 use wardian_store::Schema;
 
 use super::*;
+use crate::Limits;
 
 const HEALTH: (&str, &str) = (
     "health/module.toml",
@@ -79,7 +80,8 @@ impl Loaded {
         ignore_missing: bool,
         mut problems: Vec<Problem>,
     ) -> Self {
-        let modules = load_order(packages, ignore_missing, &mut problems);
+        let modules =
+            load_order(packages, &Policy::default(), &Limits::default(), ignore_missing, &mut problems);
         let built_in = [schema("Name", &[("value", "string")]), schema("PersistenceInfo", &[])];
         let in_manifests = modules.packages().iter().map(|package| &package.manifest).flat_map(|manifest| {
             manifest.components.iter().map(|schema| (manifest.name.as_str(), schema.clone()))

@@ -47,7 +47,7 @@ fn check_found(dir: &TempDir, paths: &[&str], expected: &[&str]) -> Vec<Package>
 fn a_packed_module_reads_back_and_packs_to_the_same_bytes() {
     let packed = pets().pack(Some(CODE));
     let package = check_wasm(&packed, &[]).unwrap();
-    assert_eq!((&package.files, package.code.as_ref()), (&pets().files, Some(&packed)));
+    assert_eq!((&package.files, package.code.as_deref()), (&pets().files, Some(&packed[..])));
     assert_eq!(package.pack(package.code.as_deref()), packed);
     assert!(wasmparser::Parser::new(0).parse_all(&packed).all(|payload| payload.is_ok()));
     assert_eq!(check_wasm(&pets().pack(None), &[]).unwrap().code, None);
@@ -97,7 +97,7 @@ fn hostile_paths_are_refused() {
         &"x".repeat(513),
     ] {
         let mut package = pets();
-        package.files.insert(path.into(), Vec::new());
+        Arc::make_mut(&mut package.files).insert(path.into(), Vec::new());
         assert!(check_wasm(&package.pack(None), &["is not allowed"]).is_none());
     }
 }
@@ -106,7 +106,7 @@ fn hostile_paths_are_refused() {
 fn files_stop_at_their_limits() {
     let padded = |path: &str, len| {
         let mut package = pets();
-        package.files.entry(path.into()).or_default().resize(len, b'\n');
+        Arc::make_mut(&mut package.files).entry(path.into()).or_default().resize(len, b'\n');
         package.pack(None)
     };
     check_wasm(&padded("module.toml", 1 << 20), &[]);
@@ -116,7 +116,7 @@ fn files_stop_at_their_limits() {
     );
     check_wasm(&padded("prefabs/cat.prefab", 16 << 20), &[]);
     check_wasm(&padded("prefabs/cat.prefab", (16 << 20) + 1), &["the limit is 16 MiB"]);
-    let room = MAX_MODULE_SIZE - (padded("assets/x", 4 << 20).len() - (4 << 20));
+    let room = Limits::default().module_file - (padded("assets/x", 4 << 20).len() - (4 << 20));
     check_wasm(&padded("assets/x", room), &[]);
     check_wasm(&padded("assets/x", room + 1), &["the limit is 64 MiB"]);
 }
@@ -157,7 +157,7 @@ fn a_folder_with_source_takes_only_its_code_from_the_built_file() {
     fs::write(dir.path().join("pets/pets.wasm"), &built).unwrap();
     let package = check_found(&dir, &["pets"], &[]).remove(0);
     assert_eq!(package.files.keys().collect::<Vec<_>>(), ["module.toml", "prefabs/dog.prefab"]);
-    assert_eq!(package.code, Some(built));
+    assert_eq!(package.code, Some(built.into()));
 }
 
 #[test]
@@ -192,8 +192,8 @@ fn links_stay_inside_and_only_regular_files_are_read() {
 #[test]
 fn the_number_of_files_stops_at_its_limit() {
     let mut package = pets();
-    package.files.extend((2..65_536).map(|n| (format!("assets/{n}"), Vec::new())));
+    Arc::make_mut(&mut package.files).extend((2..65_536).map(|n| (format!("assets/{n}"), Vec::new())));
     check_wasm(&package.pack(None), &[]);
-    package.files.insert("assets/last".into(), Vec::new());
+    Arc::make_mut(&mut package.files).insert("assets/last".into(), Vec::new());
     check_wasm(&package.pack(None), &["more files than the limit of 65536"]);
 }

@@ -23,7 +23,7 @@ fn all_137_files_load_when_missing_modules_are_ignored() {
     expect(&errors, &[]);
     assert_eq!(loaded.order(), ["engine", "lightandshadowresources", "lightandshadow", "test", "unittest"]);
 
-    let files = loaded.modules.packages().iter().flat_map(|package| &package.files);
+    let files = loaded.modules.packages().iter().flat_map(|package| package.files.iter());
     let prefabs: Vec<_> = files.filter(|(path, _)| path.ends_with(".prefab")).collect();
     assert_eq!(prefabs.len(), 137);
     // Deltas to absent modules are not opened by a load, so each file is also parsed here.

@@ -1,7 +1,6 @@
 //! A file's text, and problems that point into it.
 
-use std::cell::OnceCell;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{Span, encoding};
 use crate::content::problem::printable;
@@ -10,6 +9,7 @@ use crate::content::{Excerpt, Problem, Severity};
 /// The bytes of a long line that an excerpt keeps before, of, and after the text in question.
 const CONTEXT: usize = 100;
 
+#[derive(Debug)]
 pub struct Source {
     /// As the user would name it.
     pub file: Arc<str>,
@@ -18,7 +18,7 @@ pub struct Source {
     pub tolerant: bool,
     module: Option<String>,
     /// Found at the first problem, since most files have none.
-    line_starts: OnceCell<Vec<u32>>,
+    line_starts: OnceLock<Vec<u32>>,
 }
 
 impl Source {
@@ -34,7 +34,7 @@ impl Source {
             text,
             tolerant,
             module: module.map(str::to_owned),
-            line_starts: OnceCell::new(),
+            line_starts: OnceLock::new(),
         };
         encoding::decode(bytes).map(source).map_err(|why| {
             let end = why.before.len();
