@@ -147,6 +147,7 @@ impl Prefabs {
     pub fn resolve(
         modules: &Modules,
         components: &[Arc<Schema>],
+        _events: &[Arc<Schema>],
         ignore_missing: bool,
         problems: &mut Vec<Problem>,
     ) -> Self {

@@ -150,7 +150,7 @@ fn a_module_whose_code_failed_causes_no_warnings() {
     let mut loaded = check_cat("{ Regen: {} }", &["`Regen`"]);
     loaded.modules.mark_broken(0);
     let mut problems = Vec::new();
-    Prefabs::resolve(&loaded.modules, &loaded.components, false, &mut problems);
+    Prefabs::resolve(&loaded.modules, &loaded.components, &[], false, &mut problems);
     expect(&problems, &[]);
 }
 

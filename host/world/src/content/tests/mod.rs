@@ -89,7 +89,7 @@ impl Loaded {
         let all = built_in.into_iter().chain(declared).map(|schema| ("wardian", schema)).chain(in_manifests);
         let components: Vec<_> =
             all.map(|(module, schema)| Arc::new(Schema::new(module, schema).unwrap())).collect();
-        let prefabs = Prefabs::resolve(&modules, &components, ignore_missing, &mut problems);
+        let prefabs = Prefabs::resolve(&modules, &components, &[], ignore_missing, &mut problems);
         Self { modules, components, prefabs, problems }
     }
 
