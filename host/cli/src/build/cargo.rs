@@ -1,40 +1,39 @@
-//! Compiles a module's crate to a core wasm module.
+//! Compiles a module's crate to wasm.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use serde_json::Value as Json;
 
-use super::error;
-use super::toolchain::{TARGET, Toolchain};
+use super::toolchain::Toolchain;
+use super::{Arguments, error};
 use crate::console::Failure;
 
 /// A profile of its own has a folder and a lock of its own, so a game's builds and its modules'
 /// builds neither wait for nor undo each other.
 const PROFILE: &str = "wardian-module";
-const SETTINGS: [&str; 7] = [
-    "inherits='release'",
-    "opt-level=3",
-    "lto=true",
-    "codegen-units=1",
-    "panic='abort'",
-    "debug=false",
-    // This keeps the functions' names, for the backtrace of a fault.
-    "strip='debuginfo'",
-];
+const SETTINGS: [&str; 5] =
+    ["inherits='release'", "opt-level=3", "lto=true", "codegen-units=1", "panic='abort'"];
 
-pub fn compile(toolchain: &Toolchain, dir: &Path) -> Result<Vec<u8>, Failure> {
+/// This keeps the functions' names, for the backtrace of a fault.
+const PLAIN: [&str; 2] = ["debug=false", "strip='debuginfo'"];
+/// With `line-tables-only`, inlined functions would lose their paths.
+const DEBUG: [&str; 2] = ["debug='limited'", "strip='none'"];
+
+pub fn compile(toolchain: &Toolchain, arguments: &Arguments) -> Result<Vec<u8>, Failure> {
+    let Arguments { dir, target, debug, .. } = arguments;
+    let (profile, info) = if *debug { (format!("{PROFILE}-debug"), DEBUG) } else { (PROFILE.into(), PLAIN) };
     let fail = |message: String| error(&dir.join("Cargo.toml"), message);
     let mut cargo = toolchain.cargo();
-    cargo.args(["rustc", "--lib", "--crate-type", "cdylib", "--target", TARGET, "--profile", PROFILE]);
+    cargo.args(["rustc", "--lib", "--crate-type", "cdylib", "--target", target, "--profile", &profile]);
     cargo.args(["--message-format", "json-render-diagnostics"]);
-    for setting in SETTINGS {
-        cargo.args(["--config", &format!("profile.{PROFILE}.{setting}")]);
+    for setting in SETTINGS.iter().chain(&info) {
+        cargo.args(["--config", &format!("profile.{profile}.{setting}")]);
     }
     // A JSON list of strings is TOML too. Cargo joins it to the list in the crate's configuration,
     // but would drop both for flags from the environment, which are meant for the host.
-    cargo.args(["--config", &format!("target.{TARGET}.rustflags={}", Json::from(compiler_flags()))]);
+    cargo.args(["--config", &format!("target.{target}.rustflags={}", Json::from(compiler_flags()))]);
     cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
     if let Some(target) = absolute_variable("CARGO_TARGET_DIR") {
         cargo.env("CARGO_TARGET_DIR", target);

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use wardian_world::content::{Package, Problem, printable};
 
-use self::toolchain::Toolchain;
+use self::toolchain::{TARGETS, Toolchain};
 use crate::console::{Console, Failure};
 use crate::table::size;
 
@@ -28,6 +28,12 @@ pub struct Arguments {
     /// Look here first for the modules that it depends on; may repeat
     #[arg(long, value_name = "MODS")]
     deps: Vec<PathBuf>,
+    /// What to compile a crate for; with WASI, its prints go to its log
+    #[arg(long, default_value = TARGETS[0], value_parser = TARGETS)]
+    target: String,
+    /// Keep line tables, so that a fault names files and lines
+    #[arg(long)]
+    debug: bool,
 }
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> {
@@ -45,8 +51,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
 
     let code = if dir.join("Cargo.toml").exists() {
         dependencies::write_bindings(&package.manifest, arguments, &output, console)?;
-        let core = cargo::compile(&Toolchain::find(dir, console)?, dir)?;
-        Some(component::wrap(&core, dir)?)
+        let wasm = cargo::compile(&Toolchain::find(dir, &arguments.target, console)?, arguments)?;
+        Some(component::wrap(wasm, dir)?)
     } else if dir.join("src").is_dir() && !package.manifest.terasology {
         let problem = error(dir, "the module has a `src` folder, but no `Cargo.toml` to build it with");
         return Err(problem.with_help("add one, or remove `src` from a module that has no code").into());

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::error;
 use crate::console::{Console, Failure};
 
-pub const TARGET: &str = "wasm32-unknown-unknown";
+pub const TARGETS: [&str; 3] = ["wasm32-unknown-unknown", "wasm32-wasip1", "wasm32-wasip2"];
 const CONDA_RUST: &str = "1.96.0";
 const RUSTUP_TIMEOUT: Duration = Duration::from_secs(120);
 const MICROMAMBA_TIMEOUT: Duration = Duration::from_secs(900);
@@ -24,22 +24,22 @@ pub enum Toolchain {
 
 impl Toolchain {
     /// Programs run in `dir`, since rustup picks its toolchain by the folder.
-    pub fn find(dir: &Path, console: &Console) -> Result<Self, Failure> {
-        if Self::Installed.has_target(dir) {
+    pub fn find(dir: &Path, target: &str, console: &Console) -> Result<Self, Failure> {
+        if Self::Installed.has_target(dir, target) {
             return Ok(Self::Installed);
         }
         // This one exists only because rustup failed before, and rustup is slow to fail.
-        let cache = Cache::locate();
-        if let Some(toolchain) = cache.as_ref().and_then(|cache| cache.toolchain(dir)) {
+        let cache = Cache::locate(target);
+        if let Some(toolchain) = cache.as_ref().and_then(|cache| cache.toolchain(dir, target)) {
             return Ok(toolchain);
         }
-        let Err(rustup) = add_with_rustup(dir, console) else { return Ok(Self::Installed) };
+        let Err(rustup) = add_with_rustup(dir, target, console) else { return Ok(Self::Installed) };
         let cache = cache.ok_or_else(|| "has no cache folder, since `HOME` is not set".to_owned());
-        cache.and_then(|cache| cache.install(dir, console)).map_err(|micromamba| {
+        cache.and_then(|cache| cache.install(dir, target, console)).map_err(|micromamba| {
             let message =
-                format!("found no Rust for `{TARGET}`: rustup {rustup}, and micromamba {micromamba}");
+                format!("found no Rust for `{target}`: rustup {rustup}, and micromamba {micromamba}");
             let help = format!(
-                "install Rust with rustup and run `rustup target add {TARGET}`, \
+                "install Rust with rustup and run `rustup target add {target}`, \
                  or install your system's package of Rust's standard library for that target"
             );
             error(&dir.join("Cargo.toml"), message).with_help(help).into()
@@ -53,12 +53,12 @@ impl Toolchain {
         cargo
     }
 
-    fn has_target(&self, dir: &Path) -> bool {
+    fn has_target(&self, dir: &Path, target: &str) -> bool {
         let rustc = match self {
             Self::Installed => env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()),
             Self::Cached(programs) => programs.join("rustc").into(),
         };
-        let arguments = ["--print", "target-libdir", "--target", TARGET];
+        let arguments = ["--print", "target-libdir", "--target", target];
         let Ok(printed) = Command::new(rustc).args(arguments).current_dir(dir).output() else { return false };
         // rustc names the folder whether or not it is there.
         let libraries = fs::read_dir(String::from_utf8_lossy(&printed.stdout).trim());
@@ -66,10 +66,10 @@ impl Toolchain {
     }
 }
 
-fn add_with_rustup(dir: &Path, console: &Console) -> Result<(), String> {
-    console.note(&format!("Rust's `{TARGET}` target is missing; asking rustup for it"));
-    finish(Command::new("rustup").args(["target", "add", TARGET]).current_dir(dir), RUSTUP_TIMEOUT)?;
-    match Toolchain::Installed.has_target(dir) {
+fn add_with_rustup(dir: &Path, target: &str, console: &Console) -> Result<(), String> {
+    console.note(&format!("Rust's `{target}` target is missing; asking rustup for it"));
+    finish(Command::new("rustup").args(["target", "add", target]).current_dir(dir), RUSTUP_TIMEOUT)?;
+    match Toolchain::Installed.has_target(dir, target) {
         true => Ok(()),
         false => Err("does not manage the `rustc` in use".into()),
     }
@@ -79,8 +79,9 @@ fn add_with_rustup(dir: &Path, console: &Console) -> Result<(), String> {
 struct Cache(PathBuf);
 
 impl Cache {
-    fn locate() -> Option<Self> {
-        Some(Self(crate::cache::folder()?.join(format!("rust-{CONDA_RUST}"))))
+    /// Each target has its own, so that adding one never disturbs a build for another.
+    fn locate(target: &str) -> Option<Self> {
+        Some(Self(crate::cache::folder()?.join(format!("rust-{CONDA_RUST}-{target}"))))
     }
 
     /// A conda environment cannot be made elsewhere and moved in, so a mark says that it is whole.
@@ -88,17 +89,17 @@ impl Cache {
         self.0.join("wardian-ready")
     }
 
-    fn toolchain(&self, dir: &Path) -> Option<Toolchain> {
+    fn toolchain(&self, dir: &Path, target: &str) -> Option<Toolchain> {
         let toolchain = Toolchain::Cached(self.0.join(if cfg!(windows) { "Library/bin" } else { "bin" }));
-        (self.mark().exists() && toolchain.has_target(dir)).then_some(toolchain)
+        (self.mark().exists() && toolchain.has_target(dir, target)).then_some(toolchain)
     }
 
-    fn install(&self, dir: &Path, console: &Console) -> Result<Toolchain, String> {
+    fn install(&self, dir: &Path, target: &str, console: &Console) -> Result<Toolchain, String> {
         finish(Command::new("micromamba").arg("--version"), RUSTUP_TIMEOUT)?;
         let unwritable = |why: io::Error| format!("cannot write to `{}`: {why}", self.0.display());
         let _lock = self.lock().map_err(unwritable)?;
         // Another build may have held the lock for the same work.
-        if let Some(toolchain) = self.toolchain(dir) {
+        if let Some(toolchain) = self.toolchain(dir, target) {
             return Ok(toolchain);
         }
         console.note(&format!("Installing Rust {CONDA_RUST} from conda-forge in {}", self.0.display()));
@@ -108,10 +109,10 @@ impl Cache {
         let mut create = Command::new("micromamba");
         create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
         create.arg("--prefix").arg(&self.0);
-        create.args([format!("rust={CONDA_RUST}"), format!("rust-std-{TARGET}={CONDA_RUST}")]);
+        create.args([format!("rust={CONDA_RUST}"), format!("rust-std-{target}={CONDA_RUST}")]);
         finish(&mut create, MICROMAMBA_TIMEOUT)?;
         fs::write(self.mark(), "").map_err(unwritable)?;
-        self.toolchain(dir).ok_or_else(|| "installed one that does not work".into())
+        self.toolchain(dir, target).ok_or_else(|| "installed one that does not work".into())
     }
 
     fn lock(&self) -> io::Result<File> {
