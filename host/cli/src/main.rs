@@ -44,6 +44,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    wardian::isolate_compiler();
     let Arguments { command, json } = Arguments::parse();
     let mut console = Console::new(json);
     spans::show_if_asked(&mut console);

@@ -4,15 +4,19 @@
 
 use wardian_abi::{MAX_IDS, MAX_SECTORS};
 use wardian_world::{Call, Trap};
-use wasmtime::component::{ComponentNamedList, Lift, Linker, LinkerInstance, Lower, WasmList};
-use wasmtime::{AsContext, Engine, Result, StoreContext};
+use wasmtime::component::{ComponentNamedList, Lift, Linker, LinkerInstance, Lower, WasmList, WasmStr};
+use wasmtime::{AsContext, Engine, Result, StoreContext, StoreContextMut};
 
+use crate::backstop::check_when_due;
 use crate::bindings::wit;
 use crate::instance::State;
 use crate::raw::{BatchBytes, with_lent};
 
 pub(crate) const HOST: &str = "wardian:module/host@0.1.0";
 pub(crate) const TYPES: &str = "wardian:module/types@0.1.0";
+
+/// More than a fault shows, so that the world can tell that it was cut.
+const MAX_PANIC: usize = 8 << 10;
 
 type Bytes = WasmList<u8>;
 type Ids = WasmList<u64>;
@@ -72,10 +76,11 @@ pub(crate) fn linker(engine: &Engine) -> Result<Linker<State>> {
     define(host, "random", |call, _, ()| Ok((call.random()?,)))?;
     define(host, "log", |call, _, (level, message): (_, String)| call.log(level, &message))?;
 
-    host.func_wrap("panicking", |mut store, (message,): (String,)| {
-        store.set_fuel(store.get_fuel()?.saturating_sub(1000 + message.len() as u64))?;
-        store.data_mut().panic = Some(message);
-        Ok(())
+    host.func_wrap("panicking", |mut store, (message,): (WasmStr,)| {
+        let message = message.to_str(&store)?;
+        let (len, kept) = (message.len(), message[..message.floor_char_boundary(MAX_PANIC)].to_owned());
+        store.data_mut().panic = Some(kept);
+        charge(&mut store, 1000 + len as u64)
     })?;
     Ok(linker)
 }
@@ -100,12 +105,32 @@ where
 {
     host.func_wrap(name, move |mut store, params| {
         let outside = || Trap::new(format!("it called `{name}` outside any system or handler"));
-        let served = with_lent(|call| {
-            call.fuel = store.get_fuel()?;
-            let results = call.count_call().and_then(|()| serve(call, store.as_context(), params));
-            store.set_fuel(call.fuel)?;
-            Ok(results?)
-        });
-        served.ok_or_else(outside)?
+        check_when_due(store.data_mut())?;
+        let served =
+            in_run(&mut store, |call, store| call.count_call().and_then(|()| serve(call, store, params)));
+        served?.ok_or_else(|| outside().into())
     })
+}
+
+/// Runs `body` on the run that is in progress, if there is one, and keeps its fuel current.
+pub(crate) fn in_run<T>(
+    store: &mut StoreContextMut<State>,
+    body: impl FnOnce(&mut Call, StoreContext<State>) -> Result<T, Trap>,
+) -> Result<Option<T>> {
+    let served = with_lent(|call| {
+        call.fuel = store.get_fuel()?;
+        let result = body(call, store.as_context());
+        store.set_fuel(call.fuel)?;
+        Ok(result?)
+    });
+    served.transpose()
+}
+
+/// Meters a call that the sandbox answers itself, within a run or outside one.
+pub(crate) fn charge(store: &mut StoreContextMut<State>, fuel: u64) -> Result<()> {
+    check_when_due(store.data_mut())?;
+    in_run(store, |call, _| call.count_call())?;
+    let left = store.get_fuel()?.saturating_sub(fuel);
+    store.set_fuel(left)?;
+    if left == 0 { Err(wasmtime::Trap::OutOfFuel.into()) } else { Ok(()) }
 }

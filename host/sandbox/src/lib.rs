@@ -3,26 +3,33 @@
 //! Internal to Wardian, and the only crate that names wasmtime. It moves bytes and fuel across the
 //! boundary; what a call means, and whether its arguments are valid, is the world's business.
 
+mod backstop;
 mod bindings;
-mod compiler;
+mod compile;
+mod engine;
 mod failure;
 mod imports;
 mod instance;
+mod lines;
 mod memory;
 mod module;
+mod pool;
 #[allow(unsafe_code)]
 mod raw;
+mod wasi;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+pub use compile::isolate_compiler;
 pub use module::WasmModule;
 use wardian_world::{Limits, Totals};
 use wasmtime::component::Linker;
 
-use crate::instance::State;
-
-/// The native stack that one instance may use. Nested instances each get as much.
-const WASM_STACK: usize = 512 << 10;
+use crate::compile::Compiler;
+use crate::engine::with_stack;
+use crate::instance::{Instance, State};
+use crate::pool::Pool;
 
 /// What holds for all the modules of one [`Sandbox`].
 #[derive(Clone, Debug)]
@@ -43,18 +50,30 @@ impl Default for Settings {
 
 /// A compiler, and the host's side of the contract.
 pub struct Sandbox {
+    compiler: Compiler,
     linker: Linker<State>,
+    pool: Arc<Pool<Instance>>,
 }
 
 impl Sandbox {
-    /// Fails only on a machine that wasmtime cannot run on.
+    /// Fails only on a machine that wasmtime cannot run on, or that gives no more threads.
     pub fn new(settings: Settings) -> Result<Self, String> {
-        let linker = compiler::engine(settings.canonical_nans).and_then(imports::linker);
-        Ok(Self { linker: linker.map_err(|why| format!("the sandbox cannot start: {why:#}"))? })
+        let Settings { canonical_nans, cache, idle_memory } = settings;
+        let start = || -> wasmtime::Result<Self> {
+            let linker = imports::linker(engine::get(canonical_nans)?)?;
+            backstop::start()?;
+            let compiler = Compiler::new(linker.engine(), canonical_nans, cache);
+            Ok(Self { compiler, linker, pool: Arc::new(Pool::new(idle_memory)) })
+        };
+        with_stack(start).map_err(|why| format!("the sandbox cannot start: {why:#}"))
     }
 
-    /// Compiles a wasm component, and checks its imports and exports against the contract.
+    /// Compiles a wasm component, and checks its imports and exports against the contract. It
+    /// returns within about `limits.compile_time`.
     pub fn compile(&self, wasm: &[u8], limits: &Limits) -> Result<WasmModule, String> {
-        WasmModule::compile(&self.linker, wasm, limits.clone())
+        with_stack(|| {
+            let compiled = self.compiler.compile(wasm, limits.compile_time)?;
+            WasmModule::link(compiled, &self.linker, self.pool.shelf(), limits.clone())
+        })
     }
 }

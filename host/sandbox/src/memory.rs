@@ -3,6 +3,9 @@
 use wardian_world::Trap;
 use wasmtime::{ResourceLimiter, Result};
 
+/// Componentized Python takes 38.
+pub(crate) const MAX_CORE_INSTANCES: usize = 128;
+
 /// Counts all of an instance's memories and tables together, where wasmtime's own limits count each.
 pub(crate) struct MemoryBudget {
     used: usize,
@@ -12,6 +15,10 @@ pub(crate) struct MemoryBudget {
 impl MemoryBudget {
     pub fn new(limit: usize) -> Self {
         Self { used: 0, limit }
+    }
+
+    pub fn used(&self) -> usize {
+        self.used
     }
 
     /// Traps where wasm would return -1, since a module's own report of that would not name the limit.
@@ -37,7 +44,7 @@ impl ResourceLimiter for MemoryBudget {
         if maximum.is_some_and(|own| desired > own) { Ok(false) } else { self.grow(bytes) }
     }
 
-    // Each memory takes gigabytes of address space, and componentized Python takes 38 instances.
+    // Each memory takes gigabytes of address space.
     fn memories(&self) -> usize {
         4
     }
@@ -47,6 +54,6 @@ impl ResourceLimiter for MemoryBudget {
     }
 
     fn instances(&self) -> usize {
-        128
+        MAX_CORE_INSTANCES
     }
 }

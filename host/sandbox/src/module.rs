@@ -1,87 +1,107 @@
 //! A compiled module, and the instances of it that are ready to run.
 
 use std::sync::Arc;
+use std::time::Instant;
 
-use parking_lot::Mutex;
 use wardian_abi::{Declaration, Handled};
 use wardian_world::{Call, Code, Delivery, Limits, Returned, Trap};
-use wasmtime::component::{Component, Linker};
+use wasmtime::component::Linker;
 
-use crate::bindings::ExportsPre;
+use crate::bindings::{ExportsPre, wit};
+use crate::compile::Compiled;
+use crate::engine::with_stack;
 use crate::imports::{HOST, TYPES};
 use crate::instance::{Export, Instance, State};
-use crate::{WASM_STACK, compiler};
+use crate::pool::Shelf;
+use crate::wasi;
 
 const GUEST: &str = "wardian:module/guest@0.1.0";
-
-/// Enough for A→B→A, or for one system on eight threads. Another takes only microseconds to make.
-const IDLE_INSTANCES: usize = 8;
 
 /// A module's code in the sandbox.
 pub struct WasmModule {
     module: ExportsPre<State>,
-    /// Held so that other worlds find it compiled.
-    _component: Arc<Component>,
+    compiled: Arc<Compiled>,
     limits: Limits,
     /// An instance is out of here while it runs, so none is ever entered twice.
-    idle: Mutex<Vec<Instance>>,
+    idle: Shelf<Instance>,
 }
 
 impl WasmModule {
-    pub(crate) fn compile(linker: &Linker<State>, wasm: &[u8], limits: Limits) -> Result<Self, String> {
-        let component = compiler::compile(linker.engine(), wasm)
-            .map_err(|why| format!("its code is no valid wasm component: {why:#}; rebuild it"))?;
+    pub(crate) fn link(
+        compiled: Arc<Compiled>,
+        linker: &Linker<State>,
+        idle: Shelf<Instance>,
+        limits: Limits,
+    ) -> Result<Self, String> {
+        let component = &compiled.component;
         if component.get_export_index(None, GUEST).is_none() {
             return Err(format!(
                 "its code does not export `{GUEST}`; in Rust, call `wardian_sdk::module!` and run `wardian build`"
             ));
         }
-        let module = linker.instantiate_pre(&component).map_err(|why| {
+        let module = wasi::extend(linker, component).and_then(|linker| linker.instantiate_pre(component));
+        let module = module.map_err(|why| {
             format!(
-                "{why:#}; a module may import only `{HOST}` and `{TYPES}`, so build it for \
-                 wasm32-unknown-unknown, or get a Wardian as new as its SDK"
+                "{why:#}; a module may import only `{HOST}`, `{TYPES}` and WASI 0.2, so rebuild it \
+                 without the rest, or get a Wardian as new as its SDK"
             )
         })?;
         let module = ExportsPre::new(module)
             .map_err(|why| format!("its exports do not match `{GUEST}`: {why:#}; rebuild it"))?;
-        Ok(Self { module, _component: component, limits, idle: Mutex::default() })
+        Ok(Self { module, compiled, limits, idle })
     }
 
-    fn run<T>(&self, call: &mut Call, export: impl Export<T>) -> Result<T, Trap> {
+    fn instantiate(&self) -> Result<(Box<Instance>, wit::Declaration), Trap> {
+        Instance::new(&self.module, &self.compiled, &self.limits)
+    }
+
+    fn keep(&self, instance: Box<Instance>) {
+        let bytes = instance.memory() + self.compiled.bookkeeping;
+        self.idle.put(instance, bytes);
+    }
+
+    /// `subject` tells this run from the module's others in its tick, as far as its arguments can.
+    fn run<T>(&self, call: &mut Call, subject: [u64; 2], export: impl Export<T>) -> Result<T, Trap> {
         with_stack(|| {
-            let ready = self.idle.lock().pop();
-            let mut instance = ready
-                .map_or_else(|| Instance::new(&self.module, &self.limits).map(|(new, _)| new), Ok)
-                .inspect_err(|_| call.fuel = 0)?;
-            let result = instance.run(call, export)?;
-            let mut idle = self.idle.lock();
-            if idle.len() < IDLE_INSTANCES {
-                idle.push(instance);
+            let ready = if call.is_trial { None } else { self.idle.take() };
+            let mut instance = ready.map_or_else(|| self.instantiate_for(call), Ok)?;
+            let result = instance.run(call, subject, export)?;
+            if !call.is_trial {
+                self.keep(instance);
             }
             Ok(result)
         })
     }
-}
 
-/// wasmtime trusts that the thread has the stack that it was promised, and the process aborts if
-/// not. The game may call from any thread, and events nest, so make sure each time.
-fn with_stack<T>(body: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(2 * WASM_STACK, 8 * WASM_STACK, body)
+    /// Whether a run finds an instance ready must not change its result, so it loses no time by this.
+    fn instantiate_for(&self, call: &mut Call) -> Result<Box<Instance>, Trap> {
+        let start = Instant::now();
+        let made = self.instantiate().inspect_err(|_| call.fuel = 0);
+        call.deadline = call.deadline.and_then(|deadline| deadline.checked_add(start.elapsed()));
+        Ok(made?.0)
+    }
 }
 
 impl Code for WasmModule {
     fn describe(&self) -> Result<Declaration, Trap> {
-        with_stack(|| Instance::new(&self.module, &self.limits).map(|(_, declared)| declared))
+        with_stack(|| {
+            let (instance, declared) = self.instantiate()?;
+            // It spares the first tick a start, which for an interpreter is long.
+            self.keep(instance);
+            Ok(declared.into())
+        })
     }
 
     fn run_system(&self, call: &mut Call, system: u32) -> Returned<()> {
         let clock = call.clock.into();
-        self.run(call, |exports, store| exports.wardian_module_guest().call_run_system(store, system, clock))
+        self.run(call, [system.into(), 0], |exports, store| {
+            exports.wardian_module_guest().call_run_system(store, system, clock)
+        })
     }
 
     fn run_handler(&self, call: &mut Call, handler: u32, delivery: Delivery) -> Returned<Handled> {
         let (clock, Delivery { target, event, components }) = (call.clock.into(), delivery);
-        let handled = self.run(call, |exports, store| {
+        let handled = self.run(call, [1 << 32 | u64::from(handler), target], |exports, store| {
             exports.wardian_module_guest().call_run_handler(store, handler, clock, target, event, components)
         });
         Ok(handled?.map(Into::into))
@@ -89,15 +109,15 @@ impl Code for WasmModule {
 
     fn run_listener(&self, call: &mut Call, listener: u32, changes: &[u8]) -> Returned<()> {
         let clock = call.clock.into();
-        self.run(call, |exports, store| {
+        self.run(call, [2 << 32 | u64::from(listener), 0], |exports, store| {
             exports.wardian_module_guest().call_run_listener(store, listener, clock, changes)
         })
     }
 
     fn migrate(&self, migration: u32, rows: &[u8], fuel: u64) -> Returned<Vec<u8>> {
         with_stack(|| {
-            let (mut instance, _) = Instance::new(&self.module, &self.limits)?;
-            instance.run_alone(fuel, |exports, store| {
+            let (mut instance, _) = self.instantiate()?;
+            instance.run_alone(fuel, self.limits.time, |exports, store| {
                 exports.wardian_module_guest().call_migrate(store, migration, rows)
             })
         })

@@ -1,4 +1,5 @@
-//! All of the host's `unsafe`: lending a run to the imports, and writing a batch in place.
+//! All of the host's `unsafe`: lending a run to the imports, writing a batch in place, loading
+//! compiled code, and the few system calls that `std` lacks.
 
 use std::cell::Cell;
 use std::mem::MaybeUninit;
@@ -7,8 +8,10 @@ use std::ptr;
 use wardian_store::Batch;
 use wardian_world::Call;
 use wasmtime::component::__internal::{CanonicalAbiInfo, InstanceType, InterfaceType, LowerContext};
-use wasmtime::component::{ComponentType, Lower};
-use wasmtime::{Result, ValRaw};
+use wasmtime::component::{Component, ComponentType, Lower};
+use wasmtime::{Engine, Result, ValRaw};
+
+use crate::compile::Artifact;
 
 thread_local! {
     /// The run that this thread's imports serve. A wasmtime store can hold only `'static` data.
@@ -87,4 +90,35 @@ unsafe impl Lower for BatchBytes {
         *cx.get(offset + 4) = len.to_le_bytes();
         Ok(())
     }
+}
+
+/// Makes compiled code runnable.
+pub(crate) fn load(engine: &Engine, artifact: &Artifact) -> Result<Component> {
+    // SAFETY: wasmtime must be given what it wrote, unchanged. An `Artifact` comes from the compiler
+    // in this process, through a pipe from the same program, or from a file that only this user
+    // can write and whose checksum holds. wasmtime itself refuses another version's or settings'.
+    unsafe { Component::deserialize(engine, artifact.code()) }
+}
+
+/// The user that this process acts as.
+#[cfg(unix)]
+pub(crate) fn user() -> u32 {
+    // SAFETY: it takes no arguments and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+/// Caps this process at `bytes` or half of the machine's memory, has it leave no core file, and
+/// lets others go first. What the system refuses is left as it was.
+#[cfg(unix)]
+pub(crate) fn confine_process(bytes: u64) {
+    // SAFETY: `sysconf` takes and gives plain numbers.
+    let [pages, size] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
+    let half = u64::try_from(pages).map_or(u64::MAX, |pages| pages.saturating_mul(size as u64) / 2);
+    for (resource, most) in [(libc::RLIMIT_DATA, bytes.min(half)), (libc::RLIMIT_CORE, 0)] {
+        let most = libc::rlim_t::try_from(most).unwrap_or(libc::RLIM_INFINITY);
+        // SAFETY: it only reads the record, which outlives the call.
+        unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most }) };
+    }
+    // SAFETY: it takes and gives plain numbers.
+    unsafe { libc::nice(5) };
 }

@@ -69,6 +69,7 @@ pub use scene::{Progress, SectorChange};
 pub use snapshot::{Cursor, Snapshot};
 pub use subscription::{Committed, Subscription};
 pub use transaction::{Mut, Transaction};
+pub use wardian_sandbox::isolate_compiler;
 pub use wardian_sdk::{
     Entity, Error, ErrorKind, Level, Module, Name, Outcome, PersistenceInfo, Prefab, Reply, Result, Sector,
     Target, Timer, reflect,

@@ -1,7 +1,9 @@
 //! End-to-end tests, through the public API and with real wasm. `cargo xtask test` builds their modules.
 
 mod assets;
+mod backstop;
 mod bells;
+mod cache;
 mod cast;
 mod chaos;
 mod contact_damage;
@@ -11,9 +13,12 @@ mod determinism;
 mod events;
 mod faults;
 mod healing;
+mod instances;
 mod items;
 mod lifecycle;
+mod lines;
 mod linking;
+mod nans;
 mod prefabs;
 mod queries;
 mod samples;
@@ -26,7 +31,7 @@ mod threads;
 mod timers;
 mod tracking;
 mod transactions;
-#[allow(dead_code)]
+mod wasi;
 mod wat;
 
 use std::path::{Path, PathBuf};

@@ -4,7 +4,7 @@
 //! whose zeros mean "ok". The declaration lies in page 2, and what the host hands over goes to
 //! page 3 and on, which are used again in each run.
 
-use wardian::{Builder, Host};
+use wardian::{Builder, Host, TickReport};
 use wardian_abi::{Declaration, Field, Function, Schema, System};
 use wardian_world::content::Package;
 use wit_component::{ComponentEncoder, StringEncoding};
@@ -57,6 +57,7 @@ impl Wat {
     }
 
     /// Adds or replaces a file, such as `module.toml`.
+    #[allow(dead_code)]
     pub fn file(mut self, path: &str, contents: impl Into<Vec<u8>>) -> Self {
         self.files.retain(|(other, _)| other != path);
         self.files.push((path.into(), contents.into()));
@@ -174,6 +175,24 @@ impl Wat {
 /// A function with no queries and no options.
 pub fn function(name: &str) -> Function {
     Function { name: name.into(), queries: Vec::new(), options: Vec::new() }
+}
+
+/// A function `$say` that logs an i64, as `said` reads it. It uses the memory from 65,000 to 65,016.
+pub const SAY: &str = r#"
+    (func $say (param $value i64) (local $at i32)
+        (loop
+            (i32.store8 offset=65000 (local.get $at)
+                (i32.add (i32.const 97) (i32.wrap_i64 (i64.shr_u (local.get $value) (i64.const 60)))))
+            (local.set $value (i64.shl (local.get $value) (i64.const 4)))
+            (br_if 0 (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 1))) (i32.const 16))))
+        (call $log (i32.const 2) (i32.const 65000) (i32.const 16)))"#;
+
+/// The numbers that were given to `$say` in a tick without faults.
+#[track_caller]
+pub fn said(report: TickReport) -> Vec<u64> {
+    assert_eq!(report.faults, []);
+    let number = |text: &str| text.bytes().fold(0, |value, digit| value << 4 | u64::from(digit - b'a'));
+    report.logs.iter().map(|line| number(&line.message)).collect()
 }
 
 /// A data segment.

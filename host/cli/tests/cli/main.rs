@@ -3,6 +3,7 @@
 mod bad_input;
 mod build;
 mod check;
+mod compiler;
 mod info;
 mod prefab;
 mod project;

@@ -123,3 +123,26 @@ fn a_crate_that_forgot_the_module_macro_is_told_so() {
         .fails_saying(&["forgetful/src/lib.rs", "does not call `wardian_sdk::module!`"]);
     assert!(!project.path("forgetful/forgetful.wasm").exists());
 }
+
+#[test]
+fn a_debug_build_names_the_lines_of_a_fault_inlined_or_not() {
+    let source = "use wardian_sdk::prelude::*;
+        #[inline(always)]
+        fn inner(tick: u64) {
+            assert!(tick > 1, \"too early\");
+        }
+        #[inline(never)]
+        fn outer(cx: &mut Cx) {
+            inner(cx.tick());
+        }
+        wardian_sdk::module!(|m| { m.system(Stage::Update, outer); });";
+    let project = with_crate(Project::empty(), "lined", "", source);
+    build(&project, "lined --debug").succeeds();
+    let result = project.run("run lined/lined.wasm --ticks 1 --json").succeeds().json();
+    let frames = &result["faults"][0]["backtrace"];
+    assert_eq!(
+        [&frames[0], &frames[1]],
+        ["cli_lined::inner (src/lib.rs:4)", "cli_lined::outer (src/lib.rs:8)"],
+        "{frames:#}"
+    );
+}
