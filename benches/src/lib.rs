@@ -23,7 +23,11 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Compares Wardian with each of a row's peers. It fails if any of them ends in another state.
 pub fn measure(row: &Row) -> Result<Vec<Comparison>> {
     let figures = match row.gauge {
-        Gauge::Time { steps } => timing::figures(row, steps)?,
+        Gauge::Time { steps } => timing::figures(row, timing::ROUNDS, |side| timing::mean(side, steps))?,
+        Gauge::Slow => {
+            timing::figures(row, timing::FEW_ROUNDS, |side| Ok(time_step(side)?.as_nanos() as f64))?
+        }
+        Gauge::Tail { steps } => timing::figures(row, timing::FEW_ROUNDS, |side| timing::tail(side, steps))?,
         Gauge::Memory { .. } => memory::figures(row)?,
     };
     Ok(Comparison::all(row, &figures))

@@ -40,6 +40,13 @@ pub enum Gauge {
         /// The steps in one sample: enough to take about a millisecond on the slower of Wardian and bevy.
         steps: usize,
     },
+    /// Nanoseconds of a step that takes so long that a few samples have to do.
+    Slow,
+    /// The nanoseconds that one step in a hundred exceeds.
+    Tail {
+        /// The steps in one sample.
+        steps: usize,
+    },
     /// Resident bytes.
     Memory {
         /// The same row with one item, whose memory is what a side needs at any size.

@@ -4,20 +4,25 @@ use std::time::{Duration, Instant};
 
 use crate::{Contender, Figure, Result, Row, Side};
 
-const ROUNDS: usize = 41;
+pub const ROUNDS: usize = 41;
+pub const FEW_ROUNDS: usize = 7;
 /// Left out of the figures: they fault memory in and fill pools.
 const WARM_UP_ROUNDS: usize = 2;
 
 /// A figure for each of a row's contenders. It fails if any of them ends in another state.
-pub fn figures(row: &Row, steps: usize) -> Result<Vec<Figure>> {
+pub fn figures(
+    row: &Row,
+    rounds: usize,
+    sample: impl Fn(&mut dyn Side) -> Result<f64>,
+) -> Result<Vec<Figure>> {
     let mut sides = row.contenders().map(Contender::set_up).collect::<Result<Vec<_>>>()?;
     let before = sides[0].state()?;
 
     // Taking turns spreads whatever else the machine is doing evenly over the sides.
     let mut samples = vec![Vec::new(); sides.len()];
-    for _ in 0..WARM_UP_ROUNDS + ROUNDS {
+    for _ in 0..WARM_UP_ROUNDS + rounds {
         for (side, samples) in sides.iter_mut().zip(&mut samples) {
-            samples.push(sample(side.as_mut(), steps)? / row.items as f64);
+            samples.push(sample(side.as_mut())? / row.items as f64);
         }
     }
 
@@ -33,11 +38,20 @@ pub fn figures(row: &Row, steps: usize) -> Result<Vec<Figure>> {
 }
 
 /// The nanoseconds of one step.
-fn sample(side: &mut dyn Side, steps: usize) -> Result<f64> {
+pub fn mean(side: &mut dyn Side, steps: usize) -> Result<f64> {
     // The side before this one has filled the caches with its own world.
     time_step(side)?;
     let total: Duration = (0..steps).map(|_| time_step(side)).sum::<Result<_>>()?;
     Ok(total.as_nanos() as f64 / steps as f64)
+}
+
+/// The 99th percentile of so many steps.
+pub fn tail(side: &mut dyn Side, steps: usize) -> Result<f64> {
+    let mut times = (0..steps).map(|_| time_step(side)).collect::<Result<Vec<_>>>()?;
+    // This ends whatever it does in the background, which would slow the next side.
+    side.state()?;
+    times.sort();
+    Ok(times[steps * 99 / 100].as_nanos() as f64)
 }
 
 /// Prepares one step and takes it, and gives the time of the step alone.
@@ -87,7 +101,7 @@ mod tests {
         let adder = |name, stride| Contender::new(name, move || Ok(Adder { total: 0.0, stride }));
         let (ours, peers) = (adder("wardian", ours), vec![adder("peer", theirs).tolerance(tolerance)]);
         let row = Row { name: "add", item: "sum", items: 1, gauge: Gauge::Time { steps: 1 }, ours, peers };
-        figures(&row, 1).err().map(|why| why.to_string())
+        figures(&row, ROUNDS, |side| mean(side, 1)).err().map(|why| why.to_string())
     }
 
     #[test]

@@ -6,6 +6,7 @@ mod event;
 mod flock;
 mod fragmented;
 mod idle;
+mod loading;
 mod mirror;
 mod moving;
 mod neighbours;
@@ -35,6 +36,10 @@ pub fn all() -> Vec<Row> {
         mirror::mirror_100k().with_preparation("tick-and-read"),
         transfer::transfer(),
         transfer::transfer_2t(),
+        loading::warm_start(),
+        loading::reload_p99(),
+        loading::reload_switch(),
+        loading::upgrade_100k(),
     ];
     if cfg!(target_os = "linux") {
         rows.push(moving::memory_1m());

@@ -59,8 +59,13 @@ impl Console {
         let _ = writeln!(io::stderr().lock(), "{text}");
     }
 
-    pub fn report(&mut self, problem: &Problem) {
+    /// Tells of a problem that is no part of the result.
+    pub fn show(&self, problem: &Problem) {
         self.note(&diagnostic::draw(problem, self.palette));
+    }
+
+    pub fn report(&mut self, problem: &Problem) {
+        self.show(problem);
         self.problems.push(diagnostic::to_json(problem));
     }
 

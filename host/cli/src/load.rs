@@ -11,7 +11,7 @@ use crate::console::{Console, Failure};
 pub struct Modules {
     /// .wasm files, modules' folders, or folders of those
     #[arg(required = true, value_name = "MODS")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// Only warn of an absent dependency, and leave out the prefabs and scenes that need it
     #[arg(long)]
     ignore_missing: bool,

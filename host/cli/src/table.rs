@@ -27,6 +27,7 @@ pub fn size(bytes: usize) -> String {
     match bytes {
         0..1024 => counted(bytes as u64, "byte"),
         1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
+        0x4000_0000.. => format!("{:.1} GiB", bytes as f64 / 1024.0 / 1024.0 / 1024.0),
         _ => format!("{:.1} MiB", bytes as f64 / 1024.0 / 1024.0),
     }
 }

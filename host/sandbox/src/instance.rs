@@ -85,8 +85,15 @@ impl Instance {
     }
 
     /// Calls an export that may not use the host.
-    pub fn run_alone<T>(&mut self, fuel: u64, time: Duration, export: impl Export<T>) -> Result<T, Trap> {
-        self.enter(fuel, Some(time), export).map_err(|error| self.explain(error, Trap::out_of_fuel(fuel)))
+    pub fn run_alone<T>(
+        &mut self,
+        fuel: &mut u64,
+        time: Duration,
+        export: impl Export<T>,
+    ) -> Result<T, Trap> {
+        let result = self.enter(*fuel, Some(time), export);
+        let granted = std::mem::replace(fuel, fuel_left(&self.store));
+        result.map_err(|error| self.explain(error, Trap::out_of_fuel(granted)))
     }
 
     fn enter<T>(&mut self, fuel: u64, time: Option<Duration>, export: impl Export<T>) -> Result<T> {

@@ -114,16 +114,14 @@ impl Code for WasmModule {
         })
     }
 
-    fn migrate(&self, migration: u32, rows: &[u8], fuel: u64) -> Returned<Vec<u8>> {
+    fn migrate(&self, migration: u32, rows: &[u8], fuel: &mut u64) -> Returned<Vec<u8>> {
         with_stack(|| {
-            let (mut instance, _) = self.instantiate()?;
-            instance.run_alone(fuel, self.limits.time, |exports, store| {
+            let mut instance = self.idle.take().map_or_else(|| self.instantiate().map(|made| made.0), Ok)?;
+            let migrated = instance.run_alone(fuel, self.limits.time, |exports, store| {
                 exports.wardian_module_guest().call_migrate(store, migration, rows)
-            })
+            })?;
+            self.keep(instance);
+            Ok(migrated)
         })
-    }
-
-    fn is_trusted(&self) -> bool {
-        false
     }
 }

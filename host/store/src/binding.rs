@@ -31,9 +31,14 @@ impl Binding {
         &self.view
     }
 
-    /// How many components the store had registered before this one.
+    /// The number that it was registered under.
     pub fn index(&self) -> usize {
         self.number as usize
+    }
+
+    /// Whether both are the same version of the same type.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.id == other.id
     }
 
     /// The place of a field among those that the binding sees.

@@ -18,7 +18,13 @@ pub(crate) struct Block {
     capacity: usize,
     columns: Box<[u8]>,
     /// The postcard fields, row by row. Copies of a block share the values.
-    chunks: Vec<Option<Arc<[u8]>>>,
+    chunks: Box<[Option<Arc<[u8]>>]>,
+    /// The bytes of those values.
+    held: usize,
+}
+
+fn bytes_of(chunks: &[Option<Arc<[u8]>>]) -> usize {
+    chunks.iter().flatten().map(|chunk| chunk.len()).sum()
 }
 
 impl Block {
@@ -28,7 +34,21 @@ impl Block {
 
     /// The memory that a copy takes.
     pub fn size(&self) -> usize {
-        size_of::<Self>() + self.columns.len() + size_of_val(self.chunks.as_slice())
+        size_of::<Self>() + self.columns.len() + size_of_val(&*self.chunks)
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// What it is billed at. Shared values count for each row, since any write may unshare them.
+    #[inline]
+    pub fn weight(&self, layout: &Layout) -> usize {
+        if self.present.is_empty() {
+            return 0;
+        }
+        let rows = if layout.keyings.is_empty() { 0 } else { self.present.count() };
+        self.size() + layout.weight_beside_columns(rows, self.held)
     }
 
     /// The memory that the postcard values of some rows take.
@@ -118,7 +138,9 @@ impl Block {
     pub fn write(&mut self, layout: &Layout, row: usize, value: Option<&[u8]>) {
         let Some(value) = value else {
             if layout.chunks > 0 && self.present.has(row) {
-                self.chunks[row * layout.chunks..][..layout.chunks].fill(None);
+                let chunks = &mut self.chunks[row * layout.chunks..][..layout.chunks];
+                self.held -= bytes_of(chunks);
+                chunks.fill(None);
             }
             self.present.set(row, false);
             return;
@@ -138,6 +160,7 @@ impl Block {
         for kept in &mut self.chunks[row * layout.chunks..][..layout.chunks] {
             let chunk = take_chunk(&mut rest);
             if kept.as_deref() != chunk {
+                self.held = self.held + chunk.map_or(0, <[u8]>::len) - kept.as_deref().map_or(0, <[u8]>::len);
                 *kept = chunk.map(Arc::from);
             }
         }
@@ -154,9 +177,12 @@ impl Block {
             let place = self.place(leaf, rows.clone());
             repeat_start(&mut self.columns[place], leaf.width);
         }
-        for index in (rows.start + 1) * layout.chunks..rows.end * layout.chunks {
+        let copies = (rows.start + 1) * layout.chunks..rows.end * layout.chunks;
+        self.held -= bytes_of(&self.chunks[copies.clone()]);
+        for index in copies.clone() {
             self.chunks[index] = self.chunks[index - layout.chunks].clone();
         }
+        self.held += bytes_of(&self.chunks[copies]);
         self.present = self.present | Mask::of_range(rows);
     }
 
@@ -169,7 +195,9 @@ impl Block {
             copy_leaf(&mut self.columns[place], &source.columns[source.place(leaf, from.clone())]);
         }
         let chunks = |rows: &Range<usize>| rows.start * layout.chunks..rows.end * layout.chunks;
-        self.chunks[chunks(&to)].clone_from_slice(&source.chunks[chunks(&from)]);
+        let (old, new) = (&mut self.chunks[chunks(&to)], &source.chunks[chunks(&from)]);
+        self.held = self.held + bytes_of(new) - bytes_of(old);
+        old.clone_from_slice(new);
         match to.len() {
             1 => self.present.set(to.start, true),
             _ => self.present = self.present | Mask::of_range(to),
@@ -199,7 +227,7 @@ impl Block {
     /// Takes all of `source`, except that the columns hold garbage unless `with_columns`.
     pub fn assign(&mut self, source: &Self, with_columns: bool) {
         self.present = source.present;
-        self.capacity = source.capacity;
+        (self.capacity, self.held) = (source.capacity, source.held);
         self.chunks.clone_from(&source.chunks);
         if with_columns {
             self.columns.clone_from(&source.columns);
@@ -210,7 +238,8 @@ impl Block {
 
     /// Lets go of shared values, while keeping the buffers for reuse.
     pub fn release_chunks(&mut self) {
-        self.chunks.clear();
+        self.chunks.fill(None);
+        self.held = 0;
     }
 
     #[inline]
@@ -227,7 +256,9 @@ impl Block {
             let old = self.column(leaf.offset, leaf.width);
             columns[capacity * leaf.offset..][..old.len()].copy_from_slice(old);
         }
-        self.chunks.resize(capacity * layout.chunks, None);
+        let mut chunks = std::mem::take(&mut self.chunks).into_vec();
+        chunks.resize(capacity * layout.chunks, None);
+        self.chunks = chunks.into();
         (self.columns, self.capacity) = (columns.into(), capacity);
     }
 }

@@ -25,6 +25,9 @@ pub(crate) fn commit(
     let shared = &*snapshot.shared;
     let mut state = shared.lock_for_commit();
     if state.revision != snapshot.at {
+        if snapshot.at < state.barrier {
+            return Err(Error::Conflict("the loaded types".into()));
+        }
         if let Some(component) = first_conflict(&state, workspace, snapshot.at) {
             let component = state.table(component).subject().unwrap_or(component);
             let table = &mut state.tables[component.index()];
@@ -41,7 +44,8 @@ pub(crate) fn commit(
     snapshot.closed = true;
     let mut open = std::mem::take(&mut workspace.open);
     shared.edit(&mut state, Some(snapshot.at), &mut open, |editor| {
-        editor.apply(workspace, &claims, snapshot.at)
+        editor.apply(workspace, &claims, snapshot.at);
+        editor.state.settle_accounts(&workspace.bills);
     });
     workspace.open = open;
     publish(if state.diffs.is_empty() { Vec::new() } else { state.take_diffs() });
@@ -163,8 +167,9 @@ impl Editor<'_> {
         }
         self.state.entities += living.count();
         for mut from in living.runs() {
+            self.state.accounts.count_spawns(&ids.column(0, 8).as_chunks().0[from.clone()]);
             while !from.is_empty() {
-                let (page, to) = self.take_slots(group, from.len());
+                let (page, to) = self.take_slots(group, from.len(), blocks.keys().copied());
                 let moved = from.start..from.start + to.len();
                 self.state.directory.insert(moved.clone().map(|row| ids.entity(row)), page.slot(to.start));
                 for (component, source) in &blocks {

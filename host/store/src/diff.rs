@@ -34,12 +34,14 @@ enum Step {
 }
 
 impl Store {
-    /// Has each commit that alters this component, or its enabled bits, publish a [`Diff`].
-    pub fn report_changes(&self, component: &Binding) {
+    /// Has each commit publish a [`Diff`] for those of these components, and no others, whose values
+    /// or enabled bits it alters.
+    pub fn report_changes<'a>(&self, components: impl IntoIterator<Item = &'a Binding>) {
         let tables = &mut self.shared.state.write().tables;
-        [component.id, component.id.disabled()]
-            .into_iter()
-            .for_each(|id| tables[id.index()].is_reported = true);
+        tables.iter_mut().for_each(|table| table.is_reported = false);
+        for id in components.into_iter().flat_map(|component| [component.id, component.id.disabled()]) {
+            tables[id.index()].is_reported = true;
+        }
     }
 }
 

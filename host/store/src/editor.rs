@@ -15,6 +15,9 @@ use crate::table::Role;
 
 type RowChange<'a> = (Entity, Slot, Option<&'a [u8]>);
 
+/// The most bytes for each row that a newcomer may add to a page, in columns that the page lacks.
+const MAX_STRANGE_WIDTH: usize = 256;
+
 pub(crate) struct Editor<'a> {
     pub state: &'a mut State,
     pub stamp: Stamp,
@@ -151,7 +154,7 @@ impl Editor<'_> {
 
     /// Tells a component's watchers about rows that have just been written.
     #[inline]
-    fn mark(&mut self, key: CellKey, changed: Mask, flips: Mask) {
+    pub fn mark(&mut self, key: CellKey, changed: Mask, flips: Mask) {
         for index in 0..self.state.table(key.1).watches.len() {
             let (marks, present) = (self.state.table(key.1).watches[index], self.state.present_now(key));
             self.edit_marks((key.0, marks), |marks| marks.after(changed, flips, present));
@@ -167,11 +170,34 @@ impl Editor<'_> {
         }
     }
 
-    /// Takes between one and `wanted` consecutive free slots.
-    pub fn take_slots(&mut self, group: &Group, wanted: usize) -> (PageId, Range<usize>) {
+    /// Takes between one and `wanted` consecutive free slots, for entities with these components.
+    pub fn take_slots(
+        &mut self,
+        group: &Group,
+        wanted: usize,
+        components: impl Iterator<Item = ComponentId> + Clone,
+    ) -> (PageId, Range<usize>) {
+        if components.clone().map(|id| self.state.layout(id).width()).sum::<usize>() > MAX_STRANGE_WIDTH {
+            while let Some(slot) = self.state.pages.next_slot(group, wanted)
+                && self.would_balloon(slot, components.clone())
+            {
+                self.state.pages.close(slot.page());
+            }
+        }
         let (page, rows) = self.state.pages.take(group, wanted);
         self.label(page, group.sector);
         (page, rows)
+    }
+
+    /// One wide entity in a late slot would make room for a thousand, which no limit has foreseen.
+    fn would_balloon(&self, slot: Slot, components: impl Iterator<Item = ComponentId>) -> bool {
+        let (mut now, mut then) = (0, 0);
+        for id in components {
+            let rows = self.state.present_now((slot.page(), id)).last().map_or(0, |last| last + 1);
+            now += rows * self.state.layout(id).width();
+            then += rows.max(slot.row()) * self.state.layout(id).width();
+        }
+        then > 2 * now + slot.row() * MAX_STRANGE_WIDTH
     }
 
     /// Gives a page, with all on it, to a sector.
@@ -211,11 +237,12 @@ impl Editor<'_> {
         self.state.directory.remove(entity);
         self.state.pages.release(slot);
         self.state.entities -= 1;
+        self.state.accounts.count_despawn(entity);
     }
 
     /// Logs a despawn for the watchers that knew the entity to have their component.
     fn log_despawn(&mut self, entity: Entity, slot: Slot) {
-        let mut watches = std::mem::take(&mut self.state.spare_watches);
+        let mut watches = std::mem::take(&mut self.state.spare_tables);
         let state = &*self.state;
         let is_flipped = |marks| state.marks_now((slot.page(), marks)).flipped.has(slot.row());
         for id in state.components_on(slot.page()) {
@@ -232,7 +259,7 @@ impl Editor<'_> {
         for marks in watches.drain(..) {
             self.state.tables[marks.index()].watch_mut().into_iter().for_each(|watch| watch.pending = true);
         }
-        self.state.spare_watches = watches;
+        self.state.spare_tables = watches;
     }
 
     /// Empties one row of a cell, with no word to watchers or indexes.
@@ -249,15 +276,12 @@ impl Editor<'_> {
     pub fn relocate(&mut self, from: Slot, group: &Group) {
         let id = self.state.row(from, ComponentId::IDS, self.stamp.revision);
         let Some(entity) = id.map(|id| Entity(id.number(0))) else { return };
-        let (page, rows) = self.take_slots(group, 1);
+        let mut held = std::mem::take(&mut self.state.spare_tables);
+        held.extend(self.state.components_on(from.page()).iter().filter(|id| self.state.has(from, **id)));
+        let (page, rows) = self.take_slots(group, 1, held.iter().copied());
         let (to, mut buffer) = (page.slot(rows.start), std::mem::take(&mut self.state.spare_row));
         self.state.keep_departed((entity, self.stamp.revision), from, self.open);
-        // Within one page no cell is new, so the list stays as it is.
-        for index in 0..self.state.components_on(from.page()).len() {
-            let component = self.state.components_on(from.page())[index];
-            if !self.state.has(from, component) {
-                continue;
-            }
+        for component in held.drain(..) {
             if self.state.table(component).watch().is_some() {
                 let bits = self.state.marks_now((from.page(), component)).row(from.row());
                 self.edit_marks((page, component), |marks| marks.with_row(to.row(), bits));
@@ -267,7 +291,7 @@ impl Editor<'_> {
             }
             self.clear(from, component);
         }
-        self.state.spare_row = buffer;
+        (self.state.spare_row, self.state.spare_tables) = (buffer, held);
         self.state.directory.insert([entity].into_iter(), to);
         self.state.pages.release(from);
     }

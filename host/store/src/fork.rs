@@ -80,7 +80,7 @@ impl Transaction {
         let (snapshot, ours) = self.parts();
         ours.reads.absorb(&mut theirs.reads);
         theirs.doom.take().map_or(Ok(()), Err)?;
-        ours.make_room(theirs.writes.size(), snapshot.shared.transaction_limit)?;
+        ours.make_room(theirs.writes.size())?;
         for (key, counter) in &theirs.counters.drawn {
             let reached = ours.counters.draw(*key, 0, || counter.read);
             ours.counters.draw(*key, counter.value.saturating_sub(reached), || counter.read);

@@ -3,6 +3,7 @@
 //! Internal to Wardian. It knows nothing of modules, prefabs or events; `docs/architecture.md`
 //! has the map.
 
+mod accounts;
 mod batch;
 mod binding;
 mod block;
@@ -21,6 +22,7 @@ mod entity;
 mod entries;
 mod error;
 mod fork;
+mod growth;
 mod index;
 mod many;
 mod marks;
@@ -48,6 +50,7 @@ mod staged;
 mod state;
 mod store;
 mod stored;
+mod switch;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -60,6 +63,7 @@ mod workspace;
 mod write_back;
 mod writes;
 
+pub use accounts::{Account, Holdings};
 pub use batch::{Batch, BatchRows};
 pub use binding::Binding;
 pub use diff::Diff;
@@ -72,10 +76,11 @@ pub use priority::{Retry, TickGuard};
 pub use query::{Query, Term};
 pub use schema::{
     Case, Definition, DefinitionKind, Field, Invalid, MAX_DEPTH, MAX_FIELDS, MAX_KEY_SIZE, MAX_VALUE_SIZE,
-    NAME_RULE, Schema, SchemaError, Type, Value, View, excerpt, is_valid_name, member_key,
+    NAME_RULE, Schema, SchemaError, Type, Upgrade, Value, View, excerpt, is_valid_name, member_key,
 };
 pub use snapshot::Snapshot;
 pub use staged::Staged;
 pub use store::Store;
+pub use switch::{Converted, Rewrite};
 pub use transaction::{Savepoint, Transaction};
 pub use watcher::Watcher;

@@ -67,7 +67,7 @@ impl Transaction {
         out: &mut Vec<u8>,
     ) -> Result<(), Error> {
         self.admit(component)?;
-        let (view, rows, limit) = (&*component.view, entities.len(), self.snapshot.shared.transaction_limit);
+        let (view, rows, limit) = (&*component.view, entities.len(), self.parts().1.limit);
         let seen = &view.seen().layout;
         self.make_room(rows.saturating_mul(1 + seen.fixed_size + size_of::<PointRead>()))?;
         out.clear();

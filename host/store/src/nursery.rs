@@ -94,6 +94,11 @@ impl Nursery {
         )
     }
 
+    /// The index of the page, and the rows on it, of each spawn after `mark`.
+    pub fn rows_since(&self, mark: usize) -> impl Iterator<Item = (usize, std::ops::Range<usize>)> {
+        self.spawns[mark..].iter().map(|spawn| (spawn.page, spawn.first_row..spawn.first_row + spawn.count))
+    }
+
     pub fn page_id(index: usize) -> PageId {
         PageId(PageId::FIRST_UNBORN.0 + index as u32)
     }

@@ -15,7 +15,7 @@ use crate::schema::Key;
 use crate::sight::Sight;
 use crate::state::State;
 use crate::workspace::Workspace;
-use crate::{Entity, Error, IdStream, Savepoint, Sector, Snapshot, Transaction};
+use crate::{Account, Entity, Error, IdStream, Savepoint, Sector, Snapshot, Transaction};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Claim {
@@ -73,6 +73,45 @@ impl Transaction {
         let owners = owners(workspace.sight(&state, snapshot.at), &workspace.indexes, entity);
         workspace.spend(state.owning.len());
         Ok(owners.first().copied())
+    }
+
+    /// The index of the component through which an id is owned, living or not.
+    pub fn holder_of(&mut self, entity: Entity) -> Result<Option<usize>, Error> {
+        let (snapshot, workspace) = self.parts();
+        let state = snapshot.shared.state.read();
+        workspace.index_own_writes(&state, snapshot, &state.owning)?;
+        workspace.reads.note(Read::Owner(entity));
+        workspace.spend(state.owning.len());
+        let sight = workspace.sight(&state, snapshot.at);
+        let holds = |index: &&IndexId| !workspace.indexes.find(sight, **index, &only(entity)).is_empty();
+        Ok(state.owning.iter().find(holds).and_then(|(component, _)| state.table(*component).index()))
+    }
+
+    /// The same, as it was when the transaction began.
+    pub fn former_holder_of(&mut self, entity: Entity) -> Option<usize> {
+        let (snapshot, workspace) = self.parts();
+        let state = snapshot.shared.state.read();
+        workspace.reads.note(Read::Owner(entity));
+        workspace.spend(state.owning.len());
+        state.table(state.holders_of(entity, snapshot.at).next()?.1).index()
+    }
+
+    /// Whose stream an id is from.
+    pub fn spawner_of(&self, entity: Entity) -> Account {
+        self.snapshot.shared.state.read().accounts.spawner(entity)
+    }
+
+    /// The ids in the `owned-entity` fields of the rows that were written since a savepoint, unless
+    /// a row holds just what it did when the transaction began.
+    #[inline]
+    pub fn claimed_since(&mut self, since: Savepoint) -> Vec<Entity> {
+        let (snapshot, workspace) = self.parts();
+        let state = &*snapshot.shared.state.read();
+        if state.owning.is_empty() {
+            return Vec::new();
+        }
+        let claims = claims_since(workspace.sight(state, snapshot.at), workspace, since);
+        claims.into_iter().map(|claim| claim.owned).collect()
     }
 
     /// Refuses what was written since a savepoint if, as things stand, the commit would. Returns

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::entity::{ComponentId, PAGE_SLOTS, PageId, Sector, Slot};
 use crate::mask::Mask;
 
@@ -44,6 +46,10 @@ pub(crate) struct Pages {
     /// The pages that are neither full nor empty.
     pub with_room: BTreeMap<Group, BTreeSet<PageId>>,
     empty: BTreeSet<PageId>,
+    /// How many pages each sector has, if any.
+    in_sector: FxHashMap<Sector, usize>,
+    /// The sectors that this commit has given a first page, or taken the last from.
+    pub toggled_sectors: Vec<Sector>,
     /// The most that can be numbered.
     pub limit: usize,
     /// Compaction has found nothing to do, and no slot has changed hands since.
@@ -53,7 +59,16 @@ pub(crate) struct Pages {
 impl Default for Pages {
     fn default() -> Self {
         let (with_room, empty, limit) = (BTreeMap::new(), BTreeSet::new(), PageId::FIRST_UNBORN.index());
-        Self { all: vec![Page::default()], with_room, empty, limit, is_compact: true }
+        let (in_sector, toggled_sectors) = Default::default();
+        Self {
+            all: vec![Page::default()],
+            with_room,
+            empty,
+            in_sector,
+            toggled_sectors,
+            limit,
+            is_compact: true,
+        }
     }
 }
 
@@ -63,10 +78,35 @@ impl Pages {
         self.limit - self.all.len() + self.empty.len()
     }
 
+    pub fn is_in_use(&self, sector: Sector) -> bool {
+        self.in_sector.contains_key(&sector)
+    }
+
+    fn count_page(&mut self, sector: Sector, change: isize) {
+        let pages = self.in_sector.remove(&sector).unwrap_or(0);
+        match pages.saturating_add_signed(change) {
+            0 => self.toggled_sectors.push(sector),
+            now => {
+                self.in_sector.insert(sector, now);
+                self.toggled_sectors.extend((pages == 0).then_some(sector));
+            }
+        }
+    }
+
+    fn page_with_room(&self, group: &Group, wanted: usize) -> Option<PageId> {
+        self.with_room.get(group).or_else(|| self.mixed_pages_for(group, wanted))?.first().copied()
+    }
+
+    /// Where [`Pages::take`] would start, unless that is on a new page.
+    pub fn next_slot(&self, group: &Group, wanted: usize) -> Option<Slot> {
+        let id = self.page_with_room(group, wanted)?;
+        Some(id.slot(self.all[id.index()].first_free_row()?))
+    }
+
     /// Takes between one and `wanted` consecutive slots: the lowest that are free for `group`.
     pub fn take(&mut self, group: &Group, wanted: usize) -> (PageId, Range<usize>) {
-        let with_room = self.with_room.get(group).or_else(|| self.mixed_pages_for(group, wanted));
-        let id = with_room.and_then(BTreeSet::first).copied().unwrap_or_else(|| {
+        let id = self.page_with_room(group, wanted).unwrap_or_else(|| {
+            self.count_page(group.sector, 1);
             let id = self.empty.pop_first().unwrap_or_else(|| {
                 self.all.push(Page { free: Mask::FULL, ..Page::default() });
                 PageId(self.all.len() as u32 - 1)
@@ -106,6 +146,7 @@ impl Pages {
         } else if page.living == 0 {
             self.close(slot.page());
             self.empty.insert(slot.page());
+            self.count_page(self.all[slot.page().index()].group.sector, -1);
         }
         self.is_compact = false;
     }
@@ -114,11 +155,30 @@ impl Pages {
     pub fn relabel(&mut self, id: PageId, sector: Sector) {
         if self.all[id.index()].group.sector != sector {
             self.close(id);
-            self.all[id.index()].group.sector = sector;
+            let former = std::mem::replace(&mut self.all[id.index()].group.sector, sector);
+            self.count_page(sector, 1);
+            self.count_page(former, -1);
             if self.all[id.index()].living < PAGE_SLOTS {
                 self.open(id);
             }
             self.is_compact = false;
+        }
+    }
+
+    /// Has the groups that name one component name another in its place.
+    pub fn rename(&mut self, from: ComponentId, to: ComponentId) {
+        let rename = |group: &mut Group| {
+            if group.shape.contains(&from) {
+                let mut shape: Vec<_> =
+                    group.shape.iter().map(|id| if *id == from { to } else { *id }).collect();
+                shape.sort_unstable();
+                group.shape = shape.into();
+            }
+        };
+        self.all.iter_mut().for_each(|page| rename(&mut page.group));
+        for (mut group, pages) in std::mem::take(&mut self.with_room) {
+            rename(&mut group);
+            self.with_room.insert(group, pages);
         }
     }
 

@@ -155,10 +155,17 @@ impl<'a> Retry<'a> {
             return Err(Error::Contention);
         }
         if self.failures >= PLAIN_ATTEMPTS {
-            self.ticket = self.shared.priority.acquire()?;
-            // A commit that got past the check must finish before this attempt's snapshot.
-            drop(self.shared.state.read());
+            self.insist()?;
         }
+        Ok(())
+    }
+
+    /// Takes priority at once.
+    pub fn insist(&mut self) -> Result<(), Error> {
+        self.release();
+        self.ticket = self.shared.priority.acquire()?;
+        // A commit that got past the check must finish before this attempt's snapshot.
+        drop(self.shared.state.read());
         Ok(())
     }
 

@@ -150,6 +150,11 @@ impl Query {
         self.terms.iter().any(|term| term.op.has_values() && term.binding.view.decodes())
     }
 
+    /// Whether it writes a component that can own entities.
+    pub fn writes_owners(&self) -> bool {
+        self.terms.iter().any(|term| term.op.writes() && term.binding.layout().owned_keying().is_some())
+    }
+
     pub(crate) fn check_watched(&self) -> Result<(), Error> {
         let Some(term) = self.terms.iter().find(|term| term.op.tracks() && term.marks.is_none()) else {
             return Ok(());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::accounts::Accounts;
 use crate::block::Block;
 use crate::cell::{Cell, Extent, Spares, Stamp};
 use crate::despawns::Despawns;
@@ -66,6 +67,9 @@ pub(crate) struct State {
     pub directory: Directory,
     pub despawns: Despawns,
     pub entities: usize,
+    pub accounts: Accounts,
+    /// The last switch of types. A transaction that began before it cannot commit.
+    pub barrier: Revision,
     /// How far each stream of ids or random numbers has got.
     pub counters: FxHashMap<u64, u64>,
     /// Where despawned and moved entities were, for the snapshots that have them there.
@@ -73,13 +77,15 @@ pub(crate) struct State {
     kept: Keepers,
     /// The cells that this commit has left with no row.
     emptied: Vec<CellKey>,
+    /// The cells that it has written, with the weight that each had.
+    pub touched: Vec<(CellKey, usize)>,
     /// What this commit has done to the tables that are reported.
     pub diffs: Vec<crate::Diff>,
     /// The owners and owned entities that this commit has followed, which no write of its own names.
     pub followed: usize,
     // Buffers, so that a commit allocates nothing per row.
     pub spare_row: Vec<u8>,
-    pub spare_watches: Vec<ComponentId>,
+    pub spare_tables: Vec<ComponentId>,
     spares: Spares,
     spare_keys: [Vec<Key>; 2],
     spare_toggles: Vec<Toggle>,
@@ -200,6 +206,8 @@ impl State {
         let (page, component) = key;
         let table = &mut self.tables[component.index()];
         table.revision = stamp.revision;
+        // Marks are their watcher's doing, and a module can have only so many watchers.
+        let is_billed = table.watch().is_none();
         if table.cells.len() <= page.index() {
             table.cells.resize_with(page.index() + 1, || None);
         }
@@ -211,6 +219,9 @@ impl State {
             }
             Box::default()
         });
+        if cell.revision != stamp.revision && is_billed {
+            self.touched.push((key, cell.block.weight(&table.schema.layout)));
+        }
         if let Some(keeper) = cell.preserve(&table.schema.layout, stamp, extent, &mut self.spares) {
             self.kept.of(keeper).cells.push(key);
         }

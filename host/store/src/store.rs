@@ -10,6 +10,7 @@ use crate::cell::Stamp;
 use crate::clock::Clock;
 use crate::editor::Editor;
 use crate::entity::{ComponentId, Revision};
+use crate::growth::Bills;
 use crate::pool::Pool;
 use crate::priority::{Priority, Retry, TickGuard};
 use crate::state::State;
@@ -82,6 +83,9 @@ impl Shared {
 
         let stamp = Stamp { revision: state.revision, newest_open: open.last().copied() };
         let result = change(&mut Editor { state, stamp, open });
+        if !state.touched.is_empty() {
+            state.settle_accounts(&Bills::default());
+        }
         state.collect(open);
         result
     }
@@ -116,24 +120,26 @@ impl Store {
         Self { shared: Arc::new(shared) }
     }
 
-    /// Adds a component type.
+    /// Adds a component type, whose [`Binding::index`] follows that of the last.
     pub fn register(&self, schema: Arc<Schema>) -> Binding {
-        self.add_component(schema, true)
+        self.add_component(schema, None, true)
+    }
+
+    /// Adds a component type with a given index. Of those that share one, only one may have values.
+    pub fn register_as(&self, schema: Arc<Schema>, index: usize) -> Binding {
+        self.add_component(schema, Some(index), true)
     }
 
     /// Adds a component type that does not count: an entity that is left with only such
     /// components is despawned.
     pub fn register_bookkeeping(&self, schema: Arc<Schema>) -> Binding {
-        self.add_component(schema, false)
+        self.add_component(schema, None, false)
     }
 
-    fn add_component(&self, schema: Arc<Schema>, substantial: bool) -> Binding {
+    fn add_component(&self, schema: Arc<Schema>, index: Option<usize>, substantial: bool) -> Binding {
         let (state, view) = (&mut *self.shared.state.write(), Arc::new(View::whole(schema.clone())));
-        let last = state.tables.iter().rev().find_map(|table| match table.role {
-            Role::Data { number, .. } => Some(number),
-            _ => None,
-        });
-        let number = last.map_or(0, |last| last + 1);
+        let next = || state.tables.iter().rev().find_map(Table::index).map_or(0, |last| last + 1);
+        let number = index.unwrap_or_else(next) as u32;
         let id = state.add_table(Table::new(schema, Role::Data { substantial, number, view: view.clone() }));
         state.add_table(Table::new(state.tag_schema(), Role::Disabled(id)));
         Binding { store: self.shared.ids.store, id, number, view }

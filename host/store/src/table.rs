@@ -17,7 +17,7 @@ pub(crate) enum Role {
     Data {
         /// Whether having it keeps an entity from being naked.
         substantial: bool,
-        /// How many were registered before it.
+        /// Its [`Binding::index`](crate::Binding::index).
         number: u32,
         view: Arc<View>,
     },
@@ -71,6 +71,10 @@ impl Table {
 
     pub fn is_data(&self) -> bool {
         matches!(self.role, Role::Data { .. })
+    }
+
+    pub fn index(&self) -> Option<usize> {
+        if let Role::Data { number, .. } = self.role { Some(number as usize) } else { None }
     }
 
     pub fn is_substantial(&self) -> bool {

@@ -41,7 +41,7 @@ pub struct Savepoint {
 impl Transaction {
     #[inline]
     pub(crate) fn new(snapshot: Snapshot, span: tracing::Span) -> Self {
-        Self { snapshot, workspace: Some(Workspace::take()), span }
+        Self { workspace: Some(Workspace::take(snapshot.shared.transaction_limit)), snapshot, span }
     }
 
     #[inline]
@@ -57,8 +57,18 @@ impl Transaction {
     /// Fails if buffering `more` bytes would pass the limit.
     #[inline]
     pub(crate) fn make_room(&mut self, more: usize) -> Result<(), Error> {
-        let (snapshot, workspace) = self.parts();
-        workspace.make_room(more, snapshot.shared.transaction_limit)
+        self.parts().1.make_room(more)
+    }
+
+    /// Gives it another limit than the store's, and returns the former.
+    pub fn set_limit(&mut self, limit: usize) -> usize {
+        std::mem::replace(&mut self.parts().1.limit, limit)
+    }
+
+    /// Swaps the failure of an operation that could not report one, which would fail the commit.
+    /// Whoever takes one out must roll back all that depended on that operation.
+    pub fn replace_doom(&mut self, doom: Option<Error>) -> Option<Error> {
+        std::mem::replace(&mut self.parts().1.doom, doom)
     }
 
     /// For operations that cannot fail: past the limit they find nothing, and the commit says why.
@@ -235,8 +245,8 @@ impl Transaction {
         component: ComponentId,
         value: Option<&[u8]>,
     ) -> Result<(), Error> {
-        let (len, (snapshot, workspace)) = (value.map_or(0, <[u8]>::len), self.parts());
-        workspace.make_room(len, snapshot.shared.transaction_limit)?;
+        let (len, workspace) = (value.map_or(0, <[u8]>::len), self.parts().1);
+        workspace.make_room(len)?;
         workspace.spend(len / BYTES_PER_STEP);
         workspace.writes.write_row(entity, slot, component, value);
         Ok(())
@@ -368,6 +378,7 @@ impl Transaction {
         workspace.nursery.roll_back(to.spawns);
         workspace.counters.roll_back(to.draws);
         workspace.indexes.roll_back(to.writes, to.spawns);
+        workspace.bills.roll_back(&to);
         workspace.let_go.truncate(to.let_go);
         workspace.advanced.truncate(to.advanced);
     }

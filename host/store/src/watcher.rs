@@ -18,19 +18,21 @@ pub struct Watcher(Arc<Watches>);
 
 struct Watches {
     shared: Arc<Shared>,
-    /// Each watched component, and the table of its marks.
-    tables: Vec<(ComponentId, ComponentId)>,
+    /// The index of each watched component, which outlasts a switch, and the table of its marks.
+    tables: Vec<(usize, ComponentId)>,
 }
 
 impl Store {
     /// Starts tracking some components. The watcher knows nothing yet, so all that exists is added.
     pub fn watch<'a>(&self, components: impl IntoIterator<Item = &'a Binding>) -> Result<Watcher, Error> {
-        let checked = components.into_iter().map(|binding| self.shared.check(binding).map(|()| binding.id));
+        let checked = components
+            .into_iter()
+            .map(|binding| self.shared.check(binding).map(|()| (binding.index(), binding.id)));
         let mut components = checked.collect::<Result<Vec<_>, _>>()?;
         components.sort_unstable();
         components.dedup();
         let tables = self.shared.edit(&mut self.shared.state.write(), None, &mut Vec::new(), |editor| {
-            components.into_iter().map(|of| (of, editor.start_watch(of))).collect()
+            components.into_iter().map(|(index, of)| (index, editor.start_watch(of))).collect()
         });
         Ok(Watcher(Arc::new(Watches { shared: self.shared.clone(), tables })))
     }
@@ -61,6 +63,11 @@ impl Watcher {
         snapshot
     }
 
+    /// The [`Binding::index`] of each component that it watches, in rising order.
+    pub fn components(&self) -> impl Iterator<Item = usize> {
+        self.0.tables.iter().map(|(index, _)| *index)
+    }
+
     /// False if there is sure to be nothing to report, so that its system need not run.
     pub fn has_changes(&self) -> bool {
         !self.is_idle_since(&self.0.shared.state.read(), Revision::MAX)
@@ -77,7 +84,7 @@ impl Watcher {
     }
 
     pub(crate) fn table_for(&self, component: &Binding) -> Option<ComponentId> {
-        let found = self.0.tables.iter().find(|(of, _)| *of == component.id);
+        let found = self.0.tables.iter().find(|(of, _)| *of == component.index());
         found.filter(|_| self.0.shared.check(component).is_ok()).map(|(_, marks)| *marks)
     }
 }
@@ -91,7 +98,8 @@ impl fmt::Debug for Watcher {
 impl Drop for Watches {
     fn drop(&mut self) {
         let state = &mut *self.shared.state.write();
-        for (of, marks) in &self.tables {
+        for (_, marks) in &self.tables {
+            let Some(of) = state.table(*marks).subject() else { continue };
             state.tables[of.index()].watches.retain(|watch| watch != marks);
             state.pages.all.iter_mut().for_each(|page| page.components.retain(|id| id != marks));
             state.tables[marks.index()] = Table::new(state.tag_schema(), Role::Vacant);

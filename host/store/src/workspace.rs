@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use crate::counters::Counters;
 use crate::entity::{ComponentId, Revision, Slot};
+use crate::growth::Bills;
 use crate::nursery::Nursery;
 use crate::own_entries::{IndexId, OwnIndexes};
 use crate::ownership::Claim;
@@ -22,6 +23,9 @@ pub(crate) struct Workspace {
     pub nursery: Nursery,
     pub counters: Counters,
     pub indexes: OwnIndexes,
+    pub bills: Bills,
+    /// The most bytes that it may hold.
+    pub limit: usize,
     /// What removed components owned, and the slots of their entities.
     pub let_go: Vec<(Slot, Claim)>,
     pub advanced: Vec<Watcher>,
@@ -51,13 +55,17 @@ fn too_much_work(limit: usize) -> Error {
 
 #[cold]
 pub(crate) fn past_limit(limit: usize) -> Error {
-    Error::Limit(format!("the transaction would buffer more than the limit of {limit} bytes; split the work"))
+    Error::Limit(format!(
+        "the transaction would buffer more than the limit of {limit} bytes (`transaction`); split the work"
+    ))
 }
 
 impl Workspace {
     #[inline]
-    pub fn take() -> Box<Self> {
-        SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default()
+    pub fn take(limit: usize) -> Box<Self> {
+        let mut workspace: Box<Self> = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        workspace.limit = limit;
+        workspace
     }
 
     pub fn put_back(mut self: Box<Self>, pool: &Pool) {
@@ -65,6 +73,7 @@ impl Workspace {
         self.timeline.clear();
         self.indexes.clear();
         self.advanced.clear();
+        self.bills.clear();
         self.let_go = Vec::new();
         self.doom = None;
         self.steps = 0;
@@ -83,7 +92,7 @@ impl Workspace {
     pub fn size(&self) -> usize {
         let logs = self.reads.size() + self.writes.size() + self.nursery.size() + self.counters.size();
         let lists = size_of_val(self.let_go.as_slice()) + size_of_val(self.advanced.as_slice());
-        logs + lists + self.indexes.size + self.timeline.size()
+        logs + lists + self.indexes.size + self.timeline.size() + self.bills.size()
     }
 
     #[inline]
@@ -104,7 +113,8 @@ impl Workspace {
 
     /// Fails if buffering `more` bytes would pass the limit, or too much work has been done.
     #[inline]
-    pub fn make_room(&self, more: usize, limit: usize) -> Result<(), Error> {
+    pub fn make_room(&self, more: usize) -> Result<(), Error> {
+        let limit = self.limit;
         if self.steps() > limit / LIMIT_PER_STEP {
             return Err(too_much_work(limit / LIMIT_PER_STEP));
         }
@@ -136,7 +146,7 @@ impl Workspace {
         indexes: &[IndexId],
     ) -> Result<(), Error> {
         // A mark also stops entries from being overwritten in place, which would go unnoticed.
-        let (mark, limit) = (self.writes.mark(), snapshot.shared.transaction_limit);
+        let (mark, limit) = (self.writes.mark(), self.limit);
         for index in indexes {
             let room = limit.saturating_sub(self.size());
             let sight = Sight { state, at: snapshot.at, own: Some((&self.writes, &self.nursery)) };

@@ -60,7 +60,7 @@ impl BatchRows {
             let bytes = block.size() + block.chunk_bytes(binding.layout(), written);
             size += bytes;
             workspace.spend(bytes / BYTES_PER_STEP + workspace.writes.count_in((piece.page, binding.id)));
-            workspace.make_room(size, shared.transaction_limit)?;
+            workspace.make_room(size)?;
             blocks.push((piece.page, block, written));
         }
         // Nothing is logged until every piece has succeeded.

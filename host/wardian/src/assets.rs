@@ -1,66 +1,46 @@
 //! The files that modules bring for the game to read.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
-use indexmap::IndexMap;
 use wardian_world::content::{Package, Policy};
 
-use crate::{ModuleReport, World};
+use crate::World;
 
 /// A file from a module's `assets/` folder. The host has not looked inside it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Asset<'a> {
+pub struct Asset {
     /// The module that it came with.
-    pub module: &'a str,
+    pub module: String,
     /// Its path within `assets/`, with `/` between the parts. No part is `.` or `..`.
-    pub path: &'a str,
+    pub path: String,
     /// Its contents.
-    pub bytes: &'a [u8],
+    pub bytes: Arc<[u8]>,
 }
 
-/// One module's assets, sorted by path.
-type Files = Vec<(String, Vec<u8>)>;
-
-/// The assets of the packages that were found, by origin.
-pub(crate) struct Found(HashMap<String, Files>);
-
-/// The assets of the modules that were loaded, by name and in load order.
-pub(crate) struct Assets(IndexMap<String, Files>);
-
-impl Assets {
-    /// Comes before the load, which may copy the packages and then drops them.
-    pub fn take(packages: &mut [Package], policy: &Policy) -> Found {
-        Found(
-            packages
-                .iter_mut()
-                .map(|package| (package.origin.clone(), package.take_assets(policy)))
-                .collect(),
-        )
-    }
-}
-
-impl Found {
-    pub fn of_loaded(mut self, modules: &[ModuleReport]) -> Assets {
-        let of_module = |module: &ModuleReport| {
-            let mut files = self.0.remove(&module.origin).unwrap_or_default();
-            files.sort_by(|a, b| a.0.cmp(&b.0));
-            (module.name.clone(), files)
-        };
-        Assets(modules.iter().map(of_module).collect())
+impl Asset {
+    /// Moves them out of a package, and sorts them by path.
+    pub(crate) fn take_all(package: &mut Package, policy: &Policy) -> Arc<[Self]> {
+        let mut files = package.take_assets(policy);
+        files.sort_by(|a, b| a.0.cmp(&b.0));
+        let module = &package.manifest.name;
+        files
+            .into_iter()
+            .map(|(path, bytes)| Self { module: module.clone(), path, bytes: bytes.into() })
+            .collect()
     }
 }
 
 impl World {
     /// Every asset, in the load order of the modules and then by path.
-    pub fn assets(&self) -> impl Iterator<Item = Asset<'_>> {
-        let modules = self.asset_store().0.iter();
-        modules.flat_map(|(module, files)| files.iter().map(|(path, bytes)| Asset { module, path, bytes }))
+    pub fn assets(&self) -> Vec<Asset> {
+        self.lineup().sources.values().flat_map(|source| source.assets.iter().cloned()).collect()
     }
 
     /// The bytes of a module's `assets/PATH`. Letter case matters in the path, but not in the module's name.
-    pub fn asset(&self, module: &str, path: &str) -> Option<&[u8]> {
-        let files = self.asset_store().0.get(&module.to_ascii_lowercase())?;
-        files.binary_search_by(|(other, _)| other.as_str().cmp(path)).ok().map(|at| &files[at].1[..])
+    pub fn asset(&self, module: &str, path: &str) -> Option<Arc<[u8]>> {
+        let lineup = self.lineup();
+        let assets = &lineup.sources.get(&module.to_ascii_lowercase())?.assets;
+        assets.binary_search_by(|asset| asset.path.as_str().cmp(path)).ok().map(|at| assets[at].bytes.clone())
     }
 }

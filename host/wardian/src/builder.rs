@@ -1,16 +1,13 @@
 //! Choosing the modules and settings of a host.
 
-use std::cell::LazyCell;
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use wardian_sandbox::{Sandbox, Settings};
-use wardian_world::content::Reader;
-use wardian_world::{Code, Loader};
+use wardian_sandbox::Settings;
+use wardian_world::Loader;
 
-use crate::assets::Assets;
-use crate::native::Native;
+use crate::lineup::Lineup;
+use crate::sources::{Offer, Setup, candidates};
 use crate::types::Types;
 use crate::{Check, Host, Limits, LoadError, Module, Policy, Problem, Totals, World};
 
@@ -19,15 +16,8 @@ use crate::{Check, Host, Limits, LoadError, Module, Policy, Problem, Totals, Wor
 #[must_use]
 pub struct Builder {
     native: Vec<Module>,
-    paths: Vec<PathBuf>,
-    files: Vec<(String, Vec<u8>)>,
-    limits: Limits,
-    totals: Totals,
-    policy: Policy,
-    seed: u64,
-    threads: usize,
-    ignore_missing: bool,
-    keep_going: bool,
+    offer: Offer,
+    loader: Loader,
     cross_platform: bool,
     cache: Option<PathBuf>,
 }
@@ -41,51 +31,58 @@ impl Builder {
 
     /// Loads a `.wasm` file, a module's folder, or a folder of those.
     pub fn load(mut self, path: impl Into<PathBuf>) -> Self {
-        self.paths.push(path.into());
+        self.offer.paths.push(path.into());
         self
     }
 
     /// Loads the bytes of a `.wasm` file. `origin` is what messages call it.
     pub fn load_bytes(mut self, origin: impl Into<String>, wasm: impl Into<Vec<u8>>) -> Self {
-        self.files.push((origin.into(), wasm.into()));
+        self.offer.files.push((origin.into(), wasm.into()));
         self
     }
 
     /// Keys the modules' random numbers. The default is 0.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.loader.seed = seed;
+        self
     }
 
     /// Runs ticks on so many threads, with the one that calls `tick`. The default is 1, and the most 256.
     /// No result depends on it.
-    pub fn threads(self, threads: usize) -> Self {
-        Self { threads: threads.min(256), ..self }
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.loader.threads = threads.min(256);
+        self
     }
 
     /// Sets the budgets of the sandboxed modules.
-    pub fn limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.loader.limits = limits;
+        self
     }
 
     /// Sets the budgets of all of them together.
-    pub fn totals(self, totals: Totals) -> Self {
-        Self { totals, ..self }
+    pub fn totals(mut self, totals: Totals) -> Self {
+        self.loader.totals = totals;
+        self
     }
 
     /// Sets what the operator decides. Its limits are laid over [`Builder::limits`] and [`Builder::totals`].
-    pub fn policy(self, policy: Policy) -> Self {
-        Self { policy, ..self }
+    pub fn policy(mut self, policy: Policy) -> Self {
+        self.loader.policy = policy;
+        self
     }
 
     /// Makes an absent dependency a warning, and leaves out the prefabs that need it.
-    pub fn ignore_missing(self, ignore_missing: bool) -> Self {
-        Self { ignore_missing, ..self }
+    pub fn ignore_missing(mut self, ignore_missing: bool) -> Self {
+        self.loader.ignore_missing = ignore_missing;
+        self
     }
 
     /// Starts without the modules that fail to load, and those that need them. Their errors are
     /// in [`Host::problems`].
-    pub fn keep_going(self, keep_going: bool) -> Self {
-        Self { keep_going, ..self }
+    pub fn keep_going(mut self, keep_going: bool) -> Self {
+        self.loader.keep_going = keep_going;
+        self
     }
 
     /// Gives the NaNs that sandboxed modules compute the same bits on every processor, which games
@@ -100,72 +97,43 @@ impl Builder {
         Self { cache: Some(dir.into()), ..self }
     }
 
+    /// Tries each run of a sandboxed module on a fresh instance first, and names in [`ModuleReport::impure`]
+    /// a module that then does something else. Ticks take several times as long, and no result changes.
+    ///
+    /// [`ModuleReport::impure`]: crate::ModuleReport::impure
+    pub fn check_purity(mut self, check_purity: bool) -> Self {
+        self.loader.check_purity = check_purity;
+        self
+    }
+
     /// Loads the modules, and runs their `init` systems.
     pub fn build(self) -> Result<Host, LoadError> {
-        let keep_going = self.keep_going;
-        let Check { world, problems } = self.check();
-        if !keep_going && problems.iter().any(Problem::is_error) {
-            return Err(problems.into());
+        let lineup = self.lineup();
+        if !lineup.setup.loader.keep_going && lineup.problems.iter().any(Problem::is_error) {
+            return Err(lineup.problems.into());
         }
-        world.runtime().init();
-        Ok(Host { world, problems, frames: Default::default() })
+        lineup.runtime.init();
+        let world = World::new(lineup);
+        Ok(Host { lineup: world.lineup(), world, frames: Default::default() })
     }
 
     /// Loads the modules only to say what they hold and what is wrong with them. No system runs.
     pub fn check(self) -> Check {
-        let Self {
-            native: linked,
-            paths,
-            files,
-            limits,
-            totals,
-            policy,
-            seed,
-            threads,
-            ignore_missing,
-            keep_going,
-            cross_platform,
-            cache,
-        } = self;
-        let mut problems = Vec::new();
-        let reader = Reader::new(&policy, &limits);
-        let mut packages = reader.discover(&paths, &mut problems);
-        packages.extend(files.iter().filter_map(|(origin, wasm)| reader.wasm(origin, wasm, &mut problems)));
+        Check(Arc::new(self.lineup()))
+    }
 
-        let (mut native, mut types) = (HashMap::new(), Types::default());
-        for (number, mut module) in (1..).zip(linked) {
-            let origin = format!("<native module {number}>");
-            let Some(mut package) = reader.files(&origin, module.take_files(), &mut problems) else {
-                continue;
-            };
-            package.is_trusted = true;
-            let name = &package.manifest.name;
-            if let Err(why) = types.claim(name, &module) {
-                problems.push(Problem::error(&origin, why).in_module(name));
-                continue;
-            }
-            native.insert(origin, Arc::new(Native(module)) as Arc<dyn Code>);
-            packages.push(package);
-        }
-
-        let settings =
-            Settings { canonical_nans: cross_platform, cache, idle_memory: policy.totals(&totals).memory };
-        let sandbox = LazyCell::new(|| Sandbox::new(settings));
-        let compile = &|wasm: &[u8]| Ok(Arc::new(sandbox.as_ref()?.compile(wasm, &limits)?) as Arc<dyn Code>);
-        let assets = Assets::take(&mut packages, &policy);
-        let loader = Loader {
-            compile,
-            native,
-            limits: limits.clone(),
-            totals,
-            policy,
-            seed,
-            threads,
-            ignore_missing,
-            keep_going,
-        };
-        let runtime = loader.load(packages, &mut problems);
-        let assets = assets.of_loaded(&runtime.modules());
-        Check { world: World::new(runtime, types, assets), problems }
+    fn lineup(self) -> Lineup {
+        let Self { native, offer, loader, cross_platform, cache } = self;
+        let idle_memory = loader.policy.totals(&loader.totals).memory;
+        let setup = Setup::new(loader, Settings { canonical_nans: cross_platform, cache, idle_memory });
+        let (mut problems, mut types) = (Vec::new(), Types::default());
+        let mut sources = setup.read(&offer, &mut problems);
+        sources.extend(
+            (1..)
+                .zip(native)
+                .filter_map(|(number, module)| setup.link_in(number, module, &mut types, &mut problems)),
+        );
+        let runtime = setup.loader.load(candidates(&sources), &mut problems);
+        Lineup::new(runtime, types, sources, problems, Arc::new(setup))
     }
 }

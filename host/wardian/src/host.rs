@@ -6,6 +6,7 @@ use std::sync::Arc;
 use wardian_world::{Code, Context};
 
 use crate::error::refusal;
+use crate::lineup::Lineup;
 use crate::native::Native;
 use crate::pace::Frames;
 use crate::{
@@ -15,7 +16,8 @@ use crate::{
 /// The loaded modules, and the schedule that runs them.
 pub struct Host {
     pub(crate) world: World,
-    pub(crate) problems: Vec<Problem>,
+    /// The world's, which only the host replaces.
+    pub(crate) lineup: Arc<Lineup>,
     pub(crate) frames: Frames,
 }
 
@@ -41,7 +43,7 @@ impl Host {
     }
 
     pub(crate) fn step(&mut self, dt: f32, context: Context) -> TickReport {
-        self.world.runtime().tick(if dt.is_finite() { dt.max(0.0) } else { 0.0 }, context)
+        self.lineup.runtime.tick(if dt.is_finite() { dt.max(0.0) } else { 0.0 }, context)
     }
 
     /// The frames a second: by the clock within [`run`](Self::run), and otherwise by the `dt` of each tick.
@@ -51,7 +53,7 @@ impl Host {
 
     /// The systems in the order in which they run, with their times.
     pub fn systems(&self) -> Vec<SystemReport> {
-        self.world.runtime().systems()
+        self.lineup.runtime.systems()
     }
 
     /// The system called `module:name`, unless it has been replaced.
@@ -61,7 +63,7 @@ impl Host {
 
     /// Switches the system or group called `module:name` on or off.
     pub fn switch(&mut self, name: &str, on: bool) -> Result<()> {
-        self.world.runtime().switch(name, on).map_err(refusal)
+        self.lineup.runtime.switch(name, on).map_err(refusal)
     }
 
     /// Adds native systems and groups, all or none, under the name of a loaded module. They can use any
@@ -74,19 +76,19 @@ impl Host {
         } else if declared.systems.iter().any(|system| system.stage == "init") {
             return Err(Error::new("the `init` stage is over, so a system in it would never run"));
         }
-        let types = added.types().iter().map(|ty| self.world.bind(*ty).cloned()).collect::<Result<_>>()?;
+        let types = added.types().iter().map(|ty| self.lineup.bind(*ty).cloned()).collect::<Result<_>>()?;
         let code: Arc<dyn Code> = Arc::new(Native(added));
-        self.world.runtime().add_systems(module, &code, types, &declared.systems).map_err(refusal)
+        self.lineup.runtime.add_systems(module, &code, types, &declared.systems).map_err(refusal)
     }
 
     /// Removes the system, or the empty group, called `module:name`. One that it replaced runs again.
     pub fn remove_system(&mut self, name: &str) -> Result<()> {
-        self.world.runtime().remove_system(name).map_err(refusal)
+        self.lineup.runtime.remove_system(name).map_err(refusal)
     }
 
     /// The faults and log lines that the next tick would report, such as those of the `init` stage.
     pub fn take_report(&mut self) -> TickReport {
-        self.world.runtime().take_report()
+        self.lineup.runtime.take_report()
     }
 
     /// The entities.
@@ -96,11 +98,11 @@ impl Host {
 
     /// The modules in load order, with what each has used.
     pub fn modules(&self) -> Vec<ModuleReport> {
-        self.world.runtime().modules()
+        self.lineup.runtime.modules()
     }
 
-    /// The warnings of the load, and with [`Builder::keep_going`] its errors.
+    /// The warnings of the latest load or reload, and with [`Builder::keep_going`] the first load's errors.
     pub fn problems(&self) -> &[Problem] {
-        &self.problems
+        &self.lineup.problems
     }
 }

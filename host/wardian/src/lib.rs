@@ -47,13 +47,16 @@ mod builder;
 mod check;
 mod error;
 mod host;
+mod lineup;
 mod native;
 mod open;
 mod pace;
 mod query;
 mod reads;
+mod reload;
 mod scene;
 mod snapshot;
+mod sources;
 mod subscription;
 mod transaction;
 mod types;
@@ -65,6 +68,7 @@ pub use check::Check;
 pub use host::Host;
 pub use pace::{Clock, FrameRate, RealClock, Step};
 pub use query::Rows;
+pub use reload::{Prepared, Reload};
 pub use scene::{Progress, SectorChange};
 pub use snapshot::{Cursor, Snapshot};
 pub use subscription::{Committed, Subscription};
@@ -76,6 +80,7 @@ pub use wardian_sdk::{
 };
 pub use wardian_world::content::{Access, Excerpt, Grant, LoadError, Policy, Problem, Rules, Severity};
 pub use wardian_world::{
-    Fault, Limits, LogLine, ModuleReport, SystemReport, TickReport, Totals, Unit, Usage,
+    Fault, Headroom, Limits, LogLine, ModuleReport, ModuleState, Plan, SystemReport, TickReport, Totals,
+    Unit, Usage,
 };
 pub use world::World;

@@ -39,13 +39,9 @@ impl Code for Native {
         contain(call, |run| self.0.run_listener(run, listener, changes))
     }
 
-    fn migrate(&self, migration: u32, rows: &[u8], _: u64) -> Returned<Vec<u8>> {
+    fn migrate(&self, migration: u32, rows: &[u8], _: &mut u64) -> Returned<Vec<u8>> {
         catch_unwind(AssertUnwindSafe(|| self.0.migrate(migration, rows)))
             .map_err(|panic| Trap::new(message(&*panic)))
-    }
-
-    fn is_trusted(&self) -> bool {
-        true
     }
 }
 

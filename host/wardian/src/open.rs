@@ -2,10 +2,13 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 
-use wardian_world::{Attempt, ComponentType};
+use wardian_world::{Attempt, ComponentType, Runtime};
 
 use crate::error::refusal;
+use crate::lineup::Lineup;
 use crate::{Error, ErrorKind, Result, Target, World, native};
 
 thread_local! {
@@ -18,8 +21,10 @@ type Loan = (Target, usize);
 
 #[derive(Default)]
 pub(crate) struct Open {
-    /// The address of its world's runtime, which its handles keep alive.
-    runtime: Cell<usize>,
+    /// The identity of its world, which its handles keep alive.
+    world: Cell<usize>,
+    /// Its handles keep this alive too. Kept for the next transaction, it spares that a lock.
+    lineup: RefCell<Weak<Lineup>>,
     work: RefCell<Work>,
     handles: Cell<usize>,
     /// Why it can no longer commit.
@@ -62,23 +67,44 @@ pub(crate) enum Reach<'a> {
 impl Open {
     /// Adds a handle to this thread's transaction on `world`, which it starts if there is none.
     #[inline]
-    pub fn join(world: &World) -> Result<Rc<Self>> {
+    pub fn join(world: &World) -> Result<(Rc<Self>, Arc<Lineup>)> {
         if native::is_running() {
             return Err(in_use(
                 "a system or handler is a transaction already; use its `Cx`, and not the `World`",
             ));
         }
-        let runtime = std::ptr::from_ref(world.runtime()).addr();
         let open = OPEN.with_borrow_mut(|all| {
-            let joined = all.iter().find(|open| open.handles.get() > 0 && open.runtime.get() == runtime);
+            let joined =
+                all.iter().find(|open| open.handles.get() > 0 && open.world.get() == world.identity());
             let found = joined.or_else(|| all.iter().find(|open| Rc::strong_count(open) == 1)).cloned();
             found.unwrap_or_else(|| all.push_mut(Rc::default()).clone())
         });
-        if open.handles.replace(open.handles.get() + 1) == 0 {
-            open.runtime.set(runtime);
-            open.work.borrow_mut().attempt = Some(world.runtime().begin());
-        }
-        Ok(open)
+        let is_first = open.handles.replace(open.handles.get() + 1) == 0;
+        let known = open
+            .lineup
+            .borrow()
+            .upgrade()
+            .filter(|lineup| Arc::as_ptr(&lineup.setup).addr() == world.identity());
+        let lineup = match known {
+            Some(lineup) if !is_first || open.begin(&lineup) => lineup,
+            _ => open.begin_anew(world),
+        };
+        open.world.set(world.identity());
+        Ok((open, lineup))
+    }
+
+    /// Returns whether the snapshot is sure to be from before any later lineup.
+    #[inline]
+    fn begin(&self, lineup: &Lineup) -> bool {
+        self.work.borrow_mut().attempt = Some(lineup.runtime.begin());
+        !lineup.is_superseded.load(Ordering::SeqCst)
+    }
+
+    #[cold]
+    fn begin_anew(&self, world: &World) -> Arc<Lineup> {
+        let (lineup, _) = world.with_lineup(|lineup| self.begin(lineup));
+        self.lineup.replace(Arc::downgrade(&lineup));
+        lineup
     }
 
     /// The transaction's state, unless a handle further up the stack holds what `reach` covers.
@@ -105,7 +131,7 @@ impl Open {
 
     /// Takes a handle away. The last one ends the transaction.
     #[inline]
-    pub fn leave(&self, world: &World) -> Result<()> {
+    pub fn leave(&self, runtime: &Runtime) -> Result<()> {
         if self.handles.replace(self.handles.get() - 1) > 1 {
             return Ok(());
         }
@@ -113,11 +139,9 @@ impl Open {
         work.lent.clear();
         // The attempt is large, so it goes straight to the runtime and is not copied on the way.
         match self.doom.take() {
-            None => {
-                work.attempt.take().map_or(Ok(()), |attempt| world.runtime().commit(attempt)).map_err(refusal)
-            }
+            None => work.attempt.take().map_or(Ok(()), |attempt| runtime.commit(attempt)).map_err(refusal),
             Some(why) => {
-                work.attempt.take().into_iter().for_each(|attempt| world.runtime().abandon(attempt));
+                work.attempt.take().into_iter().for_each(|attempt| runtime.abandon(attempt));
                 Err(why)
             }
         }

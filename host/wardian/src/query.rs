@@ -8,13 +8,14 @@ use wardian_sdk::{Filter, Terms};
 use wardian_store::{self as store, Term};
 
 use crate::error::refusal;
+use crate::lineup::Lineup;
 use crate::open::{Open, Reach};
-use crate::{Error, ErrorKind, Result, Sector, World};
+use crate::{Error, ErrorKind, Result, Sector};
 
 /// The rows of a query of a [`Snapshot`](crate::Snapshot) or a [`Transaction`](crate::Transaction).
 #[must_use = "a query does nothing until it is walked"]
 pub struct Rows<'a, T> {
-    world: &'a World,
+    lineup: &'a Lineup,
     source: Source<'a>,
     terms: TermList,
     sectors: Option<Vec<store::Sector>>,
@@ -29,10 +30,10 @@ pub(crate) enum Source<'a> {
 type WriteBack<'a> = &'a mut dyn FnMut(u32, &[u8]);
 
 impl<'a, T: Terms> Rows<'a, T> {
-    pub(crate) fn new(world: &'a World, source: Source<'a>) -> Self {
+    pub(crate) fn new(lineup: &'a Lineup, source: Source<'a>) -> Self {
         let mut terms = TermList::new();
         T::list(&mut terms);
-        Self { world, source, terms, sectors: None, _terms: PhantomData }
+        Self { lineup, source, terms, sectors: None, _terms: PhantomData }
     }
 
     /// Keeps the entities that pass a filter, such as `(With<Tame>, Without<Poisoned>)`.
@@ -73,10 +74,10 @@ impl<'a, T: Terms> Rows<'a, T> {
         let mut terms = Vec::new();
         for (index, (op, ty)) in self.terms.iter().enumerate() {
             let Some(ty) = ty else {
-                terms.push(Term::entity(&self.world.runtime().store));
+                terms.push(Term::entity(&self.lineup.runtime.store));
                 continue;
             };
-            let component = self.world.component(*ty)?;
+            let component = self.lineup.component(*ty)?;
             let refuse = |kind, why| {
                 Err(Error::of_kind(kind, format!("`{}`: {why}", component.binding().schema().name)))
             };

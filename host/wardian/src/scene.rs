@@ -49,7 +49,7 @@ impl Host {
         sector: Sector,
         budget: Option<Duration>,
     ) -> Result<SectorChange> {
-        let runtime = self.world.runtime();
+        let runtime = &self.lineup.runtime;
         let scene =
             runtime.prefabs.scenes.find(name).map_err(|why| Error::of_kind(ErrorKind::NoScene, why))?;
         let ticket = runtime.load_scene(scene.clone(), store::Sector(sector.0), budget);
@@ -59,19 +59,19 @@ impl Host {
     /// Despawns all that is in a sector, in one commit at the end of the next tick. It cancels the
     /// earlier loads into that sector that have not appeared by then.
     pub fn unload_sector(&mut self, sector: Sector) -> SectorChange {
-        SectorChange { ticket: self.world.runtime().unload_sector(store::Sector(sector.0)), scene: None }
+        SectorChange { ticket: self.lineup.runtime.unload_sector(store::Sector(sector.0)), scene: None }
     }
 
     /// Carries out the waiting loads and unloads now, whatever their budgets. No system runs.
     pub fn finish_sector_changes(&mut self) {
-        self.world.runtime().finish_sector_changes();
+        self.lineup.runtime.finish_sector_changes();
     }
 }
 
 impl World {
     /// The scenes' names, in the load order of their modules.
-    pub fn scenes(&self) -> impl Iterator<Item = &str> {
-        self.runtime().prefabs.scenes.iter().map(|scene| scene.name.as_str())
+    pub fn scenes(&self) -> Vec<String> {
+        self.lineup().runtime.prefabs.scenes.iter().map(|scene| scene.name.clone()).collect()
     }
 }
 

@@ -1,9 +1,12 @@
 //! Read-only views of the world, and cursors that give one of what has changed.
 
+use std::sync::Arc;
+
 use wardian_sdk::{Bundle, Terms};
 use wardian_store::{self as store, Watcher};
 
 use crate::error::refusal;
+use crate::lineup::Lineup;
 use crate::open::Reach;
 use crate::query::Source;
 use crate::reads::Inner;
@@ -12,7 +15,7 @@ use crate::{Result, Rows, World};
 /// The committed world at one moment. It is cheap to take, never changes, and holds up nobody.
 /// While it is kept, so is the old value of whatever is written.
 pub struct Snapshot {
-    world: World,
+    lineup: Arc<Lineup>,
     store: store::Snapshot,
     /// That of the cursor that it came from.
     watcher: Option<Watcher>,
@@ -27,16 +30,21 @@ pub struct Cursor {
 
 impl Snapshot {
     pub(crate) fn open(world: &World) -> Self {
-        Self { world: world.clone(), store: world.runtime().store.snapshot(), watcher: None }
+        let (lineup, store) = world.with_lineup(|lineup| lineup.runtime.store.snapshot());
+        Self { lineup, store, watcher: None }
     }
 
     /// The entities that have the components `T`, such as `(Entity, &Position)`.
     pub fn query<T: Terms>(&self) -> Rows<'_, T> {
-        Rows::new(&self.world, Source::Snapshot(&self.store, self.watcher.as_ref()))
+        Rows::new(&self.lineup, Source::Snapshot(&self.store, self.watcher.as_ref()))
     }
 
-    pub(crate) fn world(&self) -> &World {
-        &self.world
+    pub(crate) fn lineup(&self) -> &Lineup {
+        &self.lineup
+    }
+
+    pub(crate) fn reader(&self) -> Result<&Self> {
+        Ok(self)
     }
 
     pub(crate) fn with_store<T>(
@@ -52,20 +60,18 @@ impl Cursor {
     pub(crate) fn open<B: Bundle>(world: &World) -> Result<Self> {
         let mut types = Vec::new();
         B::list(&mut types);
-        let components = types.into_iter().map(|ty| Ok(world.component(ty)?.binding()));
-        let watcher =
-            world.runtime().store.watch(components.collect::<Result<Vec<_>>>()?).map_err(refusal)?;
-        Ok(Self { world: world.clone(), watcher })
+        let (_, watcher) = world.with_lineup(|lineup| {
+            let components = types.into_iter().map(|ty| Ok(lineup.component(ty)?.binding()));
+            lineup.runtime.store.watch(components.collect::<Result<Vec<_>>>()?).map_err(refusal)
+        });
+        Ok(Self { world: world.clone(), watcher: watcher? })
     }
 
     /// The world as it is now. In its queries, `Added`, `Changed`, `Removed` and `StateOf` are relative
     /// to the previous call; at the first, all that exists is added. It never conflicts, and never
     /// misses a change or reports one twice.
     pub fn advance(&mut self) -> Snapshot {
-        Snapshot {
-            world: self.world.clone(),
-            store: self.watcher.catch_up(),
-            watcher: Some(self.watcher.clone()),
-        }
+        let (lineup, store) = self.world.with_lineup(|_| self.watcher.catch_up());
+        Snapshot { lineup, store, watcher: Some(self.watcher.clone()) }
     }
 }

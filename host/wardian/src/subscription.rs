@@ -30,10 +30,9 @@ pub struct Committed<E> {
 impl World {
     /// Starts keeping the events of one type, until the subscription is dropped.
     pub fn subscribe<E: Event>(&self) -> Result<Subscription<E>> {
-        Ok(Subscription {
-            inner: self.runtime().subscribe(self.event::<E>()?).map_err(refusal)?,
-            _event: PhantomData,
-        })
+        let (_, inner) =
+            self.with_lineup(|lineup| lineup.runtime.subscribe(lineup.event::<E>()?).map_err(refusal));
+        Ok(Subscription { inner: inner?, _event: PhantomData })
     }
 }
 

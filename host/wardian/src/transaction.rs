@@ -2,14 +2,16 @@
 
 use std::ops::{Deref, DerefMut, Range};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use wardian_sdk::internal::{Data, TypeInfo, Visitor, encoded, from_row, put_row};
 use wardian_sdk::reflect::Type;
 use wardian_sdk::{Bundle, Component, Event, FieldOf, Resource, Sequence, Terms};
 use wardian_store::{self as store, Binding, IdStream};
-use wardian_world::{Attempt, ComponentType, Timing, absence};
+use wardian_world::{Attempt, ComponentType, Origin, Timing, absence};
 
 use crate::error::refusal;
+use crate::lineup::Lineup;
 use crate::open::{Open, Reach};
 use crate::query::Source;
 use crate::reads::Inner;
@@ -19,7 +21,7 @@ use crate::{Entity, Error, ErrorKind, Prefab, Reply, Result, Rows, Sector, Targe
 /// dropping it rolls it back.
 pub struct Transaction {
     open: Rc<Open>,
-    world: World,
+    lineup: Arc<Lineup>,
     has_left: bool,
 }
 
@@ -34,15 +36,20 @@ pub struct Mut<'a, T: Data> {
 impl Transaction {
     #[inline]
     pub(crate) fn begin(world: &World) -> Result<Self> {
-        Ok(Self { open: Open::join(world)?, world: world.clone(), has_left: false })
+        Open::join(world).map(|(open, lineup)| Self { open, lineup, has_left: false })
     }
 
     /// Makes the writes visible and releases the queued events, or fails with
     /// [`ErrorKind::Conflict`] if another commit has changed something that this one read.
     #[inline]
     pub fn commit(mut self) -> Result<()> {
+        self.leave()
+    }
+
+    #[inline]
+    pub(crate) fn leave(&mut self) -> Result<()> {
         self.has_left = true;
-        self.open.leave(&self.world)
+        self.open.leave(&self.lineup.runtime)
     }
 
     /// A component of an entity, to be changed.
@@ -58,7 +65,7 @@ impl Transaction {
 
     #[inline]
     fn lend<T: Data>(&mut self, target: Target) -> Result<Mut<'_, T>> {
-        let (runtime, component) = (self.world().runtime(), self.component::<T>()?);
+        let (runtime, component) = (&self.lineup.runtime, self.component::<T>()?);
         let entity = runtime.writable(target.to_bits()).map_err(refusal)?;
         let binding = component.unlocked().map_err(refusal)?;
         let mut work = self.open.work(Reach::Component(target, component))?;
@@ -113,7 +120,7 @@ impl Transaction {
         range: Range<usize>,
         items: &V,
     ) -> Result<()> {
-        let (runtime, component, target) = (self.world().runtime(), self.component::<T>()?, target.into());
+        let (runtime, component, target) = (&self.lineup.runtime, self.component::<T>()?, target.into());
         self.with_store(Reach::Component(target, component), |store, _| {
             runtime
                 .write_range(store, target.to_bits(), component, field.index(), range, &encoded(items))
@@ -123,7 +130,7 @@ impl Transaction {
 
     /// Gives an entity the value of a component, of any type, that another entity or a prefab has.
     pub fn copy(&mut self, from: impl Into<Target>, to: impl Into<Target>, ty: Type) -> Result<()> {
-        let (runtime, component) = (self.world().runtime(), self.world().reflected(ty)?);
+        let (runtime, component) = (&self.lineup.runtime, self.lineup.reflected(ty)?);
         let [from, to] = [from.into(), to.into()].map(Target::to_bits);
         self.with_store(Reach::Type(component), |store, row| {
             match runtime.get(store, from, component, row)? {
@@ -154,7 +161,7 @@ impl Transaction {
     /// Makes an instance of a prefab whose root has these components, in place of the prefab's or
     /// beside them. Fields that their types do not list keep the prefab's values.
     pub fn spawn_prefab_with(&mut self, prefab: Prefab, overrides: impl Bundle) -> Result<Entity> {
-        let (runtime, rows) = (self.world().runtime(), self.encode(&overrides)?);
+        let (runtime, rows) = (&self.lineup.runtime, self.encode(&overrides)?);
         let spawn = |attempt: &mut Attempt| {
             let root = runtime.spawn(attempt, store::Sector::default(), prefab.to_bits(), 1)?;
             rows.iter()
@@ -173,8 +180,7 @@ impl Transaction {
     ) -> Result<impl Iterator<Item = Entity> + use<>> {
         let mut work = self.open.work(Reach::Nothing)?;
         let (attempt, sector) = (work.attempt(), store::Sector(sector.0));
-        let first =
-            self.world().runtime().spawn(attempt, sector, prefab.to_bits(), count).map_err(refusal)?.0;
+        let first = self.lineup.runtime.spawn(attempt, sector, prefab.to_bits(), count).map_err(refusal)?.0;
         Ok((first..first + u64::from(count)).map(Entity::from_bits))
     }
 
@@ -207,7 +213,7 @@ impl Transaction {
 
     /// The entities that have the components `T`, such as `(&mut Position, &Velocity)`.
     pub fn query<T: Terms>(&mut self) -> Rows<'_, T> {
-        Rows::new(&self.world, Source::Transaction(&self.open))
+        Rows::new(&self.lineup, Source::Transaction(&self.open))
     }
 
     /// Queues an event. If this transaction commits, a tick delivers it when its next stage ends.
@@ -241,11 +247,11 @@ impl Transaction {
     }
 
     fn start_timer<E: Event>(&mut self, timing: Timing, target: Target, value: &E) -> Result<Timer> {
-        let (runtime, event) = (self.world().runtime(), self.world().event::<E>()?);
+        let (runtime, event) = (&self.lineup.runtime, self.lineup.event::<E>()?);
         self.with_row(Reach::Nothing, value, |attempt, row| {
             let id = attempt.store.reserve(IdStream::HOST, 1)?.0;
             runtime
-                .start_timer(attempt, None, (id, timing), target.to_bits(), event, row)
+                .start_timer(attempt, Origin::default(), (id, timing), target.to_bits(), event, row)
                 .map(|()| Timer::from_bits(id))
         })
     }
@@ -254,7 +260,7 @@ impl Transaction {
     pub fn cancel(&mut self, timer: Timer) -> Result<()> {
         let mut work = self.open.work(Reach::Nothing)?;
         let attempt = work.attempt();
-        self.world().runtime().cancel_timer(attempt, None, timer.to_bits()).map_err(refusal)
+        self.lineup.runtime.cancel_timer(attempt, Origin::default(), timer.to_bits()).map_err(refusal)
     }
 
     /// Runs an event's handlers inside this transaction, and returns the event as they left it.
@@ -263,17 +269,22 @@ impl Transaction {
     }
 
     #[inline]
-    pub(crate) fn world(&self) -> &World {
-        &self.world
+    pub(crate) fn lineup(&self) -> &Lineup {
+        &self.lineup
+    }
+
+    #[inline]
+    pub(crate) fn reader(&self) -> Result<&Self> {
+        Ok(self)
     }
 
     #[inline]
     fn component<T: Data>(&self) -> Result<&ComponentType> {
-        self.world().component(TypeInfo::of::<T>())
+        self.lineup.component(TypeInfo::of::<T>())
     }
 
     fn entity(&self, target: Target) -> Result<store::Entity> {
-        self.world().runtime().writable(target.to_bits()).map_err(refusal)
+        self.lineup.runtime.writable(target.to_bits()).map_err(refusal)
     }
 
     #[inline]
@@ -312,7 +323,7 @@ impl Transaction {
     }
 
     fn encode(&self, components: &impl Bundle) -> Result<Vec<(&ComponentType, Vec<u8>)>> {
-        let mut encoder = Encoder { world: self.world(), rows: Vec::new() };
+        let mut encoder = Encoder { lineup: &self.lineup, rows: Vec::new() };
         components.each(&mut encoder);
         encoder.rows.into_iter().collect()
     }
@@ -330,14 +341,14 @@ impl Transaction {
     }
 
     pub(crate) fn send_from<E: Event>(&mut self, target: Target, value: &E) -> Result<()> {
-        let (runtime, event) = (self.world.runtime(), self.world.event::<E>()?);
+        let (runtime, event) = (&self.lineup.runtime, self.lineup.event::<E>()?);
         self.with_row(Reach::Nothing, value, |attempt, row| {
-            runtime.send(attempt, None, target.to_bits(), event, row)
+            runtime.send(attempt, Origin::default(), target.to_bits(), event, row)
         })
     }
 
     pub(crate) fn send_now_from<E: Event>(&mut self, target: Target, value: &E) -> Result<Reply<E>> {
-        let (runtime, event) = (self.world.runtime(), self.world.event::<E>()?);
+        let (runtime, event) = (&self.lineup.runtime, self.lineup.event::<E>()?);
         let send = |attempt: &mut _, row: &_| runtime.send_now(attempt, target.to_bits(), event, row);
         self.with_row(Reach::Anything, value, send).map(Into::into)
     }
@@ -349,7 +360,7 @@ impl Drop for Transaction {
         if !self.has_left {
             let why = "a transaction that had joined this one was rolled back, so all of it was";
             self.open.doom(Error::of_kind(ErrorKind::RolledBack, why));
-            let _ = self.open.leave(&self.world);
+            let _ = self.leave();
         }
     }
 }
@@ -361,14 +372,14 @@ impl Transaction {
         target: Target,
         component: &'a ComponentType,
     ) -> Result<(store::Entity, &'a Binding)> {
-        let entity = self.world.runtime().writable(target.to_bits()).map_err(refusal)?;
+        let entity = self.lineup.runtime.writable(target.to_bits()).map_err(refusal)?;
         Ok((entity, component.writable().map_err(refusal)?))
     }
 
     #[inline]
     fn put(&self, target: Target, component: &ComponentType, value: &impl Data) -> Result<()> {
         self.with_row(Reach::Component(target, component), value, |attempt, row| {
-            self.world.runtime().set(&mut attempt.store, target.to_bits(), component, row)
+            self.lineup.runtime.set(&mut attempt.store, target.to_bits(), component, row)
         })
     }
 
@@ -388,7 +399,7 @@ impl Transaction {
 }
 
 struct Encoder<'a> {
-    world: &'a World,
+    lineup: &'a Lineup,
     rows: Vec<Result<(&'a ComponentType, Vec<u8>)>>,
 }
 
@@ -396,7 +407,7 @@ impl Visitor for Encoder<'_> {
     fn visit<T: Component>(&mut self, value: &T) {
         let mut row = Vec::new();
         put_row(value, &mut row);
-        self.rows.push(self.world.component(TypeInfo::of::<T>()).map(|component| (component, row)));
+        self.rows.push(self.lineup.component(TypeInfo::of::<T>()).map(|component| (component, row)));
     }
 }
 
@@ -418,7 +429,7 @@ impl<T: Data> Drop for Mut<'_, T> {
     /// A value that cannot be stored, such as one that has grown too large, fails the commit.
     #[inline]
     fn drop(&mut self) {
-        let Self { transaction: Transaction { open, world, .. }, target, component, ref value } = *self;
+        let Self { transaction: Transaction { open, lineup, .. }, target, component, ref value } = *self;
         let returned = open.work(Reach::Nothing).and_then(|mut work| {
             let (attempt, row, lent) = work.parts();
             let loan = (target, component.binding().index());
@@ -427,7 +438,7 @@ impl<T: Data> Drop for Mut<'_, T> {
             }
             row.clear();
             put_row(value, row);
-            world.runtime().set(&mut attempt.store, target.to_bits(), component, row).map_err(refusal)
+            lineup.runtime.set(&mut attempt.store, target.to_bits(), component, row).map_err(refusal)
         });
         if let Err(why) = returned {
             open.doom(why);

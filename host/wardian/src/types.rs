@@ -25,6 +25,11 @@ pub(crate) struct Types {
 }
 
 impl Types {
+    /// The same with nothing bound, for another lineup.
+    pub fn afresh(&self) -> Self {
+        Self { owners: self.owners.clone(), ..Self::default() }
+    }
+
     /// Notes a native module's own types.
     pub fn claim(&mut self, name: &str, module: &Module) -> Result<(), String> {
         let taken = |(id, ty)| Some((ty, self.owners.get(&id).filter(|owner| *owner != name)?));

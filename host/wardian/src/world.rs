@@ -1,18 +1,17 @@
 //! The game's handle on the entities.
 
+use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use wardian_sdk::internal::TypeInfo;
+use parking_lot::RwLock;
 use wardian_sdk::reflect::{Schema, Type};
 use wardian_sdk::{Bundle, Component, Event, Resource};
-use wardian_world::{Bound, ComponentType, EventType, Runtime, content};
+use wardian_store::Store;
 
-use crate::assets::Assets;
 use crate::error::refusal;
-use crate::open::Reach;
-use crate::reads::Inner;
-use crate::types::Types;
-use crate::{Cursor, Entity, Error, ErrorKind, Prefab, Reply, Result, Sector, Snapshot, Target, Transaction};
+use crate::lineup::Lineup;
+use crate::{Cursor, Entity, ErrorKind, Prefab, Reply, Result, Sector, Snapshot, Target, Transaction};
 
 /// The entities and prefabs. Clones share them, and any thread may use one while ticks run.
 ///
@@ -23,14 +22,35 @@ use crate::{Cursor, Entity, Error, ErrorKind, Prefab, Reply, Result, Sector, Sna
 pub struct World(Arc<Shared>);
 
 struct Shared {
-    runtime: Runtime,
-    types: Types,
-    assets: Assets,
+    store: Store,
+    /// The address of its lineups' setup.
+    identity: usize,
+    /// Write-locked while a reload switches the store's types.
+    current: RwLock<Arc<Lineup>>,
+}
+
+/// A transaction for reading once, which never conflicts.
+pub(crate) struct Reader(Transaction);
+
+impl Deref for Reader {
+    type Target = Transaction;
+
+    fn deref(&self) -> &Transaction {
+        &self.0
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        // A transaction that it has joined reports its own failure.
+        let _ = self.0.leave();
+    }
 }
 
 impl World {
-    pub(crate) fn new(runtime: Runtime, types: Types, assets: Assets) -> Self {
-        Self(Arc::new(Shared { runtime, types, assets }))
+    pub(crate) fn new(lineup: Lineup) -> Self {
+        let (store, identity) = (lineup.runtime.store.clone(), Arc::as_ptr(&lineup.setup).addr());
+        Self(Arc::new(Shared { store, identity, current: RwLock::new(Arc::new(lineup)) }))
     }
 
     /// Runs `work` as one serializable transaction. An error or a panic undoes it.
@@ -39,7 +59,7 @@ impl World {
     /// effect outside the world. Within another transaction it joins that one.
     #[inline]
     pub fn transact<T>(&self, mut work: impl FnMut(&mut Transaction) -> Result<T>) -> Result<T> {
-        let mut retry = self.runtime().store.retry();
+        let mut retry = self.0.store.retry();
         loop {
             let mut transaction = self.begin()?;
             let value = work(&mut transaction)?;
@@ -72,24 +92,24 @@ impl World {
 
     /// How many commits have lost a conflict over each component, the most contested first.
     pub fn conflicts(&self) -> Vec<(String, u64)> {
-        let mut conflicts = self.runtime().store.conflicts();
+        let mut conflicts = self.0.store.conflicts();
         conflicts.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
         conflicts
     }
 
     /// Every loaded type, in load order.
     pub fn types(&self) -> Vec<Type> {
-        self.runtime().types().into_iter().map(Type).collect()
+        self.lineup().runtime.types().into_iter().map(Type).collect()
     }
 
     /// The type called `module:Name`.
     pub fn find_type(&self, name: &str) -> Option<Type> {
-        self.runtime().find_type(name).map(Type)
+        self.lineup().runtime.find_type(name).map(Type)
     }
 
     /// A type's name, fields and attributes.
     pub fn schema(&self, ty: Type) -> Result<Schema> {
-        Ok(Schema(wardian_world::declaration_of(self.by_handle(ty)?.owner())))
+        Ok(Schema(wardian_world::declaration_of(self.lineup().by_handle(ty)?.owner())))
     }
 
     /// See [`Transaction::set`].
@@ -159,97 +179,66 @@ impl World {
         self.transact(|tx| Ok(operation(tx)))?
     }
 
-    /// Only for reading, which never conflicts and so runs once.
-    pub(crate) fn with_store<T>(
-        &self,
-        reach: Reach,
-        operation: impl FnOnce(&mut wardian_store::Transaction, &mut Vec<u8>) -> Inner<T>,
-    ) -> Result<T> {
-        let transaction = self.begin()?;
-        let result = transaction.with_store(reach, operation);
-        transaction.commit().and(result)
+    pub(crate) fn reader(&self) -> Result<Reader> {
+        self.begin().map(Reader)
     }
 
     /// The prefab called `module:name`, or by a bare name that only one has.
     pub fn prefab(&self, name: &str) -> Result<Prefab> {
-        self.find_prefab(name).map(|prefab| Prefab::from_bits(prefab.id))
+        self.lineup().find_prefab(name).map(|prefab| Prefab::from_bits(prefab.id))
     }
 
     /// A loaded prefab's name.
-    pub fn prefab_name(&self, prefab: Prefab) -> Option<&str> {
-        Some(&self.runtime().prefabs.get(prefab.to_bits())?.name)
+    pub fn prefab_name(&self, prefab: Prefab) -> Option<String> {
+        Some(self.lineup().runtime.prefabs.get(prefab.to_bits())?.name.clone())
     }
 
     /// The number of living entities.
     pub fn entity_count(&self) -> usize {
-        self.runtime().store.entity_count()
+        self.0.store.entity_count()
     }
 
     /// A hash of all that decides the world's future. It reads every row.
     pub fn hash(&self) -> u128 {
-        self.runtime().hash()
+        self.0.current.read().runtime.hash()
     }
 
     /// Each entity as `{ "id": …, "components": … }`, in the order in which queries give them.
     /// One outside sector 0 also has `sector`, and one that has disabled components has `disabled`.
     pub fn dump(&self) -> Vec<serde_json::Value> {
-        self.runtime().dump()
+        self.0.current.read().runtime.dump()
     }
 
     /// The resources that differ from their defaults, as an object by name.
     pub fn dump_resources(&self) -> serde_json::Value {
-        self.runtime().dump_resources().into()
+        self.lineup().runtime.dump_resources().into()
     }
 
-    pub(crate) fn find_prefab(&self, name: &str) -> Result<&content::Prefab> {
-        self.runtime().prefabs.find(name, None).map_err(|why| Error::of_kind(ErrorKind::NoPrefab, why))
-    }
-
-    #[inline]
-    pub(crate) fn runtime(&self) -> &Runtime {
-        &self.0.runtime
-    }
-
-    pub(crate) fn asset_store(&self) -> &Assets {
-        &self.0.assets
-    }
-
-    pub(crate) fn world(&self) -> &Self {
-        self
+    pub(crate) fn lineup(&self) -> Arc<Lineup> {
+        self.0.current.read().clone()
     }
 
     #[inline]
-    pub(crate) fn bind(&self, ty: TypeInfo) -> Result<&Bound> {
-        self.0.types.bind(self.runtime(), ty)
+    pub(crate) fn identity(&self) -> usize {
+        self.0.identity
     }
 
-    fn by_handle(&self, ty: Type) -> Result<&Bound> {
-        let foreign = || Error::of_kind(ErrorKind::WrongType, "the type is another world's");
-        self.runtime().by_handle(ty.0).ok_or_else(foreign)
+    /// The lineup, and what `open` makes of the store while it has that one's types.
+    pub(crate) fn with_lineup<T>(&self, open: impl FnOnce(&Lineup) -> T) -> (Arc<Lineup>, T) {
+        let current = self.0.current.read();
+        (current.clone(), open(&current))
     }
 
-    pub(crate) fn reflected(&self, ty: Type) -> Result<&ComponentType> {
-        match self.by_handle(ty)? {
-            Bound::Component(component) => Ok(component),
-            event => {
-                let message = format!("`{}` is an event, which no target has", event.owner().name);
-                Err(Error::of_kind(ErrorKind::WrongType, message))
-            }
-        }
-    }
-
-    #[inline]
-    pub(crate) fn component(&self, ty: TypeInfo) -> Result<&ComponentType> {
-        match self.bind(ty)? {
-            Bound::Component(component) => Ok(component),
-            Bound::Event(_) => unreachable!("a type binds only to one of its own kind"),
-        }
-    }
-
-    pub(crate) fn event<E: Event>(&self) -> Result<&EventType> {
-        match self.bind(TypeInfo::of::<E>())? {
-            Bound::Event(event) => Ok(event),
-            Bound::Component(_) => unreachable!("a type binds only to one of its own kind"),
-        }
+    /// Makes `next` the lineup if `switch` succeeds. Meanwhile no transaction or snapshot begins.
+    pub(crate) fn supersede<T, E>(
+        &self,
+        next: &Arc<Lineup>,
+        switch: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let mut current = self.0.current.write();
+        current.is_superseded.store(true, Ordering::SeqCst);
+        let switched = switch().inspect_err(|_| current.is_superseded.store(false, Ordering::SeqCst))?;
+        *current = next.clone();
+        Ok(switched)
     }
 }

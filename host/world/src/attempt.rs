@@ -1,17 +1,18 @@
 //! One try at a transaction, with all that it does outside the store.
 
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use wardian_store as store;
 
+use crate::conduct::Strike;
 use crate::cost;
 use crate::journal::Journal;
 use crate::lazy::Lazy;
+use crate::ledger::{Allowance, Purse, Spend, Tab};
 use crate::module::Function;
 use crate::outbox::Outbox;
 use crate::queue::Sender;
-use crate::strikes::Strikes;
+use crate::trail::Trail;
 use crate::{Error, Fault, Runtime, Trap};
 
 /// A transaction of the store, and the events that it releases if it commits.
@@ -19,26 +20,40 @@ pub struct Attempt {
     /// Its reads and writes.
     pub store: store::Transaction,
     pub(crate) outbox: Lazy<Outbox>,
-    pub(crate) journal: Lazy<Journal>,
+    pub(crate) extras: Lazy<Extras>,
     pub(crate) chain: Chain,
-    /// The time that the runs which have ended took, so that a sender is not billed for its handlers.
-    pub(crate) billed: Duration,
+    pub(crate) tab: Tab,
+    /// Whose doing its changes are.
+    pub(crate) trail: Trail,
     /// Whether it loads or unloads a sector, which listeners tell from spawning and despawning.
     pub(crate) with_sector: bool,
     /// Whether its course has depended on something that the commit does not validate.
     pub(crate) is_fragile: bool,
-    /// Whose system or queued event it is.
-    pub(crate) origin: Sender,
-    /// Against the handlers that have faulted in it.
-    pub(crate) strikes: Lazy<Strikes>,
+    /// Whether the runs in it are only for comparison, and will be undone.
+    pub(crate) is_trial: bool,
+}
+
+/// What has gone wrong in an attempt, or been said.
+#[derive(Default)]
+pub(crate) struct Extras {
+    pub journal: Journal,
+    pub strikes: Vec<Strike>,
+    /// Those whose runs had to wait because of the world's totals.
+    pub went_short: Vec<Purse>,
+    /// How many runs have differed from their trials.
+    pub impure_runs: usize,
 }
 
 /// The events that are being sent now, one within another.
 #[derive(Default)]
 pub(crate) struct Chain {
     pub depth: usize,
-    /// What all the handlers have burnt.
-    pub fuel: u64,
+    /// The host's work of passing events along, in fuel.
+    pub toll: u64,
+    /// The nanoseconds of the runs that have ended, so that a sender is not billed for its handlers;
+    /// and of the sandboxed ones alone, which have budgets of their own.
+    pub timed: u64,
+    pub metered: u64,
     /// Why the chain has to fail as a whole.
     pub exhausted: Option<Box<Error>>,
 }
@@ -52,8 +67,8 @@ pub(crate) struct Savepoint {
 impl Attempt {
     #[inline]
     pub(crate) fn new(store: store::Transaction) -> Self {
-        let (outbox, journal, chain, billed, with_sector, is_fragile, origin, strikes) = Default::default();
-        Self { store, outbox, journal, chain, billed, with_sector, is_fragile, origin, strikes }
+        let (outbox, extras, chain, tab, trail, with_sector, is_fragile, is_trial) = Default::default();
+        Self { store, outbox, extras, chain, tab, trail, with_sector, is_fragile, is_trial }
     }
 
     #[inline]
@@ -94,12 +109,20 @@ impl Runtime {
 
     /// Commits an attempt that started before its turn. Even if it only read, that must still hold.
     /// If it does not commit, it has left no trace.
-    pub(crate) fn commit_in_turn(&self, attempt: Attempt) -> bool {
+    pub(crate) fn commit_in_turn(&self, mut attempt: Attempt, verdicts: u64) -> bool {
         let has_room =
-            |(sender, held): (&Sender, &_)| self.post.lock().make_room(*sender, *held, &self.limits).is_ok();
+            |(sender, held): (&Sender, &_)| self.make_room(&self.post.lock(), *sender, *held).is_ok();
+        let is_unhindered = |purse: Purse| {
+            self.module(purse.module).is_some_and(|module| {
+                self.ledger.lock().allowance(purse, &module.limits, &attempt.tab)
+                    == Allowance::Upto(Spend::ENDLESS)
+                    && self.check_growth(&mut attempt.store, module).is_ok()
+            })
+        };
         !attempt.is_fragile
-            && !self.has_strikes.load(Ordering::Relaxed)
-            && attempt.outbox.backlogs.iter().all(has_room)
+            && self.conduct.verdicts.load(Ordering::Relaxed) == verdicts
+            && attempt.outbox.get().is_none_or(|outbox| outbox.backlogs.iter().all(has_room))
+            && attempt.tab.purses().all(is_unhindered)
             && self.finish(attempt, true, |_| true).is_ok()
     }
 
@@ -111,28 +134,28 @@ impl Runtime {
         must_hold: bool,
         runs_again: impl Fn(&store::Error) -> bool,
     ) -> Result<usize, store::Error> {
-        let Attempt { store, outbox, journal, with_sector, strikes, .. } = attempt;
-        let outbox = outbox.into_made();
+        let Attempt { store, outbox, extras, tab, trail, with_sector, .. } = attempt;
+        let (outbox, extras) = (outbox.into_made(), extras.into_made());
         let committed = store.commit_and(must_hold, |diffs| {
             if !diffs.is_empty() || outbox.is_some() {
-                self.publish(diffs, with_sector, outbox);
+                self.publish(diffs, (trail, with_sector), outbox);
             }
         });
-        if !committed.as_ref().is_err_and(runs_again) {
-            strikes.into_made().into_iter().for_each(|strikes| self.count_strikes(*strikes));
-            journal.into_made().into_iter().for_each(|journal| self.record(*journal));
+        if (extras.is_some() || !tab.is_empty()) && !committed.as_ref().is_err_and(runs_again) {
+            self.account_for(&tab, extras);
         }
         committed
     }
 
-    fn publish(&self, diffs: Vec<store::Diff>, with_sector: bool, outbox: Option<Box<Outbox>>) {
+    fn publish(&self, diffs: Vec<store::Diff>, manner: (Trail, bool), outbox: Option<Box<Outbox>>) {
         let post = &mut *self.post.lock();
-        diffs.into_iter().for_each(|diff| self.announce(post, diff, with_sector));
+        post.releases += 1;
+        diffs.into_iter().for_each(|diff| self.announce(post, diff, manner));
         outbox.into_iter().for_each(|outbox| post.release(*outbox, &self.limits));
     }
 
     /// Runs `work` in a transaction of its own, again after each conflict. Also gives the fuel that the
-    /// runs in it burnt, with what its commit was worth.
+    /// host's own work in it was worth.
     pub(crate) fn until_committed<T>(
         &self,
         mut work: impl FnMut(&mut Attempt) -> T,
@@ -148,7 +171,7 @@ impl Runtime {
                     store::Error::Conflict(_) | store::Error::TwoOwners(..) | store::Error::OwnsItself(_)
                 )
             };
-            let (has_effects, fuel) = (attempt.effects() > 0, attempt.chain.fuel);
+            let (has_effects, fuel) = (attempt.effects() > 0, attempt.chain.toll);
             match self.finish(attempt, has_effects, runs_again) {
                 Err(error) if runs_again(&error) => retry.again()?,
                 committed => {
@@ -160,21 +183,32 @@ impl Runtime {
 
     pub(crate) fn report_lost_commit(&self, function: &Function, why: &store::Error) {
         let (mut journal, trap) = (Journal::default(), Trap::new(format!("it could not commit: {why}")));
-        journal.fault(function.module, Fault::new(&function.name, self.clock().tick, &trap));
+        journal.fault(function.module.id(), Fault::new(&function.name, self.clock().tick, &trap));
         self.record(journal);
     }
 
-    /// Rolls an attempt back for good. The faults and log lines of its handlers are still reported.
+    /// Rolls an attempt back for good. Its handlers' faults and log lines still count, as does their fuel.
     pub fn abandon(&self, attempt: Attempt) {
-        attempt.journal.into_made().into_iter().for_each(|journal| self.record(*journal));
+        self.account_for(&attempt.tab, attempt.extras.into_made());
+    }
+
+    fn account_for(&self, tab: &Tab, extras: Option<Box<Extras>>) {
+        self.ledger.lock().settle(tab, extras.as_ref().map_or(&[], |extras| &extras.went_short));
+        if let Some(extras) = extras {
+            self.record(extras.journal);
+            extras.strikes.into_iter().for_each(|strike| self.judge(strike));
+        }
     }
 
     fn record(&self, journal: Journal) {
-        for (module, tally) in &journal.tallies {
-            let mut usage = self.modules[*module].usage.lock();
+        for (module, tally) in
+            journal.tallies.iter().filter_map(|(id, tally)| Some((self.module(*id)?, tally)))
+        {
+            let usage = &mut module.standing.record.lock().usage;
             usage.faults += tally.faults;
             usage.errors += tally.errors;
+            usage.postponed += tally.postponed;
         }
-        self.journal.lock().absorb(journal, self.limits.log);
+        self.journal.lock().absorb(journal);
     }
 }

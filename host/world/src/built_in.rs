@@ -20,6 +20,7 @@ pub(crate) fn name(store: &Store) -> Binding {
 }
 
 /// Where an instance of a prefab came from.
+#[derive(Clone)]
 pub(crate) struct Origins {
     pub persistence_info: Binding,
     /// Marks an instance whose prefab has components that no module declares. It points at them
@@ -28,13 +29,20 @@ pub(crate) struct Origins {
 }
 
 impl Origins {
-    pub fn persistence_info(store: &Store) -> Binding {
+    pub fn register(store: &Store) -> Self {
         let fields = [("prefab", "prefab"), ("parent", "entity"), ("persisted", "bool"), ("root", "bool")];
-        store.register_bookkeeping(schema("PersistenceInfo", &fields, "read"))
+        Self {
+            persistence_info: store.register_bookkeeping(schema("PersistenceInfo", &fields, "read")),
+            undeclared: store.register(schema(
+                "Undeclared",
+                &[("prefab", "prefab"), ("entity", "u64")],
+                "none",
+            )),
+        }
     }
 
-    pub fn undeclared(store: &Store) -> Binding {
-        store.register(schema("Undeclared", &[("prefab", "prefab"), ("entity", "u64")], "none"))
+    pub fn holds(&self, component: &Binding) -> bool {
+        component.is_same(&self.persistence_info) || component.is_same(&self.undeclared)
     }
 
     pub fn persistence_row(prefab: &Prefab, entity: usize, parent: Entity) -> Vec<u8> {

@@ -1,19 +1,19 @@
 //! One run of a system or handler, and the `host` interface of `wardian.wit` that serves it.
 
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use wardian_abi::{self as abi, Clock, Level, MAX_IDS, MAX_SECTORS, Reply};
 use wardian_store::{Batch, BatchRows, Sector};
 
-use crate::attempt::Savepoint;
-use crate::cost;
+use crate::error::Stop;
 use crate::journal::tame;
 use crate::module::Function;
 use crate::parts::Part;
-use crate::{
-    Attempt, Bound, ComponentType, Context, Error, EventType, Fault, LogLine, Returned, Runtime, Trap,
-};
+use crate::queue::Sender;
+use crate::run::Setting;
+use crate::trail::Trail;
+use crate::{Attempt, Context, Error, Origin, Runtime, Trap, cost};
 
 /// The answer to a call that may be refused.
 pub(crate) type Answer<T> = Result<Result<T, abi::Error>, Trap>;
@@ -46,6 +46,19 @@ pub struct Call<'a> {
     pub(crate) unused_from: u64,
     /// Whether its watcher counts the run as having looked.
     pub(crate) advances: bool,
+    pub(crate) host_calls: u64,
+    /// Of the event that it handles.
+    sender: Sender,
+    /// Who has had a hand in it, its own module included.
+    pub(crate) trail: Trail,
+    /// The prefab that it was last allowed to spawn.
+    pub(crate) last_prefab: u64,
+    /// A hash of its deeds, if purity is checked.
+    pub(crate) digest: Option<u64>,
+    /// Whether one of its parts has run out of fuel.
+    pub(crate) is_starved: bool,
+    /// Whether it is to be undone and tried again later, whatever it returns.
+    pub(crate) stands_back: bool,
 }
 
 /// A run's fuel: what it has been given so far, and the most that it may earn.
@@ -70,94 +83,45 @@ struct Walk {
     paid_rows: u64,
 }
 
-impl Runtime {
-    /// Runs a function under a savepoint. If it fails it is undone and reported, and gives none.
-    pub(crate) fn run<T>(
-        &self,
-        attempt: &mut Attempt,
-        function: &Function,
-        context: Context,
-        enter: impl FnOnce(&mut Call) -> Returned<T>,
-    ) -> Option<T> {
-        let (before, billed, start) = (attempt.savepoint(), attempt.billed, Instant::now());
-        let trusted = function.code.is_trusted();
-        let granted = if trusted { u64::MAX } else { self.limits.fuel };
-        let budget = Budget { granted, ceiling: self.limits.fuel_per_tick };
-        // The sender has paid for its own steps, or is the game.
-        attempt.store.take_steps();
-        let mut call = Call::new(self, attempt, function, context, budget);
-        let mut returned = match enter(&mut call) {
-            Ok(Ok(value)) => Ok(call.finish(before).map(|()| value).map_err(|why| why.to_string())),
-            failed => failed,
-        };
-        if let Err(trap) = call.charge(0) {
-            returned = returned.and(Err(trap));
-        }
-        let fuel = if trusted { 0 } else { call.spent() };
-
-        let time = start.elapsed().saturating_sub(attempt.billed - billed);
-        attempt.billed += time;
-        match returned {
-            Err(_) if attempt.chain.depth > 0 => self.strike(attempt, function, fuel),
-            Err(_) => attempt.chain.fuel += fuel + cost::FAULT,
-            Ok(_) => attempt.chain.fuel += fuel,
-        }
-        let mut usage = self.modules[function.module].usage.lock();
-        (usage.runs, usage.time, usage.fuel) = (usage.runs + 1, usage.time + time, usage.fuel + fuel);
-        drop(usage);
-
-        match returned {
-            Ok(Ok(value)) => return Some(value),
-            Ok(Err(message)) => {
-                attempt.journal.count_error(function.module);
-                attempt.chain.fuel += message.len() as u64;
-                let message =
-                    format!("`{}` returned an error and was undone: {}", function.name, tame(&message));
-                self.log(attempt, function, Level::Error, &message);
-            }
-            Err(trap) => {
-                attempt.journal.fault(function.module, Fault::new(&function.name, self.clock().tick, &trap));
-            }
-        }
-        attempt.roll_back(before);
-        None
-    }
-
-    fn log(&self, attempt: &mut Attempt, function: &Function, level: Level, message: &str) {
-        let module = &self.modules[function.module].manifest.name;
-        let line = || LogLine { module: module.clone(), level, message: tame(message) };
-        attempt.journal.log(function.module, self.limits.log, line);
-    }
-}
-
 #[allow(missing_docs)]
 impl<'a> Call<'a> {
     pub(crate) fn new(
         runtime: &'a Runtime,
         attempt: &'a mut Attempt,
-        function: &'a Function,
-        context: Context<'a>,
+        setting: Setting<'a>,
         budget: Budget,
     ) -> Self {
-        let ((walks, reserved, unused_from, part), clock, advances) =
-            (Default::default(), runtime.clock(), true);
+        let Setting { function, origin, context } = setting;
+        let Origin { sender, trail } = origin.unwrap_or_default();
         Self {
             fuel: budget.granted,
             deadline: None,
-            is_trial: false,
+            is_trial: attempt.is_trial,
             memory: 0,
-            clock,
+            clock: runtime.clock(),
             context,
             budget,
-            part,
+            part: None,
             runtime,
             attempt,
             function,
-            walks,
-            reserved,
-            unused_from,
-            advances,
+            walks: Vec::new(),
+            reserved: Vec::new(),
+            unused_from: 0,
+            advances: true,
+            host_calls: 0,
+            sender,
+            trail: trail.through(&function.module),
+            last_prefab: 0,
+            digest: runtime.checks_purity.then_some(0),
+            is_starved: false,
+            stands_back: false,
         }
+    }
+
+    /// That of the events which it sends.
+    pub(crate) fn origin(&self) -> Origin {
+        Origin { sender: Some(self.function.module.id()), trail: self.trail.through(&self.function.module) }
     }
 
     pub(crate) fn spent(&self) -> u64 {
@@ -167,8 +131,9 @@ impl<'a> Call<'a> {
     /// Adds the allowance for so many rows.
     pub(crate) fn earn(&mut self, rows: u64) {
         let Budget { granted, ceiling } = &mut self.budget;
-        let earned =
-            rows.saturating_mul(self.runtime.limits.fuel_per_row).min(ceiling.saturating_sub(*granted));
+        let earned = rows
+            .saturating_mul(self.function.module.limits.fuel_per_row)
+            .min(ceiling.saturating_sub(*granted));
         *granted += earned;
         self.fuel += earned;
     }
@@ -185,22 +150,18 @@ impl<'a> Call<'a> {
 
     /// The trap for a run that has reached its deadline.
     pub fn out_of_time(&self) -> Trap {
-        Trap::out_of_time(self.runtime.limits.time)
+        Trap::out_of_time(self.function.module.limits.time)
     }
 
     /// Counts a call to the host. Whoever runs the code calls this before each.
     pub fn count_call(&mut self) -> Result<(), Trap> {
-        Ok(())
-    }
-
-    /// A run that breaks the rules of ownership fails alone, and not with its sender's whole commit.
-    /// That is an error and no fault, since the sender may have made the other claim.
-    fn finish(&mut self, start: Savepoint) -> Result<(), wardian_store::Error> {
-        let store = &mut self.attempt.store;
-        let checked = store.check_ownership(start.store);
-        self.attempt.is_fragile |= checked != Ok(false);
-        checked?;
-        self.function.watcher.iter().filter(|_| self.advances).try_for_each(|watcher| store.advance(watcher))
+        self.host_calls += 1;
+        match self.function.module.limits.host_calls {
+            limit if self.host_calls > limit => Err(Trap::new(format!(
+                "it called the host more than the limit of {limit} times in one run (`host_calls`); work in batches"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// Also takes what the store has done for the run since the last time.
@@ -214,25 +175,6 @@ impl<'a> Call<'a> {
         if self.fuel == 0 { Err(self.out_of_fuel()) } else { Ok(()) }
     }
 
-    pub(crate) fn bound(&self, schema: u32) -> Option<&'a Bound> {
-        let declared = self.function.types.get(schema as usize);
-        declared.or_else(|| self.runtime.by_handle(schema))
-    }
-
-    pub(crate) fn component(&self, schema: u32) -> Result<&'a ComponentType, Trap> {
-        match self.bound(schema) {
-            Some(Bound::Component(component)) => Ok(component),
-            _ => Err(Trap::breach(format_args!("its schema {schema} is no component"))),
-        }
-    }
-
-    pub(crate) fn event(&self, schema: u32) -> Result<&'a EventType, Trap> {
-        match self.bound(schema) {
-            Some(Bound::Event(event)) => Ok(event),
-            _ => Err(Trap::breach(format_args!("its schema {schema} is no event"))),
-        }
-    }
-
     pub fn reserve_ids(&mut self, count: u32) -> Answer<u64> {
         self.charge(cost::CALL)?;
         if !(1..=MAX_IDS).contains(&count) {
@@ -241,23 +183,22 @@ impl<'a> Call<'a> {
         let ids = self.part.as_ref().map_or(self.function.ids, |part| part.ids);
         let first = self.attempt.store.reserve(ids, count).map(|first| first.0).map_err(Error::from);
         self.reserved.extend(first.iter().map(|first| *first..first + u64::from(count)));
-        answer(first)
+        self.answer(|_| Ok(first?))
     }
 
     pub fn send_now(&mut self, target: u64, schema: u32, row: &[u8]) -> Answer<Reply> {
-        let event = self.event(schema)?;
-        let handlers = event.index.map_or(0, |index| self.runtime.handlers[index].len());
-        self.charge(cost::CALL + handlers as u64 * (cost::DELIVERY + cost::bytes(row.len())))?;
-        self.charge(cost::bytes(row.len()))?;
-        if self.function.code.is_trusted() && self.attempt.chain.depth == 0 {
-            self.attempt.chain.fuel = 0;
-        }
-        let allowed = self.whole_run("send_now");
-        answer(
-            allowed.and_then(|()| {
-                self.runtime.send_within_chain(self.attempt, target, event, row, self.context)
-            }),
-        )
+        self.witness((target, schema, row));
+        self.answer(|call| {
+            call.charge(cost::CALL + cost::DELIVERY + 2 * cost::bytes(row.len()))?;
+            let event = call.event_to_send(schema)?;
+            call.whole_run("send_now")?;
+            let (mut origin, metered) = (call.origin(), call.attempt.chain.metered);
+            let reply =
+                call.runtime.send_within_chain(call.attempt, &mut origin, (target, event, row), call.context);
+            let lent = Duration::from_nanos(call.attempt.chain.metered - metered);
+            (call.trail, call.deadline) = (origin.trail, call.deadline.and_then(|due| due.checked_add(lent)));
+            Ok(reply?)
+        })
     }
 
     pub fn next_batch(&mut self, query: u32, position: u64, sectors: Option<&[u64]>) -> Result<Batch, Trap> {
@@ -294,13 +235,21 @@ impl<'a> Call<'a> {
 
     pub fn write_batch(&mut self, query: u32, term: u32, data: &[u8]) -> Answer<()> {
         self.charge(cost::CALL + cost::bytes(data.len()))?;
-        let rows = self.walks.get(query as usize).and_then(|walk| walk.latest.as_ref());
+        self.witness((query, term, data));
+        let rows = self.walks.get_mut(query as usize).and_then(|walk| walk.latest.take());
         let rows = rows.ok_or_else(|| Trap::breach(format_args!("it has read no batch of query {query}")))?;
-        answer(self.attempt.store.write_batch(rows, term as usize, data).map_err(Error::from))
+        let write = |call: &mut Self| Ok(call.attempt.store.write_batch(&rows, term as usize, data)?);
+        let written = match self.function.queries[query as usize].writes_owners() {
+            true => self.answer(|call| call.writing(write)),
+            false => self.answer(write),
+        };
+        self.walks[query as usize].latest = Some(rows);
+        written
     }
 
     pub fn sender(&mut self) -> Result<Option<String>, Trap> {
-        Ok(None)
+        self.charge(cost::CALL)?;
+        Ok(self.sender.and_then(|id| Some(self.runtime.module(id)?.name().into())))
     }
 
     pub fn random(&mut self) -> Result<u64, Trap> {
@@ -312,13 +261,19 @@ impl<'a> Call<'a> {
     pub fn log(&mut self, level: u32, message: &str) -> Result<(), Trap> {
         self.charge(cost::CALL + message.len() as u64)?;
         let level = Level::from_code(level).unwrap_or(Level::Debug);
-        self.runtime.log(self.attempt, self.function, level, message);
+        self.attempt.extras.journal.log(&self.function.module, level, || tame(message));
         Ok(())
     }
-}
 
-pub(crate) fn answer<T>(result: Result<T, Error>) -> Answer<T> {
-    result.map_or_else(|error| error.for_module().map(Err), |value| Ok(Ok(value)))
+    /// Serves a call that may be refused.
+    #[inline]
+    pub(crate) fn answer<T>(&mut self, serve: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Answer<T> {
+        match serve(self) {
+            Ok(value) => Ok(Ok(value)),
+            Err(Stop::Refused(error)) => error.for_module().map(Err),
+            Err(Stop::Trapped(trap)) => Err(trap),
+        }
+    }
 }
 
 /// A refusal of a call that has no way to return one.

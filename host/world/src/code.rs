@@ -20,11 +20,8 @@ pub trait Code: Send + Sync {
     /// Runs the listener with this index in the declaration.
     fn run_listener(&self, call: &mut Call, listener: u32, changes: &[u8]) -> Returned<()>;
 
-    /// Runs the migration with this index in the declaration, on so much fuel.
-    fn migrate(&self, migration: u32, rows: &[u8], fuel: u64) -> Returned<Vec<u8>>;
-
-    /// Whether the code is the game's own, and so runs without a budget.
-    fn is_trusted(&self) -> bool;
+    /// Runs the migration with this index in the declaration, and takes what that burns from `fuel`.
+    fn migrate(&self, migration: u32, rows: &[u8], fuel: &mut u64) -> Returned<Vec<u8>>;
 }
 
 /// The game's own state, which it lends to its native code for one tick.

@@ -1,52 +1,30 @@
 //! A module's writes, spawns and sends, and what each costs it.
 
 use wardian_abi::{Command, CommandOp};
-use wardian_store::{Entity, Sector};
+use wardian_store::{Binding, Entity, Sector};
 
-use crate::call::{Answer, answer};
-use crate::cost;
+use crate::call::Answer;
+use crate::content::Grant;
+use crate::error::Stop;
 use crate::outbox::Effect;
 use crate::spawn::Spawner;
-use crate::{Call, Error, Timing, Trap};
+use crate::{Call, Error, Timing, Trap, cost};
 
-/// Why the commands stopped short.
-enum Stop {
-    Refused(Error),
-    Trapped(Trap),
-}
-
-impl<E: Into<Error>> From<E> for Stop {
-    fn from(error: E) -> Self {
-        Self::Refused(error.into())
-    }
-}
-
-impl From<Trap> for Stop {
-    fn from(trap: Trap) -> Self {
-        Self::Trapped(trap)
-    }
-}
-
-impl Call<'_> {
+impl<'a> Call<'a> {
     /// Carries out all of the commands, or none.
-    pub fn apply(&mut self, mut commands: &[u8]) -> Answer<()> {
+    pub fn apply(&mut self, commands: &[u8]) -> Answer<()> {
         self.charge(cost::CALL + cost::bytes(commands.len()))?;
-        if let Some(part) = &mut self.part {
-            return answer(part.defer(commands));
-        }
-        let (before, unused_from) = (self.attempt.savepoint(), self.unused_from);
-        while !commands.is_empty() {
-            match self.carry_out_next(&mut commands) {
-                Ok(()) => {}
-                Err(Stop::Trapped(trap)) => return Err(trap),
-                Err(Stop::Refused(error)) => {
-                    self.attempt.roll_back(before);
-                    self.unused_from = unused_from;
-                    return error.for_module().map(Err);
+        self.witness(commands);
+        self.answer(|call| match &mut call.part {
+            Some(part) => Ok(part.defer(commands)?),
+            None => call.writing(|call| {
+                let mut rest = commands;
+                while !rest.is_empty() {
+                    call.carry_out_next(&mut rest)?;
                 }
-            }
-        }
-        Ok(Ok(()))
+                Ok(call.check_growth(None)?)
+            }),
+        })
     }
 
     /// Replaces some items of a list or bytes field.
@@ -60,59 +38,82 @@ impl Call<'_> {
         items: &[u8],
     ) -> Answer<()> {
         self.charge(cost::CALL + cost::bytes(items.len()))?;
-        let (component, range) = (self.component(schema)?, start as usize..end as usize);
-        let (allowed, store) = (self.whole_run("write_range"), &mut self.attempt.store);
-        let written =
-            allowed.and_then(|()| self.runtime.write_range(store, target, component, field, range, items));
-        // A refusal comes only after the same work, on a row of unknown size.
-        let row = *written.as_ref().unwrap_or(&wardian_store::MAX_VALUE_SIZE);
-        let is_copied = component.binding().view().seen().has_even_items(field as usize);
-        self.charge(if is_copied { cost::bytes(row) / 4 } else { row as u64 })?;
-        answer(written.map(drop))
+        self.witness((target, schema, field, start, end, items));
+        let write = |call: &mut Self| {
+            let (component, range) = (call.component(schema, Grant::Write)?, start as usize..end as usize);
+            call.whole_run("write_range")?;
+            let written =
+                call.runtime.write_range(&mut call.attempt.store, target, component, field, range, items);
+            // A refusal comes only after the same work, on a row of unknown size.
+            let row = *written.as_ref().unwrap_or(&wardian_store::MAX_VALUE_SIZE);
+            let is_copied = component.binding().view().seen().has_even_items(field as usize);
+            call.charge(if is_copied { cost::bytes(row) / 4 } else { row as u64 })?;
+            Ok(written.and_then(|_| call.check_growth(None))?)
+        };
+        self.answer(|call| call.writing(write))
     }
 
     /// Copies an entity with all that it owns.
     pub fn clone_entity(&mut self, entity: u64) -> Answer<u64> {
-        let entity = self.whole_run("clone_entity").and_then(|()| self.runtime.writable(entity));
-        let (store, ids) = (&mut self.attempt.store, self.function.ids);
-        let before = store.buffered();
-        let copy = entity.and_then(|entity| Ok(store.clone_entity(entity, ids)?));
-        let copied = store.buffered().saturating_sub(before);
-        self.charge(cost::CALL + cost::SEARCH + copied as u64)?;
-        answer(copy.map(|copy| copy.0))
+        self.charge(cost::CALL + cost::SEARCH)?;
+        self.witness(entity);
+        self.answer(|call| {
+            call.whole_run("clone_entity")?;
+            let entity = call.runtime.writable(entity)?;
+            call.allow_cloning(entity)?;
+            // The copies own only each other, so there is no claim to check.
+            let (before, held) = (call.attempt.savepoint(), call.attempt.store.buffered());
+            let copy = call.attempt.store.clone_entity(entity, call.function.ids);
+            let copied = call.attempt.store.buffered().saturating_sub(held);
+            call.charge(copied as u64)?;
+            call.check_growth(None).inspect_err(|_| call.attempt.roll_back(before))?;
+            Ok(copy?.0)
+        })
+    }
+
+    fn written(&mut self, target: u64, schema: u32) -> Result<(Entity, &'a Binding), Stop> {
+        let component = self.component(schema, Grant::Write)?;
+        Ok((self.runtime.writable(target)?, component.writable()?))
     }
 
     fn carry_out_next(&mut self, commands: &mut &[u8]) -> Result<(), Stop> {
         let Command { op, target, schema, data } = Command::take(commands)
             .ok_or_else(|| Trap::breach("a command is cut short, or its op is unknown"))?;
         self.charge(cost::COMMAND)?;
-        let (runtime, module) = (self.runtime, self.function.module);
-        let component = || Ok::<_, Stop>((runtime.writable(target)?, self.component(schema)?.writable()?));
+        let (runtime, origin) = (self.runtime, self.origin());
         match op {
             CommandOp::Set => {
-                let component = self.component(schema)?;
+                let component = self.component(schema, Grant::Write)?;
                 self.charge(cost::conversion(component.binding()))?;
                 Ok(runtime.set(&mut self.attempt.store, target, component, data)?)
             }
-            CommandOp::Add => component().and_then(|(e, c)| Ok(self.attempt.store.add(e, c, data)?)),
-            CommandOp::Remove => component().and_then(|(e, c)| Ok(self.attempt.store.remove(e, c)?)),
-            CommandOp::Despawn => Ok(self.attempt.store.despawn(runtime.writable(target)?)?),
+            CommandOp::Add => {
+                self.written(target, schema).and_then(|(e, c)| Ok(self.attempt.store.add(e, c, data)?))
+            }
+            CommandOp::Remove => {
+                self.written(target, schema).and_then(|(e, c)| Ok(self.attempt.store.remove(e, c)?))
+            }
+            CommandOp::Despawn => {
+                let entity = runtime.writable(target)?;
+                self.allow_despawning(entity)?;
+                Ok(self.attempt.store.despawn(entity)?)
+            }
             CommandOp::Send => {
-                let event = self.event(schema)?;
-                Ok(runtime.send(self.attempt, Some(module), target, event, data)?)
+                let event = self.event_to_send(schema)?;
+                Ok(runtime.send(self.attempt, origin, target, event, data)?)
             }
             CommandOp::Spawn => {
                 let [prefab, sector, count] = numbers(op, data)?;
                 let first = Entity(self.use_reserved(target, count)?);
-                match prefab {
-                    0 => self.spawn_with_components((first, count as u32), Sector(sector), commands),
-                    prefab => self.spawn_prefab((first, count as u32), Sector(sector), prefab),
-                }
+                self.entering(Sector(sector), |call| match prefab {
+                    0 => call.spawn_with_components((first, count as u32), Sector(sector), commands),
+                    prefab => call.spawn_prefab((first, count as u32), Sector(sector), prefab),
+                })
             }
             CommandOp::SetField => {
                 let (field, value) =
                     data.split_first_chunk().ok_or_else(|| Trap::breach("a field's number is cut short"))?;
-                let (component, field) = (self.component(schema)?, u32::from_le_bytes(*field));
+                let (component, field) = (self.component(schema, Grant::Write)?, u32::from_le_bytes(*field));
                 let row = runtime.set_field(&mut self.attempt.store, target, component, field, value)?;
                 Ok(self.charge(cost::CONVERSION + row as u64 * cost::DECODED_BYTE)?)
             }
@@ -122,35 +123,56 @@ impl Call<'_> {
                 let period = Some(f64::from_bits(period)).filter(|period| *period != -1.0);
                 let timer = (self.use_reserved(id, 1)?, Timing { delay: f64::from_bits(delay), period });
                 self.charge(cost::SEARCH)?;
-                let event = self.event(schema)?;
-                Ok(runtime.start_timer(self.attempt, Some(module), timer, target, event, row)?)
+                let event = self.event_to_send(schema)?;
+                Ok(runtime.start_timer(self.attempt, origin, timer, target, event, row)?)
             }
-            CommandOp::CancelTimer => Ok(runtime.cancel_timer(self.attempt, Some(module), target)?),
+            CommandOp::CancelTimer => Ok(runtime.cancel_timer(self.attempt, origin, target)?),
             CommandOp::Switch => {
                 let Some((&on @ (0 | 1), Ok(name))) =
                     data.split_first().map(|(on, name)| (on, str::from_utf8(name)))
                 else {
                     Err(Trap::breach("a switch is not a bool and a name"))?
                 };
-                self.charge(cost::SEARCH + 4 * name.len() as u64)?;
-                Ok(runtime.switch_for(self.attempt, module, name, on == 1)?)
+                self.charge(cost::GRANT + 4 * name.len() as u64)?;
+                Ok(runtime.switch_for(self.attempt, &self.function.module, name, on == 1)?)
             }
-            CommandOp::Shutdown => Ok(runtime.hold(self.attempt, Some(module), Effect::Shutdown)?),
+            CommandOp::Shutdown => {
+                self.allow_flag(Grant::Shutdown)?;
+                Ok(runtime.hold(self.attempt, origin.sender, Effect::Shutdown)?)
+            }
             CommandOp::Enable => {
                 let &[enabled @ (0 | 1)] = data else { Err(Trap::breach("an enabled bit is no bool"))? };
-                component().and_then(|(e, c)| Ok(self.attempt.store.set_enabled(e, c, enabled == 1)?))
+                let (entity, component) = self.written(target, schema)?;
+                Ok(self.attempt.store.set_enabled(entity, component, enabled == 1)?)
             }
             CommandOp::Move => {
-                let [sector] = numbers(op, data)?;
+                let ([sector], entity) = (numbers(op, data)?.map(Sector), runtime.writable(target)?);
                 self.charge(cost::SEARCH + cost::ENTITY)?;
-                Ok(self.attempt.store.move_to(runtime.writable(target)?, Sector(sector))?)
+                if !self.has_custody(entity)? && self.attempt.store.exists(entity) {
+                    self.allow_flag(Grant::Sectors)?;
+                }
+                self.entering(sector, |call| Ok(call.attempt.store.move_to(entity, sector)?))
             }
             CommandOp::Merge => {
-                let [into] = numbers(op, data)?;
-                let pages = self.attempt.store.merge_sectors(Sector(target), Sector(into))?;
-                Ok(self.charge(pages as u64 * cost::VISIT)?)
+                let [into] = numbers(op, data)?.map(Sector);
+                self.allow_flag(Grant::Sectors)?;
+                self.entering(into, |call| {
+                    let pages = call.attempt.store.merge_sectors(Sector(target), into)?;
+                    Ok(call.charge(pages as u64 * cost::VISIT)?)
+                })
             }
         }
+    }
+
+    /// Has `put` bring entities into a sector, which may be a new one.
+    fn entering(
+        &mut self,
+        sector: Sector,
+        put: impl FnOnce(&mut Self) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let opened = self.allow_sector(sector)?;
+        put(self)?;
+        Ok(opened.map_or(Ok(()), |_| self.check_growth(opened))?)
     }
 
     /// Takes ids out of the reservations, with all before them, so that none is used twice.
@@ -179,7 +201,7 @@ impl Call<'_> {
             Command::take(&mut rest).filter(|c| c.op == CommandOp::Add && c.target == entity.0)
         {
             self.charge(cost::VISIT)?;
-            components.push((self.component(add.schema)?.writable()?, add.data));
+            components.push((self.component(add.schema, Grant::Write)?.writable()?, add.data));
             *commands = rest;
         }
         let bytes: usize = components.iter().map(|(binding, _)| binding.schema().default_row().len()).sum();
@@ -193,8 +215,9 @@ impl Call<'_> {
         sector: Sector,
         prefab: u64,
     ) -> Result<(), Stop> {
+        let prefab = self.runtime.prefabs.get(prefab).ok_or_else(|| Error::no_prefab(prefab))?;
+        self.allow_spawning(prefab)?;
         let Self { runtime, fuel, function, .. } = *self;
-        let prefab = runtime.prefabs.get(prefab).ok_or_else(|| Error::no_prefab(prefab))?;
         let mut spawner = Spawner { runtime, attempt: self.attempt, ids: function.ids, sector, fuel };
         let spawned = spawner.instances(prefab, first, count);
         let spent = fuel - spawner.fuel;

@@ -18,7 +18,9 @@ pub const STEP: u64 = 20;
 pub const FOLLOW: u64 = 1000;
 /// One descent of an index.
 pub const SEARCH: u64 = 500;
-/// One handler that an event is offered to. The sender pays this, and the handler the rest.
+/// Deciding a grant that was not decided at the load, and wording a refusal.
+pub const GRANT: u64 = 2000;
+/// What a sender pays for an event that it sends now, whatever its handlers do.
 pub const DELIVERY: u64 = 500;
 /// Replacing an instance that has trapped.
 pub const FAULT: u64 = 1_000_000;

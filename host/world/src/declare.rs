@@ -7,11 +7,12 @@ use wardian_store::{Field, Schema, Store, excerpt};
 
 use crate::content::{Modules, public_level};
 use crate::link::at_most;
+use crate::migration::version;
 use crate::types::Types;
 use crate::{Bound, Limits};
 
 /// A few bytes of declaration can describe a large default.
-const MAX_DEFAULT_BYTES: usize = 16 << 20;
+pub(crate) const MAX_DEFAULT_BYTES: usize = 16 << 20;
 
 /// A schema of a module's declaration, between the two passes of linking.
 pub(crate) enum Mention {
@@ -37,7 +38,10 @@ pub(crate) fn declare_types(
         default_bytes += schema.default_row().len();
         at_most("bytes of defaults", default_bytes, MAX_DEFAULT_BYTES)?;
         match schema.module() == module {
-            true => public_level(&schema).and_then(|_| types.declare(store, schema)).map(Mention::Own),
+            true => public_level(&schema)
+                .and(version(&schema))
+                .and_then(|_| types.declare(store, schema))
+                .map(Mention::Own),
             false => Ok(Mention::Foreign(schema)),
         }
     };
@@ -49,7 +53,7 @@ pub(crate) fn bind_type(
     mention: Mention,
     module: usize,
     modules: &Modules,
-    types: &Types,
+    types: &mut Types,
     store: &Store,
 ) -> Result<Bound, String> {
     let seen = match mention {
@@ -68,7 +72,7 @@ pub(crate) fn bind_type(
         }
     };
     if !loaded {
-        return Ok(Bound::absent(store, seen));
+        return Ok(types.absent(store, seen));
     }
     let advice = format!("correct the type in its source, or rebuild it against this version of `{owner}`");
     types.bind(seen).map_err(|why| format!("its code does not match its dependency: {why}; {advice}"))

@@ -14,7 +14,19 @@ pub(crate) struct Deliveries<'a> {
     pub delivered: usize,
     pub dropped: usize,
     shares: Shares<'a>,
+    /// The senders whose next parcel has been postponed. The rest of theirs waits behind it.
+    held_up: Vec<Sender>,
     context: Context<'a>,
+}
+
+/// What became of a parcel.
+#[derive(PartialEq)]
+pub(crate) enum Fate {
+    Delivered,
+    TargetIsGone,
+    Postponed,
+    /// There was nothing to deliver yet, or any more.
+    Sorted,
 }
 
 impl Runtime {
@@ -24,73 +36,86 @@ impl Runtime {
         while let Some((sender, id)) = post.timers.pop_due(clock) {
             post.queue.push(sender, Parcel::Timer(id));
         }
-        Deliveries {
-            delivered: 0,
-            dropped: 0,
-            shares: Shares::new(&self.totals, self.modules.len() + 1),
-            context,
-        }
+        // What an unloaded module has sent is its data too, and waits for it.
+        let held_up = post
+            .queue
+            .senders()
+            .filter(|sender| sender.is_some_and(|id| self.module(id).is_none()))
+            .collect();
+        let shares = Shares::new(&self.totals, self.modules.len() + 1);
+        Deliveries { delivered: 0, dropped: 0, shares, held_up, context }
     }
 
     pub(crate) fn deliver_all(&self, deliveries: &mut Deliveries, is_last_stage: bool) {
+        let Deliveries { delivered, dropped, shares, held_up, context } = deliveries;
         loop {
             let mut post = self.post.lock();
-            let waiting = post.queue.senders();
-            let next = post.queue.pop(|sender| deliveries.shares.allows(sender, waiting, is_last_stage));
-            let Some((sender, place, parcel)) = next else { return };
+            let waiting = post.queue.senders().count().saturating_sub(held_up.len()).max(1);
+            let may_go = |sender| !held_up.contains(&sender) && shares.allows(sender, waiting, is_last_stage);
+            let Some((sender, place, parcel)) = post.queue.pop(may_go) else { return };
             drop(post);
 
             let start = self.totals.delivery_time.map(|_| Instant::now());
-            let fuel = match parcel {
-                Parcel::Event(letter) => self.deliver(sender, &letter, deliveries).unwrap_or(0),
-                Parcel::Timer(id) => self.deliver_timer(sender, id, deliveries),
-                Parcel::Diff { listener, diff, with_sector } => {
-                    let (batches, fuel) = self.listeners[listener].unpack(listener, &diff, with_sector);
+            let (fate, toll) = match &parcel {
+                Parcel::Event(letter) => self.deliver(sender, letter, *context),
+                Parcel::Timer(id) => self.deliver_timer(sender, *id, *context),
+                Parcel::Diff { listener, .. } => {
+                    let (batches, fuel) = self.listeners[*listener].unpack(&parcel);
                     let queue = &mut self.post.lock().queue;
                     batches.into_iter().rev().for_each(|batch| queue.put_back(sender, place, batch));
-                    fuel
+                    (Fate::Sorted, fuel)
                 }
-                Parcel::Changes { listener, count, bytes } => {
-                    deliveries.delivered += 1;
-                    self.tell_listener(listener, count, &bytes, deliveries.context)
+                Parcel::Changes { listener, count, bytes, trail } => {
+                    self.tell_listener(*listener, (*count, bytes), *trail, *context)
                 }
             };
-            deliveries.shares.spend(sender, fuel, start.map_or(Duration::ZERO, |start| start.elapsed()));
+            shares.spend(sender, toll, start.map_or(Duration::ZERO, |start| start.elapsed()));
+            match fate {
+                Fate::Delivered => *delivered += 1,
+                Fate::TargetIsGone => *dropped += 1,
+                Fate::Postponed => {
+                    self.post.lock().queue.put_back(sender, place, parcel);
+                    held_up.push(sender);
+                }
+                Fate::Sorted => {}
+            }
         }
     }
 
-    fn deliver_timer(&self, sender: Sender, id: u64, deliveries: &mut Deliveries) -> u64 {
-        let Some(letter) = self.post.lock().timers.fire(id, self.clock()) else { return 0 };
-        self.deliver(sender, &letter, deliveries).unwrap_or_else(|| {
+    fn deliver_timer(&self, sender: Sender, id: u64, context: Context) -> (Fate, u64) {
+        let Some(letter) = self.post.lock().timers.letter(id) else { return (Fate::Sorted, 0) };
+        let (fate, toll) = self.deliver(sender, &letter, context);
+        match fate {
             // An id never comes back, so a timer that repeats has nothing more to wait for.
-            self.post.lock().timers.cancel(None, id);
-            0
-        })
+            Fate::TargetIsGone => drop(self.post.lock().timers.cancel(None, id)),
+            Fate::Delivered => self.post.lock().timers.advance(id, self.clock()),
+            Fate::Postponed | Fate::Sorted => {}
+        }
+        (fate, toll)
     }
 
-    /// The fuel that the handlers burnt, or none if the target is gone.
-    fn deliver(&self, sender: Sender, letter: &Letter, deliveries: &mut Deliveries) -> Option<u64> {
-        let context = deliveries.context;
+    /// Also gives the fuel that the host's part was worth.
+    fn deliver(&self, sender: Sender, letter: &Letter, context: Context) -> (Fate, u64) {
+        let module = sender.and_then(|id| self.module(id));
         let dispatch = |attempt: &mut Attempt| {
-            attempt.origin = sender;
-            self.dispatch(attempt, letter.clone(), context)
+            attempt.trail = letter.origin.trail;
+            attempt.store.pay_as(module.map(|module| module.account()).unwrap_or_default());
+            self.dispatch(attempt, &mut letter.clone(), context)
         };
-        let (result, fuel) = self.until_committed(dispatch).unwrap_or_else(|why| (Err(why.into()), 0));
-        match result {
-            Ok(_) => {}
-            Err(Error::NoPrefab(_) | Error::Store(store::Error::NoEntity(_))) => {
-                deliveries.dropped += 1;
-                return None;
-            }
+        let (result, toll) = self.until_committed(dispatch).unwrap_or_else(|why| (Err(why.into()), 0));
+        let fate = match result {
+            Ok(_) => Fate::Delivered,
+            Err(Error::NoPrefab(_) | Error::Store(store::Error::NoEntity(_))) => Fate::TargetIsGone,
+            Err(Error::Postponed(_)) => Fate::Postponed,
             Err(why) => {
-                let module = sender.map_or("wardian", |sender| &self.modules[sender].manifest.name).into();
                 let message =
                     format!("its queued `{}` had no effect: {why}", self.types.events[letter.event].name);
+                let module = module.map_or("wardian", |module| module.name()).into();
                 let line = || LogLine { module, level: Level::Error, message };
-                self.journal.lock().log(sender.unwrap_or(usize::MAX), self.limits.log, line);
+                self.journal.lock().keep_line(sender.unwrap_or(usize::MAX), self.limits_of(sender).log, line);
+                Fate::Delivered
             }
-        }
-        deliveries.delivered += 1;
-        Some(fuel)
+        };
+        (fate, toll)
     }
 }

@@ -6,17 +6,19 @@ use std::sync::atomic::Ordering;
 use wardian_abi::{Flow, Handled, Outcome, PREFAB_BIT, Reply, put_chunk};
 use wardian_store::{self as store, Binding, Entity};
 
-use crate::cost;
+use crate::content::Grant;
 use crate::module::Handler;
 use crate::outbox::Effect;
 use crate::queue::{Letter, Sender};
-use crate::{Attempt, ComponentType, Context, Delivery, Error, EventType, Heard, Runtime, Trap};
+use crate::run::{Ran, Setting};
+use crate::{Attempt, Call, ComponentType, Context, Delivery, Error, EventType, Heard, Origin, Returned};
+use crate::{Runtime, Trap, cost};
 
 /// Stands for the subscriptions among the senders, so that they take no room from the game's own events.
 const SUBSCRIBERS: Sender = Some(usize::MAX);
 
 impl Runtime {
-    /// Runs the handlers of an event of the game's. Each such event has a budget of its own.
+    /// Runs the handlers of an event of the game's.
     pub fn send_now(
         &self,
         attempt: &mut Attempt,
@@ -24,43 +26,44 @@ impl Runtime {
         event: &EventType,
         row: &[u8],
     ) -> Result<Reply, Error> {
-        attempt.chain.fuel = 0;
-        self.send_within_chain(attempt, target, event, row, None)
+        self.send_within_chain(attempt, &mut Origin::default(), (target, event, row), None)
     }
 
+    /// Adds to the origin's trail the modules that have shaped the answer.
     pub(crate) fn send_within_chain(
         &self,
         attempt: &mut Attempt,
-        target: u64,
-        event: &EventType,
-        row: &[u8],
+        origin: &mut Origin,
+        (target, event, row): (u64, &EventType, &[u8]),
         context: Context,
     ) -> Result<Reply, Error> {
         let row = event.view.write(None, row)?.into_owned();
-        let mut reply = self.dispatch(attempt, Letter { target, event: event.loaded()?, row }, context)?;
-        if !event.view.is_whole() {
-            reply.event = event.view.read(&reply.event)?.into_owned();
-        }
-        Ok(reply)
+        let mut letter = Letter { target, event: event.loaded()?, row, origin: *origin, only_for: None };
+        let passed = self.dispatch(attempt, &mut letter, context);
+        *origin = letter.origin;
+        let (outcome, failed) = passed?;
+        let event =
+            if event.view.is_whole() { letter.row } else { event.view.read(&letter.row)?.into_owned() };
+        Ok(Reply { outcome: outcome as u32, event, failed })
     }
 
-    /// Offers an event, as its owner's row, to each of its handlers.
+    /// Offers an event to each of its handlers, which may change it. Also names those that failed.
     pub(crate) fn dispatch(
         &self,
         attempt: &mut Attempt,
-        Letter { target, event, row }: Letter,
+        letter: &mut Letter,
         context: Context,
-    ) -> Result<Reply, Error> {
+    ) -> Result<(Outcome, Vec<String>), Error> {
+        let Letter { target, event, .. } = *letter;
         if !self.exists(&mut attempt.store, target) {
             return Err(match target & PREFAB_BIT {
                 0 => store::Error::NoEntity(Entity(target)).into(),
                 _ => Error::no_prefab(target),
             });
         }
-        let before = attempt.savepoint();
-        let mut reply = Reply { outcome: Outcome::Unhandled as u32, event: row, failed: Vec::new() };
+        let (before, mut failed) = (attempt.savepoint(), Vec::new());
         attempt.chain.depth += 1;
-        let outcome = self.pass_along(attempt, target, &self.handlers[event], &mut reply, context);
+        let outcome = self.pass_along(attempt, letter, &mut failed, context);
         attempt.chain.depth -= 1;
 
         // Every sender in an exhausted chain gets the error, so none can swallow it and go on
@@ -69,49 +72,51 @@ impl Runtime {
         let exhausted = if chain.depth == 0 { chain.exhausted.take() } else { chain.exhausted.clone() };
         if exhausted.is_some() || outcome == Outcome::Cancelled {
             attempt.roll_back(before);
-        } else if self.subscribed[event].load(Ordering::Relaxed) {
-            let heard = Effect::Heard(Heard { target, outcome, row: reply.event.clone(), event });
+        } else if self.subscribed[event].load(Ordering::Relaxed) && letter.only_for.is_none() {
+            let (row, schema) = (letter.row.clone(), self.types.events[event].clone());
+            let heard = Effect::Heard(Heard { target, outcome, row, event, schema });
             self.hold(attempt, SUBSCRIBERS, heard).inspect_err(|_| attempt.roll_back(before))?;
         }
-        exhausted.map_or(Ok(Reply { outcome: outcome as u32, ..reply }), |why| Err(*why))
+        exhausted.map_or(Ok((outcome, failed)), |why| Err(*why))
     }
 
     fn pass_along(
         &self,
         attempt: &mut Attempt,
-        target: u64,
-        handlers: &[Handler],
-        reply: &mut Reply,
+        letter: &mut Letter,
+        failed: &mut Vec<String>,
         context: Context,
     ) -> Outcome {
         let mut outcome = Outcome::Unhandled;
-        for handler in handlers {
+        for handler in &self.handlers[letter.event] {
+            let function = &handler.function;
             // Completing an event must be no way past a permission check.
-            if outcome == Outcome::Completed && !handler.required {
+            if outcome == Outcome::Completed && !handler.required
+                || letter.only_for.is_some_and(|key| key != function.key)
+            {
                 continue;
             }
-            attempt.chain.fuel += cost::VISIT;
-            let components = self.filter(attempt, target, handler);
-            if matches!(components, Ok(None)) {
+            attempt.chain.toll += cost::VISIT;
+            if !self.matches(&mut attempt.store, letter.target, handler) {
                 continue;
-            }
-            if self.is_exhausted(attempt) {
+            } else if attempt.chain.exhausted.is_some() {
                 break;
             }
-            match self.handle(
-                attempt,
-                target,
-                handler,
-                components.map(Option::unwrap_or_default),
-                reply,
-                context,
-            ) {
-                Some(Flow::Continue) if outcome == Outcome::Completed => {}
-                Some(Flow::Continue) => outcome = Outcome::Handled,
-                Some(Flow::Complete) => outcome = Outcome::Completed,
-                Some(Flow::Cancel) => return Outcome::Cancelled,
-                None => {
-                    reply.failed.push(handler.function.name.clone());
+            attempt.chain.toll += cost::DELIVERY;
+            let ran = self.offer(attempt, handler, letter, context);
+            if handler.intercepts
+                && (attempt.chain.exhausted.is_some() || !matches!(ran, Ran::Done(Flow::Continue)))
+            {
+                letter.origin.trail = letter.origin.trail.through(&function.module);
+            }
+            match ran {
+                Ran::Done(Flow::Continue) if outcome == Outcome::Completed => {}
+                Ran::Done(Flow::Continue) => outcome = Outcome::Handled,
+                Ran::Done(Flow::Complete) => outcome = Outcome::Completed,
+                Ran::Done(Flow::Cancel) => return Outcome::Cancelled,
+                Ran::Postponed => {}
+                Ran::Failed => {
+                    failed.push(function.name.clone());
                     if handler.required {
                         return Outcome::Cancelled;
                     }
@@ -121,83 +126,116 @@ impl Runtime {
         outcome
     }
 
-    /// The components that go with the event, if the target passes the handler's filter.
-    fn filter(
+    /// Whether the target passes the handler's filter. It copies no value, since nobody pays for that yet.
+    fn matches(&self, store: &mut store::Transaction, target: u64, handler: &Handler) -> bool {
+        let mut counts = |component: &Binding| {
+            self.has(store, target, component)
+                && (handler.even_disabled.contains(&component.index())
+                    || self.is_enabled(store, target, component) != Ok(false))
+        };
+        handler.with.iter().map(ComponentType::binding).all(&mut counts)
+            && !handler.without.iter().map(ComponentType::binding).any(counts)
+    }
+
+    /// Runs a handler if the chain's depth and its budget allow. One that may only listen has no say in
+    /// the event, not even by being slow or deep, so then it gets a copy later. For any other the chain fails.
+    fn offer(
         &self,
         attempt: &mut Attempt,
-        target: u64,
         handler: &Handler,
-    ) -> Result<Option<Vec<u8>>, Error> {
-        let counts =
-            |store: &mut _, component: &Binding| match handler.even_disabled.contains(&component.index()) {
-                true => Ok(true),
-                false => self.is_enabled(store, target, component),
-            };
-        for component in handler.without.iter().map(ComponentType::binding) {
-            if self.has(&mut attempt.store, target, component) && counts(&mut attempt.store, component)? {
-                return Ok(None);
+        letter: &mut Letter,
+        context: Context,
+    ) -> Ran<Flow> {
+        let function = &handler.function;
+        let _span = tracing::trace_span!("handler", name = function.name).entered();
+        let can_wait = !handler.intercepts && letter.only_for.is_none();
+        let setting = Setting { function, origin: Some(letter.origin), context };
+        let too_deep = self.check_depth(letter.origin.sender, attempt.chain.depth).err();
+        let ran = match too_deep {
+            Some(_) => Ran::Postponed,
+            None => self.run(attempt, setting, |call| {
+                let returned = call.handle(handler, letter);
+                call.stands_back = can_wait && call.attempt.chain.exhausted.take().is_some();
+                returned
+            }),
+        };
+        match ran {
+            Ran::Done((flow, changed)) => {
+                if let Some(row) = changed {
+                    (letter.row, letter.origin.trail) = (row, letter.origin.trail.through(&function.module));
+                }
+                Ran::Done(flow)
+            }
+            Ran::Failed => Ran::Failed,
+            Ran::Postponed if can_wait => {
+                let copy = Effect::Send(Letter { only_for: Some(function.key), ..letter.clone() });
+                self.hold(attempt, Some(function.module.id()), copy).map_or(Ran::Failed, |()| Ran::Postponed)
+            }
+            Ran::Postponed => {
+                let (name, limits) = (&function.name, &function.module.limits);
+                let why = too_deep.unwrap_or_else(|| match attempt.tab.empties(setting.purse(), limits) {
+                    true => Error::limit(format!(
+                        "in this one transaction, `{name}` has used up a whole tick's budget (`fuel_per_tick` or `time`)"
+                    )),
+                    false => Error::Postponed(name.clone()),
+                });
+                attempt.chain.exhausted.get_or_insert(why.into());
+                Ran::Postponed
             }
         }
+    }
+
+    fn check_depth(&self, sender: Sender, depth: usize) -> Result<(), Error> {
+        if let Some(module) = sender.and_then(|id| self.module(id)).filter(|_| depth > 1) {
+            let peaks = &mut module.standing.record.lock().peaks;
+            peaks.depth = peaks.depth.max(depth);
+        }
+        match self.limits_of(sender).depth {
+            limit if depth > limit => Err(Error::limit(format!(
+                "events that are sent now nest deeper than the limit of {limit} (`depth`)"
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Call<'_> {
+    /// Gives the flow, and the owner's row if the handler has changed the event.
+    fn handle(&mut self, handler: &Handler, letter: &Letter) -> Returned<(Flow, Option<Vec<u8>>)> {
+        let (function, view) = (&handler.function, &handler.event.view);
         let (mut components, mut row) = (Vec::new(), Vec::new());
+        // What the host cannot show the handler is not the handler's fault.
         for component in &handler.with {
-            let store = &mut attempt.store;
-            if !self.get(store, target, component, &mut row)? || !counts(store, component.binding())? {
-                return Ok(None);
+            if let Err(why) = self.runtime.get(&mut self.attempt.store, letter.target, component, &mut row) {
+                return Ok(Err(why.to_string()));
             }
-            attempt.chain.fuel += cost::bytes(row.len());
+            self.charge(cost::bytes(row.len()))?;
             put_chunk(&mut components, |out| out.extend_from_slice(&row));
         }
-        Ok(Some(components))
-    }
+        let event = match view.read(&letter.row) {
+            Ok(event) => event,
+            Err(why) => return Ok(Err(why.to_string())),
+        };
+        self.charge(cost::DELIVERY + cost::bytes(letter.row.len()))?;
 
-    fn is_exhausted(&self, attempt: &mut Attempt) -> bool {
-        let (chain, depth, fuel) = (&mut attempt.chain, self.limits.depth, self.limits.fuel_per_tick);
-        if chain.depth > depth {
-            let message = format!("events that are sent now nest deeper than the limit of {depth}");
-            chain.exhausted.get_or_insert(Error::limit(message).into());
-        } else if chain.fuel > fuel {
-            let message = format!("the handlers of events sent now have burnt the limit of {fuel} fuel");
-            chain.exhausted.get_or_insert(Error::limit(message).into());
-        }
-        chain.exhausted.is_some()
-    }
-
-    fn handle(
-        &self,
-        attempt: &mut Attempt,
-        target: u64,
-        handler: &Handler,
-        components: Result<Vec<u8>, Error>,
-        reply: &mut Reply,
-        context: Context,
-    ) -> Option<Flow> {
-        let (function, view) = (&handler.function, &handler.event.view);
-        let _span = tracing::trace_span!("handler", name = function.name).entered();
-        attempt.chain.fuel += cost::DELIVERY;
-        if self.is_struck_out(attempt, function) {
-            return None;
-        }
-        let (flow, changed) = self.run(attempt, function, context, |call| {
-            // What the host cannot show the handler is not the handler's fault.
-            let (components, event) = match components.and_then(|rows| Ok((rows, view.read(&reply.event)?))) {
-                Ok(shown) => shown,
-                Err(why) => return Ok(Err(why.to_string())),
-            };
-            let delivery = Delivery { target, event: &event, components: &components };
-            let Handled { flow, event } = match function.code.run_handler(call, function.index, delivery)? {
+        let delivery = Delivery { target: letter.target, event: &event, components: &components };
+        let Handled { flow, event: changed } =
+            match function.code.run_handler(self, function.index, delivery)? {
                 Ok(handled) => handled,
                 Err(message) => return Ok(Err(message)),
             };
-            let flow =
-                Flow::from_code(flow).ok_or_else(|| Trap::breach(format_args!("{flow} is no flow")))?;
-            let Some(changed) = event else { return Ok(Ok((flow, None))) };
-            call.charge(cost::bytes(changed.len()))?;
-            match view.write(Some(&reply.event), &changed).map(Cow::into_owned) {
-                Ok(event) => Ok(Ok((flow, Some(event)))),
-                Err(why) => Error::from(why).for_module().map(|refusal| Err(refusal.message)),
-            }
-        })?;
-        changed.into_iter().for_each(|event| reply.event = event);
-        Some(flow)
+        let changed = changed.filter(|changed| *changed != *event);
+        self.witness((flow, &changed));
+        let flow = Flow::from_code(flow).ok_or_else(|| Trap::breach(format_args!("{flow} is no flow")))?;
+        if !handler.intercepts && (flow != Flow::Continue || changed.is_some()) {
+            let denial = function.module.rights.on_type(Grant::Intercept, view.owner()).err();
+            return Ok(Err(denial.map(|denial| denial.to_string()).unwrap_or_default()));
+        }
+        let Some(changed) = changed else { return Ok(Ok((flow, None))) };
+        self.charge(cost::bytes(changed.len()))?;
+        match view.write(Some(&letter.row), &changed).map(Cow::into_owned) {
+            Ok(event) => Ok(Ok((flow, Some(event)))),
+            Err(why) => Error::from(why).for_module().map(|refusal| Err(refusal.message)),
+        }
     }
 }

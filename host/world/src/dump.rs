@@ -39,13 +39,13 @@ impl Runtime {
 
     fn hash_parcel(&self, hasher: &mut Hasher, parcel: &Parcel) {
         match parcel {
-            Parcel::Event(Letter { target, event, row }) => {
-                hasher.number(*target);
+            Parcel::Event(Letter { target, event, row, only_for, .. }) => {
+                [*target].into_iter().chain(*only_for).for_each(|number| hasher.number(number));
                 hasher.row(&self.types.events[*event], row);
             }
             Parcel::Timer(id) => hasher.number(*id),
-            Parcel::Diff { listener, diff, with_sector } => {
-                let (batches, _) = self.listeners[*listener].unpack(*listener, diff, *with_sector);
+            Parcel::Diff { listener, .. } => {
+                let (batches, _) = self.listeners[*listener].unpack(parcel);
                 batches.iter().for_each(|batch| self.hash_parcel(hasher, batch));
             }
             Parcel::Changes { listener, bytes, .. } => {
@@ -78,7 +78,7 @@ impl Runtime {
         self.store.snapshot().for_each_entity(|Standing { entity, sector, disabled }, rows| {
             let (mut components, mut undeclared) = (Map::new(), None);
             for (schema, row) in rows {
-                if std::ptr::eq(*schema, &**self.origins.undeclared.schema()) {
+                if std::ptr::eq(*schema, &**self.types.origins.undeclared.schema()) {
                     undeclared =
                         Origins::read_undeclared(row).and_then(|place| self.prefabs.undeclared(place));
                 } else {

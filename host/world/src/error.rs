@@ -4,6 +4,7 @@ use wardian_abi::ErrorCode;
 use wardian_store as store;
 
 use crate::Trap;
+use crate::content::Denial;
 
 /// A refusal. The operation that got it changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,6 +30,12 @@ pub enum Error {
     /// The schedule cannot be changed so.
     #[error("{0}")]
     Schedule(String),
+    /// The module has no grant for it.
+    #[error("{0}")]
+    Denied(String),
+    /// A handler that may veto the event has no budget left in this tick.
+    #[error("`{0}` has used up its share of this tick (`fuel_per_tick` or `time`), so the event has to wait")]
+    Postponed(String),
     /// A system that runs per row cannot make the call.
     #[error("a system that runs per row cannot use `{0}`; queue an event, and do it in the handler")]
     PerRow(&'static str),
@@ -52,7 +59,8 @@ impl Error {
             Self::Store(store::Error::NoEntity(_)) => ErrorCode::NoEntity,
             Self::Store(store::Error::NoComponent(..)) => ErrorCode::NoComponent,
             Self::Store(store::Error::AlreadyPresent(..)) => ErrorCode::AlreadyPresent,
-            Self::Store(store::Error::Limit(_)) => ErrorCode::Limit,
+            Self::Store(store::Error::Limit(_)) | Self::Postponed(_) => ErrorCode::Limit,
+            Self::Denied(_) => ErrorCode::Denied,
             Self::Store(store::Error::WrongType(_)) | Self::WrongType(_) => ErrorCode::WrongType,
             Self::Store(store::Error::OutOfRange(_)) => ErrorCode::OutOfRange,
             Self::Store(
@@ -78,5 +86,29 @@ impl Error {
 impl From<store::Invalid> for Error {
     fn from(why: store::Invalid) -> Self {
         Self::Store(why.into())
+    }
+}
+
+impl From<Denial> for Error {
+    fn from(denial: Denial) -> Self {
+        Self::Denied(denial.to_string())
+    }
+}
+
+/// Why a module's call stopped short.
+pub(crate) enum Stop {
+    Refused(Error),
+    Trapped(Trap),
+}
+
+impl<E: Into<Error>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Refused(error.into())
+    }
+}
+
+impl From<Trap> for Stop {
+    fn from(trap: Trap) -> Self {
+        Self::Trapped(trap)
     }
 }

@@ -8,6 +8,7 @@ use wardian_abi::Level;
 
 use crate::Trap;
 use crate::content::printable;
+use crate::module::Module;
 
 /// The most faults of one module that a report spells out. All of them are counted.
 const FAULTS_PER_REPORT: usize = 64;
@@ -28,6 +29,10 @@ pub struct TickReport {
     pub faults: Vec<Fault>,
     /// What the modules logged, and the errors that they returned.
     pub logs: Vec<LogLine>,
+    /// The modules that have just been quarantined.
+    pub quarantined: Vec<String>,
+    /// The modules that have just been found to keep state in their memory, if purity is checked.
+    pub impure: Vec<String>,
     /// The module that has asked for the game to end, if one has.
     pub shutdown: Option<String>,
     /// The queued events, timers and batches of changes that were delivered.
@@ -102,14 +107,18 @@ pub(crate) struct Journal {
     lines: Vec<(usize, LogLine)>,
     /// By module.
     pub tallies: FxHashMap<usize, Tally>,
+    pub quarantined: Vec<String>,
+    pub impure: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
     pub faults: u64,
     pub errors: u64,
+    pub postponed: u64,
     faults_kept: usize,
-    log_bytes: usize,
+    pub log_bytes: usize,
+    log_limit: usize,
 }
 
 impl Journal {
@@ -126,13 +135,19 @@ impl Journal {
         }
     }
 
-    pub fn count_error(&mut self, module: usize) {
-        self.tallies.entry(module).or_default().errors += 1;
+    pub fn tally(&mut self, module: &Module) -> &mut Tally {
+        self.tallies.entry(module.id()).or_default()
     }
 
-    /// Keeps a line within the module's `limit`. The first that is past it becomes a notice.
-    pub fn log(&mut self, module: usize, limit: usize, line: impl FnOnce() -> LogLine) {
-        let used = &mut self.tallies.entry(module).or_default().log_bytes;
+    /// Keeps a line within the module's limit. The first that is past it becomes a notice.
+    pub fn log(&mut self, module: &Module, level: Level, message: impl FnOnce() -> String) {
+        let line = || LogLine { module: module.name().into(), level, message: message() };
+        self.keep_line(module.id(), module.limits.log, line);
+    }
+
+    pub fn keep_line(&mut self, module: usize, limit: usize, line: impl FnOnce() -> LogLine) {
+        let Tally { log_bytes: used, log_limit, .. } = self.tallies.entry(module).or_default();
+        *log_limit = limit;
         if *used > limit {
             return;
         }
@@ -140,20 +155,25 @@ impl Journal {
         *used += line.message.len() + LINE_OVERHEAD;
         if *used > limit {
             line.level = Level::Warning;
-            line.message = format!("the rest is dropped: the limit is {limit} bytes of log in a tick");
+            line.message =
+                format!("the rest is dropped: the limit is {limit} bytes of log in a tick (`log`)");
         }
         self.lines.push((module, line));
     }
 
-    pub fn absorb(&mut self, other: Self, log_limit: usize) {
+    pub fn absorb(&mut self, other: Self) {
         other.faults.into_iter().for_each(|(module, fault)| self.keep_fault(module, fault));
-        other.lines.into_iter().for_each(|(module, line)| self.log(module, log_limit, || line));
+        for (module, line) in other.lines {
+            self.keep_line(module, other.tallies[&module].log_limit, || line);
+        }
     }
 
     pub fn into_report(self) -> TickReport {
         let faults = self.faults.into_iter().map(|(_, fault)| fault).collect();
         TickReport {
             faults,
+            quarantined: self.quarantined,
+            impure: self.impure,
             logs: self.lines.into_iter().map(|(_, line)| line).collect(),
             ..TickReport::default()
         }

@@ -22,7 +22,7 @@ pub enum Unit {
 
 impl Unit {
     /// An amount as a policy would write it.
-    pub(crate) fn spell(self, amount: u64) -> String {
+    pub fn spell(self, amount: u64) -> String {
         let scales: &[(&str, u64)] = match self {
             Self::Count => &[("", 1)],
             Self::Bytes => &[(" GiB", 1 << 30), (" MiB", 1 << 20), (" KiB", 1 << 10), (" bytes", 1)],
@@ -104,6 +104,11 @@ impl<T> Key<T> {
 }
 
 impl Limits {
+    /// The unit and amount of the limit with this name.
+    pub(crate) fn amount(&self, name: &str) -> Option<(Unit, u64)> {
+        Self::KEYS.iter().find(|key| key.name == name).map(|key| (key.unit, (key.get)(self)))
+    }
+
     /// What is wrong with each limit that is above its ceiling.
     pub(crate) fn excesses(&self) -> impl Iterator<Item = String> {
         Self::KEYS.iter().filter_map(|key| key.checked((key.get)(self)).err())

@@ -1,23 +1,26 @@
 //! Checks the systems, handlers and listeners that a module's code declares.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use wardian_abi::{self as abi, ChangeKind, TermOp};
-use wardian_store::{Binding, IdStream, NAME_RULE, Query, Store, Term, Watcher, excerpt, is_valid_name};
+use wardian_store::{Binding, IdStream, NAME_RULE, Query, Term, Watcher, excerpt, is_valid_name};
 
+use crate::content::Grant;
 use crate::lifecycle::Listener;
-use crate::module::{Function, Handler};
+use crate::module::{Function, Granted, Handler, Module};
 use crate::parts::MAX_PARTS;
-use crate::schedule::{COLLECT, STAGES};
+use crate::runtime::Core;
+use crate::schedule::{COLLECT, STAGES, Schedule};
 use crate::system::{Options, System};
 use crate::{Bound, Code, ComponentType, Error};
 
 const MAX_FUNCTIONS: usize = 4096;
 const MAX_STREAMS: usize = 16 << 10;
-/// Half of all that there are, so that a free one is soon found.
-const MAX_WORLD_STREAMS: usize = 1 << 22;
+/// Each adds to the cost of every event of its type, whoever sends it.
+const MAX_HANDLERS_OF_EVENT: usize = 32;
+const MAX_FILTER_TERMS_OF_EVENT: usize = 128;
 const MAX_QUERIES: usize = 32;
 const MAX_TERMS: usize = 64;
 const MAX_OPTIONS: usize = 64;
@@ -33,41 +36,45 @@ pub(crate) struct Linked {
 }
 
 pub(crate) struct Linker<'a> {
-    module: usize,
-    name: &'a str,
+    module: &'a Arc<Module>,
     code: &'a Arc<dyn Code>,
     /// One for each schema of the declaration.
-    types: Arc<[Bound]>,
-    store: &'a Store,
-    /// The streams of ids, and the full names, that functions have taken.
-    streams: &'a mut HashSet<IdStream>,
+    types: Arc<[Granted]>,
+    core: &'a Core,
+    /// The one that is running, whose systems pass on their watchers.
+    running: &'a Schedule,
+    /// The full names that functions have taken.
     pub names: HashSet<String>,
     /// How many components its functions track or listen to so far.
     watches: usize,
     /// How many streams they have.
     claimed: usize,
+    /// By event, how many handlers it has, and how many terms their filters.
+    handled: HashMap<usize, (usize, usize)>,
 }
 
 impl<'a> Linker<'a> {
     pub fn new(
-        module: usize,
-        name: &'a str,
+        module: &'a Arc<Module>,
         code: &'a Arc<dyn Code>,
         types: Vec<Bound>,
-        store: &'a Store,
-        streams: &'a mut HashSet<IdStream>,
+        core: &'a Core,
+        running: &'a Schedule,
     ) -> Self {
-        Self {
-            module,
-            name,
-            code,
-            types: types.into(),
-            store,
-            streams,
-            names: HashSet::new(),
-            watches: 0,
-            claimed: 0,
-        }
+        let granted = |bound: Bound| {
+            let levels: &[_] = match bound {
+                Bound::Component(_) => &[Grant::Write, Grant::Read],
+                Bound::Event(_) => &[Grant::Intercept, Grant::Send, Grant::Listen],
+            };
+            // There is nothing to see of an absent type, and a write to one has an error of its own.
+            let has = |grant: &Grant| {
+                module.is_trusted || bound.is_absent() || module.rights.on_type(*grant, bound.owner()).is_ok()
+            };
+            Granted { most: levels.iter().copied().find(has), bound }
+        };
+        let (types, (names, watches, claimed, handled)) =
+            (types.into_iter().map(granted).collect(), Default::default());
+        Self { module, code, types, core, running, names, watches, claimed, handled }
     }
 
     pub fn link(&mut self, declared: &abi::Declaration) -> Result<Linked, String> {
@@ -78,73 +85,88 @@ impl<'a> Linker<'a> {
             MAX_FUNCTIONS,
         )?;
         Ok(Linked {
-            systems: self.systems(systems)?,
-            handlers: self.each("handler", handlers, |one| &one.function, Self::handler)?,
-            listeners: self.each("listener", listeners, |one| &one.function, Self::listener)?,
+            systems: self.systems((0..).zip(systems))?,
+            handlers: self.each("handler", (0..).zip(handlers), |one| &mut one.function, Self::handler)?,
+            listeners: self.each(
+                "listener",
+                (0..).zip(listeners),
+                |one| &mut one.function,
+                Self::listener,
+            )?,
         })
     }
 
-    pub fn systems(&mut self, declared: &[abi::System]) -> Result<Vec<System>, String> {
-        self.each("system", declared, |one| &one.function, Self::system)
+    /// Each comes with its index in its code's declaration.
+    pub fn systems<'d>(
+        &mut self,
+        declared: impl Iterator<Item = (u32, &'d abi::System)>,
+    ) -> Result<Vec<System>, String> {
+        self.each("system", declared, |one| &mut one.function, Self::system)
     }
 
-    fn each<D, T>(
+    fn each<'d, D: Clone + 'd, T>(
         &mut self,
         role: &str,
-        declared: &[D],
-        function_of: fn(&D) -> &abi::Function,
+        declared: impl Iterator<Item = (u32, &'d D)>,
+        function_of: fn(&mut D) -> &mut abi::Function,
         link: fn(&mut Self, &D, Function) -> Result<T, String>,
     ) -> Result<Vec<T>, String> {
-        let link_one = |(one, index): (&D, u32)| {
-            let name = &function_of(one).name;
-            if !is_valid_name(name) {
-                return Err(format!("`{}` is no name for a {role}; {NAME_RULE}", excerpt(name)));
+        let link_one = |(index, one): (u32, &D)| {
+            let mut one = one.clone();
+            let name = function_of(&mut one).name.clone();
+            if !is_valid_name(&name) {
+                return Err(format!("`{}` is no name for a {role}; {NAME_RULE}", excerpt(&name)));
             }
-            if !self.names.insert(full_name(self.name, name)) {
+            if !self.names.insert(full_name(self.module.name(), &name)) {
                 return Err(format!("two of its systems and handlers are called `{name}`; rename one"));
             }
             let linked =
-                self.function(function_of(one), index).and_then(|function| link(self, one, function));
+                self.function(function_of(&mut one), index).and_then(|function| link(self, &one, function));
             linked.map_err(|why| format!("{role} `{name}`: {why}"))
         };
-        declared.iter().zip(0..).map(link_one).collect()
+        declared.map(link_one).collect()
     }
 
-    fn function(&mut self, declared: &abi::Function, index: u32) -> Result<Function, String> {
+    fn function(&mut self, declared: &mut abi::Function, index: u32) -> Result<Function, String> {
+        let name = full_name(self.module.name(), &declared.name);
+        let is_disabled = self.module.rights.disables(&name);
+        if is_disabled {
+            declared.queries.clear();
+            declared
+                .options
+                .retain(|(key, _)| matches!(key.as_str(), "before" | "after" | "priority" | "group"));
+        }
         at_most("queries", declared.queries.len(), MAX_QUERIES)?;
         at_most("options", declared.options.len(), MAX_OPTIONS)?;
         let queries = declared.queries.iter().map(|terms| self.query(terms)).collect::<Result<_, _>>()?;
-        let (queries, watcher) = self.watched(queries)?;
-        let name = full_name(self.name, &declared.name);
+        let (queries, watcher) = self.watched(&name, queries)?;
         let key = Sha256::digest(&name)[..8].iter().fold(0, |key, byte| key << 8 | u64::from(*byte));
         let ids = self.claim_streams(key, 1)?[0];
-        let (code, types) = (self.code.clone(), self.types.clone());
-        Ok(Function { name, module: self.module, code, types, index, queries, watcher, key, ids })
+        let (module, code, types) = (self.module.clone(), self.code.clone(), self.types.clone());
+        Ok(Function { name, module, code, types, index, queries, watcher, key, ids, is_disabled })
     }
 
     /// Gives a function's queries one watcher, if any of them tracks changes.
-    fn watched(&mut self, queries: Vec<Query>) -> Result<(Vec<Query>, Option<Watcher>), String> {
+    fn watched(&mut self, name: &str, queries: Vec<Query>) -> Result<(Vec<Query>, Option<Watcher>), String> {
         let tracked: HashSet<_> = queries.iter().flat_map(Query::tracked).map(Binding::index).collect();
         if tracked.is_empty() {
             return Ok((queries, None));
         }
         self.count_watches(tracked.len())?;
-        let watched = self.store.watch(queries.iter().flat_map(Query::tracked)).and_then(|watcher| {
+        let kept = self.running.find(name).and_then(|system| system.function.watcher.clone());
+        let kept = kept.filter(|watcher| watcher.components().collect::<HashSet<_>>() == tracked);
+        let watcher = kept.map_or_else(|| self.core.store.watch(queries.iter().flat_map(Query::tracked)), Ok);
+        let watched = watcher.and_then(|watcher| {
             let queries = queries.iter().map(|query| query.watched_by(&watcher)).collect::<Result<_, _>>()?;
             Ok((queries, Some(watcher)))
         });
         watched.map_err(|why| why.to_string())
     }
 
-    /// Sharing a stream would let one module use up another's ids.
     fn claim_streams(&mut self, key: u64, count: usize) -> Result<Vec<IdStream>, String> {
         self.claimed += count;
-        at_most("functions, with each that runs per row counted as 65", self.claimed, MAX_STREAMS)?;
-        if self.streams.len() > MAX_WORLD_STREAMS {
-            return Err("the world has too many systems and handlers; load fewer modules".into());
-        }
-        let candidates = (0..).map(|n| IdStream::from_key(abi::split_mix(key, n)));
-        Ok(candidates.filter(|stream| self.streams.insert(*stream)).take(count).collect())
+        at_most("functions, with each that runs per row counted as 66", self.claimed, MAX_STREAMS)?;
+        self.core.roster.lock().streams(&self.core.store, (self.module.account(), key), count)
     }
 
     fn count_watches(&mut self, more: usize) -> Result<(), String> {
@@ -159,7 +181,7 @@ impl<'a> Linker<'a> {
             let op =
                 TermOp::from_code(term.op).ok_or_else(|| too_new(format_args!("query term {}", term.op)))?;
             if op == TermOp::Entity {
-                terms.push(Term::entity(self.store));
+                terms.push(Term::entity(&self.core.store));
                 continue;
             }
             let component = self.component(term.schema)?;
@@ -172,6 +194,7 @@ impl<'a> Linker<'a> {
                     return Err(format!("a query writes `{}` twice; name it once", binding.schema().name));
                 }
             }
+            self.allow(term.schema, if op.writes() { Grant::Write } else { Grant::Read })?;
             terms.push(Term::new(op, binding.clone()));
         }
         Ok(Query::new(terms))
@@ -185,7 +208,12 @@ impl<'a> Linker<'a> {
                     key == "before",
                     if value == COLLECT { value.clone() } else { self.other(value)? },
                 )),
-                "replace" => options.replaces = Some(self.other(value)?),
+                "replace" => {
+                    let other = options.replaces.insert(self.other(value)?);
+                    self.module
+                        .allows(|rights| rights.on_name(Grant::Replace, other))
+                        .map_err(|why| why.to_string())?;
+                }
                 "every" => {
                     let found =
                         || format!("expected 1 or more ticks for `every`, found `{}`", excerpt(value));
@@ -210,14 +238,20 @@ impl<'a> Linker<'a> {
                 "it runs per row, so only its first query may write; use commands for the rest".into()
             );
         }
-        let part_ids = self.claim_streams(function.key, if options.per_row { MAX_PARTS } else { 0 })?;
+        let part_ids = if options.per_row {
+            self.claim_streams(function.key, 1 + MAX_PARTS)?.split_off(1)
+        } else {
+            Vec::new()
+        };
         let terms = || queries.iter().flatten().filter(|term| term.op != TermOp::Entity as u32);
         let index = |term: &abi::Term| Some(self.component(term.schema).ok()?.binding().index());
         Ok(System {
             reads: terms().filter_map(index).collect(),
             writes: terms().filter(writes).filter_map(index).collect(),
             is_on: (!options.starts_off).into(),
+            is_overdue: false.into(),
             record: Default::default(),
+            added: None,
             part_ids,
             function,
             options,
@@ -225,16 +259,28 @@ impl<'a> Linker<'a> {
     }
 
     fn handler(&mut self, declared: &abi::Handler, function: Function) -> Result<Handler, String> {
-        let Some(Bound::Event(event)) = self.types.get(declared.event as usize).cloned() else {
+        let Some(Bound::Event(event)) = self.types.get(declared.event as usize).map(|ty| ty.bound.clone())
+        else {
             return Err(format!("expected an event as schema {}", declared.event));
         };
         untracked(&function)?;
         at_most("terms in its filter", declared.filter.len(), MAX_TERMS)?;
-        let (with, without, even_disabled, wishes) = Default::default();
+        let filter = if function.is_disabled { &[] } else { &declared.filter[..] };
+        if let Some(index) = event.index.filter(|_| !function.is_disabled && !self.module.is_trusted) {
+            self.allow(declared.event, Grant::Listen)?;
+            let (handlers, terms) = self.handled.entry(index).or_default();
+            (*handlers, *terms) = (*handlers + 1, *terms + filter.len());
+            at_most("handlers of one event", *handlers, MAX_HANDLERS_OF_EVENT)?;
+            at_most("terms in its filters on one event", *terms, MAX_FILTER_TERMS_OF_EVENT)?;
+        }
+        let (with, without, even_disabled, wishes, priority, required) = Default::default();
+        let intercepts = self.allow(declared.event, Grant::Intercept).is_ok();
         let mut handler =
-            Handler { function, event, with, without, even_disabled, wishes, priority: 0, required: false };
-        for term in &declared.filter {
-            let component = self.component(term.schema);
+            Handler { function, event, with, without, even_disabled, wishes, priority, required, intercepts };
+        for term in filter {
+            let component = self
+                .component(term.schema)
+                .and_then(|one| self.allow(term.schema, Grant::Read).map(|()| one));
             match TermOp::from_code(term.op) {
                 Some(TermOp::With) => handler.with.push(component?.clone()),
                 Some(TermOp::Without) => handler.without.push(component?.clone()),
@@ -254,7 +300,10 @@ impl<'a> Linker<'a> {
                     let found = |_| format!("expected an i32 as its priority, found `{}`", excerpt(value));
                     handler.priority = value.parse().map_err(found)?;
                 }
-                "required" => handler.required = true,
+                // Its failure cancels the event.
+                "required" => {
+                    handler.required = self.allow(declared.event, Grant::Intercept).map(|()| true)?
+                }
                 _ => return Err(unknown_option(key)),
             }
         }
@@ -269,11 +318,20 @@ impl<'a> Linker<'a> {
         } else if declared.kinds & !ChangeKind::ALL != 0 {
             return Err(too_new(format_args!("kinds of change {:#b}", declared.kinds)));
         }
-        Ok(Listener {
-            function,
-            component: self.component(declared.component)?.clone(),
-            kinds: declared.kinds,
-        })
+        let component = self.component(declared.component)?.clone();
+        if !function.is_disabled {
+            self.allow(declared.component, Grant::Read)?;
+        }
+        Ok(Listener { function, component, kinds: declared.kinds })
+    }
+
+    fn allow(&self, schema: u32, grant: Grant) -> Result<(), String> {
+        match &self.types[schema as usize] {
+            Granted { most: Some(most), .. } if most.includes(grant) => Ok(()),
+            Granted { bound, .. } => {
+                self.module.rights.on_type(grant, bound.owner()).map_err(|why| why.to_string())
+            }
+        }
     }
 
     /// One of the host's names as it is, or else a function's full name.
@@ -282,14 +340,16 @@ impl<'a> Linker<'a> {
     }
 
     fn other(&self, name: &str) -> Result<String, String> {
-        match name.split_once(':').unwrap_or((self.name, name)) {
-            (module, bare) if is_valid_name(bare) && module.len() <= 64 => Ok(full_name(self.name, name)),
+        match name.split_once(':').unwrap_or((self.module.name(), name)) {
+            (module, bare) if is_valid_name(bare) && module.len() <= 64 => {
+                Ok(full_name(self.module.name(), name))
+            }
             _ => Err(format!("expected the name of a function or group, found `{}`", excerpt(name))),
         }
     }
 
     fn component(&self, schema: u32) -> Result<&ComponentType, String> {
-        match self.types.get(schema as usize) {
+        match self.types.get(schema as usize).map(|ty| &ty.bound) {
             Some(Bound::Component(resource)) if resource.is_resource() => {
                 Err(format!("`{}` is a resource, so no entity has it", resource.binding().schema().name))
             }

@@ -3,21 +3,36 @@
 use wardian_abi::{self as abi, MAX_IDS, PREFAB_BIT, Token, split_mix};
 use wardian_store::{self as store, Binding, Entity};
 
-use crate::call::{Answer, answer, unanswerable};
-use crate::cost;
-use crate::{Call, Trap, declaration_of};
+use crate::call::{Answer, unanswerable};
+use crate::content::Grant;
+use crate::error::Stop;
+use crate::{Call, ComponentType, Trap, cost, declaration_of};
 
 /// Longer than any type's name, so a miss stays cheap.
 const MAX_NAME: usize = 1024;
 
 #[allow(missing_docs)]
-impl Call<'_> {
+impl<'a> Call<'a> {
+    /// Serves a call that reads a component.
+    #[inline]
+    fn reading<T>(
+        &mut self,
+        schema: u32,
+        read: impl FnOnce(&mut Self, &'a ComponentType) -> Result<T, Stop>,
+    ) -> Answer<T> {
+        self.answer(|call| call.component(schema, Grant::Read).and_then(|component| read(call, component)))
+    }
+
     pub fn get(&mut self, target: u64, schema: u32) -> Answer<Option<Vec<u8>>> {
-        let (component, mut row) = (self.component(schema)?, Vec::new());
-        let found =
-            self.runtime.get(&mut self.attempt.store, target, component, &mut row).map_err(unanswerable)?;
-        self.charge(cost::CALL + cost::conversion(component.binding()) + cost::bytes(row.len()))?;
-        Ok(Ok(found.then_some(row)))
+        self.reading(schema, |call, component| {
+            let mut row = Vec::new();
+            let found = call
+                .runtime
+                .get(&mut call.attempt.store, target, component, &mut row)
+                .map_err(unanswerable)?;
+            call.charge(cost::CALL + cost::conversion(component.binding()) + cost::bytes(row.len()))?;
+            Ok(found.then_some(row))
+        })
     }
 
     pub fn get_many(&mut self, entities: &[u64], schema: u32) -> Answer<Vec<u8>> {
@@ -27,12 +42,15 @@ impl Call<'_> {
                 entities.len()
             )));
         }
-        let (component, mut values) = (self.component(schema)?.binding(), Vec::new());
-        self.charge(cost::CALL + entities.len() as u64 * (cost::VISIT + cost::conversion(component)))?;
-        let entities: Vec<_> = entities.iter().copied().map(Entity).collect();
-        self.attempt.store.get_many(&entities, component, &mut values).map_err(unanswerable)?;
-        self.charge(cost::bytes(values.len()))?;
-        Ok(Ok(values))
+        self.charge(cost::CALL + entities.len() as u64 * cost::VISIT)?;
+        self.reading(schema, |call, component| {
+            let (component, mut values) = (component.binding(), Vec::new());
+            call.charge(entities.len() as u64 * cost::conversion(component))?;
+            let entities: Vec<_> = entities.iter().copied().map(Entity).collect();
+            call.attempt.store.get_many(&entities, component, &mut values).map_err(unanswerable)?;
+            call.charge(cost::bytes(values.len()))?;
+            Ok(values)
+        })
     }
 
     pub fn exists(&mut self, target: u64) -> Result<bool, Trap> {
@@ -42,8 +60,9 @@ impl Call<'_> {
 
     pub fn is_enabled(&mut self, target: u64, schema: u32) -> Answer<bool> {
         self.charge(cost::CALL)?;
-        let component = self.component(schema)?.binding();
-        answer(self.runtime.is_enabled(&mut self.attempt.store, target, component))
+        self.reading(schema, |call, component| {
+            Ok(call.runtime.is_enabled(&mut call.attempt.store, target, component.binding())?)
+        })
     }
 
     pub fn owner_of(&mut self, entity: u64) -> Result<Option<u64>, Trap> {
@@ -65,10 +84,12 @@ impl Call<'_> {
     ) -> Answer<Vec<u64>> {
         let given: usize = low.iter().chain(&high).map(|end| end.value.len()).sum();
         self.charge(cost::CALL + cost::SEARCH + given as u64)?;
-        let component = self.component(schema)?.binding();
-        let found = self.runtime.find(&mut self.attempt.store, component, field, [low, high]);
-        self.charge(found.as_ref().map_or(0, Vec::len) as u64 * cost::VISIT)?;
-        answer(found.map(|entities| entities.into_iter().map(|entity| entity.0).collect()))
+        self.reading(schema, |call, component| {
+            let found =
+                call.runtime.find(&mut call.attempt.store, component.binding(), field, [low, high])?;
+            call.charge(found.len() as u64 * cost::VISIT)?;
+            Ok(found.into_iter().map(|entity| entity.0).collect())
+        })
     }
 
     pub fn read_range(
@@ -79,40 +100,41 @@ impl Call<'_> {
         start: u32,
         end: u32,
     ) -> Answer<(u32, Vec<u8>)> {
-        let (component, range) = (self.component(schema)?, start as usize..end as usize);
-        let read = self.runtime.read_range(&mut self.attempt.store, target, component, field, range);
-        // Items of uneven size are found by walking past those before them.
-        let skipped = match &read {
-            Ok((len, _)) if !component.binding().view().seen().has_even_items(field as usize) => {
-                (*len).min(end as usize)
-            }
-            _ => 0,
-        };
-        let copied = read.as_ref().map_or(0, |(_, items)| items.len());
-        self.charge(cost::CALL + skipped as u64 * cost::VISIT + cost::bytes(copied))?;
-        answer(read.map(|(len, items)| (len as u32, items)))
+        self.charge(cost::CALL)?;
+        self.reading(schema, |call, component| {
+            let range = start as usize..end as usize;
+            let (len, items) =
+                call.runtime.read_range(&mut call.attempt.store, target, component, field, range)?;
+            // Items of uneven size are found by walking past those before them.
+            let is_even = component.binding().view().seen().has_even_items(field as usize);
+            let skipped = if is_even { 0 } else { len.min(end as usize) };
+            call.charge(skipped as u64 * cost::VISIT + cost::bytes(items.len()))?;
+            Ok((len as u32, items))
+        })
     }
 
     pub fn type_token(&mut self, schema: u32) -> Answer<Token> {
         self.charge(cost::CALL + cost::SEARCH)?;
-        let component = self.component(schema)?.binding();
-        let revision = self.attempt.store.token(component).map_err(unanswerable)?;
-        Ok(Ok((revision, self.scope(component, PREFAB_BIT))))
+        self.reading(schema, |call, component| {
+            let revision = call.attempt.store.token(component.binding()).map_err(unanswerable)?;
+            Ok((revision, call.scope(component.binding(), PREFAB_BIT)))
+        })
     }
 
     pub fn value_token(&mut self, target: u64, schema: u32) -> Answer<Option<Token>> {
         self.charge(cost::CALL)?;
-        let component = self.component(schema)?;
-        let binding = component.binding();
-        let revision = match component.holder(Entity(target)) {
-            _ if target & PREFAB_BIT != 0 => self.runtime.prefab_row(target, binding).map(|_| 0),
-            Err(_) => None,
-            Ok(holder) => match self.attempt.store.value_token(holder, binding) {
-                Err(store::Error::NoEntity(_) | store::Error::NoComponent(..)) => None,
-                revision => Some(revision.map_err(unanswerable)?),
-            },
-        };
-        Ok(Ok(revision.map(|revision| (revision, self.scope(binding, target)))))
+        self.reading(schema, |call, component| {
+            let binding = component.binding();
+            let revision = match component.holder(Entity(target)) {
+                _ if target & PREFAB_BIT != 0 => call.runtime.prefab_row(target, binding).map(|_| 0),
+                Err(_) => None,
+                Ok(holder) => match call.attempt.store.value_token(holder, binding) {
+                    Err(store::Error::NoEntity(_) | store::Error::NoComponent(..)) => None,
+                    revision => Some(revision.map_err(unanswerable)?),
+                },
+            };
+            Ok(revision.map(|revision| (revision, call.scope(binding, target))))
+        })
     }
 
     /// The half of a token that says which data it stands for.
@@ -122,13 +144,12 @@ impl Call<'_> {
 
     pub fn find_prefab(&mut self, name: &str) -> Result<Option<u64>, Trap> {
         self.charge(cost::CALL + 4 * name.len() as u64)?;
-        let module = &self.runtime.modules[self.function.module].manifest.name;
-        Ok(self.runtime.prefabs.lookup(name, Some(module)).map(|prefab| prefab.id))
+        Ok(self.runtime.prefabs.lookup(name, Some(self.function.module.name())).map(|prefab| prefab.id))
     }
 
     pub fn prefabs_with(&mut self, schema: u32) -> Answer<Vec<u64>> {
         self.charge(cost::CALL + self.runtime.prefabs.len() as u64 * cost::VISIT)?;
-        Ok(Ok(self.runtime.prefabs_with(self.component(schema)?.binding())))
+        self.reading(schema, |call, component| Ok(call.runtime.prefabs_with(component.binding())))
     }
 
     pub fn types(&mut self) -> Result<Vec<u32>, Trap> {
@@ -142,9 +163,18 @@ impl Call<'_> {
     }
 
     pub fn components_of(&mut self, target: u64) -> Result<Vec<u32>, Trap> {
-        let handles = self.runtime.components_of(&mut self.attempt.store, target).map_err(unanswerable)?;
-        let types = self.runtime.types.components.len() as u64;
-        self.charge(cost::CALL + types + handles.len() as u64 * cost::SEARCH).map(|()| handles)
+        let mut handles =
+            self.runtime.components_of(&mut self.attempt.store, target).map_err(unanswerable)?;
+        let (types, module) = (&self.runtime.types, &self.function.module);
+        self.charge(
+            cost::CALL + types.components.len() as u64 + handles.len() as u64 * (cost::SEARCH + cost::CALL),
+        )?;
+        handles.retain(|handle| {
+            types
+                .by_handle(*handle)
+                .is_some_and(|ty| module.allows(|rights| rights.on_type(Grant::Read, ty.owner())).is_ok())
+        });
+        Ok(handles)
     }
 
     pub fn schema_of(&mut self, schema: u32) -> Result<abi::Schema, Trap> {
@@ -155,11 +185,12 @@ impl Call<'_> {
     }
 
     pub fn get_value(&mut self, target: u64, schema: u32) -> Answer<Option<Vec<u8>>> {
-        let component = self.component(schema)?;
-        let value = self.runtime.get_value(&mut self.attempt.store, target, component);
-        let value = value.map_err(unanswerable)?;
-        self.charge(cost::CALL + value.as_ref().map_or(0, Vec::len) as u64 * cost::DECODED_BYTE)?;
-        Ok(Ok(value))
+        self.reading(schema, |call, component| {
+            let value =
+                call.runtime.get_value(&mut call.attempt.store, target, component).map_err(unanswerable)?;
+            call.charge(cost::CALL + value.as_ref().map_or(0, Vec::len) as u64 * cost::DECODED_BYTE)?;
+            Ok(value)
+        })
     }
 }
 

@@ -1,31 +1,73 @@
-//! A loaded module: its code, its systems and handlers, and what they have used.
+//! A loaded module, and its systems and handlers.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::Ordering;
 
-use parking_lot::Mutex;
-use wardian_store::{IdStream, Query, Watcher};
+use wardian_store::{Account, IdStream, Query, Watcher};
 
-use crate::content::Manifest;
+use crate::content::{Denial, Grant, Manifest, Rights};
 use crate::placement::Wish;
-use crate::{Bound, Code, ComponentType, EventType};
+use crate::roster::Standing;
+use crate::{Bound, Code, ComponentType, EventType, Limits};
 
+#[derive(Clone)]
 pub(crate) struct Module {
-    pub manifest: Manifest,
+    pub manifest: Arc<Manifest>,
     /// Its `.wasm` file or folder.
     pub origin: String,
-    pub usage: Mutex<Usage>,
+    /// Its place in the load order.
+    pub rank: usize,
+    /// Whether it is the game's own, and so has every grant and no budget.
+    pub is_trusted: bool,
+    /// Whether it has code that is not, and so a share of the world's totals.
+    pub is_stranger: bool,
+    pub rights: Rights,
+    pub limits: Limits,
+    pub standing: Arc<Standing>,
+}
+
+impl Module {
+    pub fn name(&self) -> &str {
+        &self.manifest.name
+    }
+
+    pub fn id(&self) -> usize {
+        self.standing.id
+    }
+
+    pub fn account(&self) -> Account {
+        if self.is_trusted { Account::HOST } else { Account(self.id() as u32 + 1) }
+    }
+
+    /// The same, for the systems that the game adds under its name.
+    pub fn as_the_games(&self) -> Self {
+        Self { is_trusted: true, ..self.clone() }
+    }
+
+    /// Puts a question to its rights.
+    pub fn allows(&self, ask: impl FnOnce(&Rights) -> Result<(), Denial>) -> Result<(), Denial> {
+        if self.is_trusted { Ok(()) } else { ask(&self.rights) }
+    }
+
+    pub fn is_quarantined(&self) -> bool {
+        !self.is_trusted && self.standing.is_quarantined.load(Ordering::Relaxed)
+    }
+}
+
+/// A type that a module's code names, with the most that the module may do with it.
+pub(crate) struct Granted {
+    pub bound: Bound,
+    pub most: Option<Grant>,
 }
 
 /// What systems, handlers and listeners have in common.
 pub(crate) struct Function {
     /// `module:name`.
     pub name: String,
-    /// Its module's place in the load order.
-    pub module: usize,
+    pub module: Arc<Module>,
     pub code: Arc<dyn Code>,
     /// One for each schema of its code's declaration.
-    pub types: Arc<[Bound]>,
+    pub types: Arc<[Granted]>,
     /// Its place among the declaration's systems, handlers or listeners.
     pub index: u32,
     pub queries: Vec<Query>,
@@ -34,6 +76,8 @@ pub(crate) struct Function {
     /// A hash of its name, which keys its random numbers.
     pub key: u64,
     pub ids: IdStream,
+    /// Whether the policy switches it off. It then keeps only its place in the order.
+    pub is_disabled: bool,
 }
 
 pub(crate) struct Handler {
@@ -46,45 +90,6 @@ pub(crate) struct Handler {
     pub wishes: Vec<Wish>,
     pub priority: i32,
     pub required: bool,
-}
-
-/// What a module has used since it was loaded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Usage {
-    /// The runs of its systems and handlers, with those that lost a conflict and ran again.
-    pub runs: u64,
-    /// The time that they took, without that of the handlers that they sent to.
-    pub time: Duration,
-    /// The fuel that they burnt. A native module burns none.
-    pub fuel: u64,
-    /// The runs that trapped, ran out of a budget or gave an invalid result.
-    pub faults: u64,
-    /// The runs that returned an error.
-    pub errors: u64,
-}
-
-/// A loaded module.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ModuleReport {
-    /// Its name.
-    pub name: String,
-    /// Its version.
-    pub version: String,
-    /// The file or folder that it came from.
-    pub origin: String,
-    /// What it has used.
-    pub usage: Usage,
-}
-
-impl Module {
-    pub fn report(&self) -> ModuleReport {
-        ModuleReport {
-            name: self.manifest.name.clone(),
-            version: self.manifest.version.to_string(),
-            origin: self.origin.clone(),
-            usage: *self.usage.lock(),
-        }
-    }
+    /// Whether it may change, complete or cancel the event.
+    pub intercepts: bool,
 }

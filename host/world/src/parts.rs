@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use wardian_store::{IdStream, Query};
 
 use crate::call::{Budget, unanswerable};
+use crate::run::Setting;
 use crate::{Attempt, Call, Error, Returned};
 
 /// Enough that a call into the module is nothing beside them, and few enough to keep threads even.
@@ -27,6 +28,19 @@ pub(crate) struct Part {
     room: usize,
 }
 
+/// What the run on one part came to.
+struct Worked {
+    returned: Returned<()>,
+    spent: u64,
+    left: u64,
+    host_calls: u64,
+    memory: usize,
+    digest: Option<u64>,
+    commands: Vec<Vec<u8>>,
+    reserved: Vec<std::ops::Range<u64>>,
+    attempt: Attempt,
+}
+
 impl Part {
     pub fn defer(&mut self, commands: &[u8]) -> Result<(), Error> {
         let full = || Error::limit("the system's commands pass the limit of a transaction".into());
@@ -43,7 +57,7 @@ impl Part {
 impl Call<'_> {
     /// Runs the system on each part, and takes their work into this run's transaction.
     pub(crate) fn run_in_parts(&mut self, streams: &[IdStream]) -> Returned<()> {
-        let Self { runtime, function, context, clock, .. } = *self;
+        let Self { runtime, function, context, clock, deadline, is_trial, .. } = *self;
         let origin = self.attempt.store.fork_point().map_err(unanswerable)?;
         let queries =
             self.attempt.store.split(&function.queries[0], PART_ROWS, MAX_PARTS).map_err(unanswerable)?;
@@ -58,31 +72,48 @@ impl Call<'_> {
                 return None;
             }
             let mut attempt = Attempt::new(origin.fork());
-            let mut call = Call::new(runtime, &mut attempt, function, context, budget);
-            call.clock = clock;
+            attempt.store.set_limit(function.module.limits.transaction);
+            let mut call =
+                Call::new(runtime, &mut attempt, Setting { function, origin: None, context }, budget);
+            (call.clock, call.deadline, call.is_trial) = (clock, deadline, is_trial);
             call.part = Some(Part {
                 query: queries[index].clone(),
                 ids: streams[index],
                 commands: Vec::new(),
-                room: runtime.limits.transaction / count,
+                room: function.module.limits.transaction / count,
             });
             let returned = function.code.run_system(&mut call, function.index);
             let returned = returned.and_then(|returned| call.charge(0).map(|()| returned));
             if !matches!(returned, Ok(Ok(()))) {
                 first_failure.fetch_min(index, Ordering::Relaxed);
             }
-            let (spent, left) = (call.spent(), call.fuel);
-            let (commands, reserved) = (call.part?.commands, call.reserved);
-            Some((returned, spent, left, commands, reserved, attempt))
+            let (spent, left, Call { host_calls, memory, digest, reserved, part, .. }) =
+                (call.spent(), call.fuel, call);
+            Some(Worked {
+                returned,
+                spent,
+                left,
+                host_calls,
+                memory,
+                digest,
+                commands: part?.commands,
+                reserved,
+                attempt,
+            })
         });
 
         (self.budget, self.fuel) = (Budget { granted: 0, ..self.budget }, 0);
         let mut deferred = Vec::new();
-        for (returned, spent, left, commands, reserved, attempt) in parts.into_iter().flatten() {
+        for part in parts.into_iter().flatten() {
+            let Worked { returned, spent, left, host_calls, memory, digest, commands, reserved, attempt } =
+                part;
+            (self.host_calls, self.memory) = (self.host_calls.max(host_calls), self.memory.max(memory));
+            self.witness(digest);
+            self.is_starved |= left == 0;
             self.budget.granted = self.budget.granted.saturating_add(spent).saturating_add(left);
             self.fuel = self.fuel.saturating_add(left);
-            if let Some(journal) = attempt.journal.into_made() {
-                self.attempt.journal.absorb(*journal, runtime.limits.log);
+            if let Some(extras) = attempt.extras.into_made() {
+                self.attempt.extras.journal.absorb(extras.journal);
             }
             // What a part that failed has read decided its failure, and has to hold at the commit too.
             let absorbed = self.attempt.store.absorb(attempt.store);

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::outbox::{Effect, Outbox};
 use crate::queue::{Backlog, Letter, Parcel, Queue, Sender};
+use crate::shares::fits_total;
 use crate::subscription::Subscribers;
 use crate::timers::{Timer, Timers, now};
-use crate::{Attempt, Error, EventType, Limits, Runtime};
+use crate::{Attempt, Error, EventType, Limits, Origin, Runtime};
 
 /// Its lock is taken after the store's, and never held while a module runs.
 #[derive(Default)]
@@ -18,6 +19,8 @@ pub(crate) struct Post {
     pub switches: BTreeMap<String, bool>,
     /// The first module that has asked for it since the last report.
     pub shutdown: Option<usize>,
+    /// How many commits have added to it.
+    pub releases: u64,
 }
 
 /// When a timer fires, in seconds of the game's time.
@@ -43,12 +46,10 @@ impl Post {
         }
     }
 
-    /// Refuses to let a sender have `more` waiting.
-    pub fn make_room(&self, sender: Sender, mut more: Backlog, limits: &Limits) -> Result<(), Error> {
-        let asked = more;
-        more += self.queue.backlog(sender);
-        more += self.timers.backlog(sender);
-        check_backlog(asked, more, limits)
+    pub fn backlog(&self, sender: Sender) -> Backlog {
+        let mut backlog = self.queue.backlog(sender);
+        backlog += self.timers.backlog(sender);
+        backlog
     }
 }
 
@@ -57,13 +58,13 @@ fn check_backlog(asked: Backlog, whole: Backlog, limits: &Limits) -> Result<(), 
     let Limits { queued_events, queued_bytes, timers, .. } = *limits;
     let limit = match whole {
         Backlog { events, .. } if asked.events > 0 && events > queued_events => {
-            format!("{queued_events} queued events")
+            format!("{queued_events} queued events (`queued_events`)")
         }
         Backlog { timers: wanted, .. } if asked.timers > 0 && wanted > timers => {
-            format!("{timers} timers")
+            format!("{timers} timers (`timers`)")
         }
         Backlog { bytes, .. } if asked.bytes > 0 && bytes > queued_bytes => {
-            format!("{queued_bytes} bytes of queued events and timers")
+            format!("{queued_bytes} bytes of queued events and timers (`queued_bytes`)")
         }
         _ => return Ok(()),
     };
@@ -71,23 +72,43 @@ fn check_backlog(asked: Backlog, whole: Backlog, limits: &Limits) -> Result<(), 
 }
 
 impl Runtime {
-    /// Queues an event, to be released if the attempt commits. `sender` is a module, or none for the game.
+    /// Refuses to let a sender have `more` waiting.
+    pub(crate) fn make_room(&self, post: &Post, sender: Sender, more: Backlog) -> Result<(), Error> {
+        let mut whole = post.backlog(sender);
+        whole += more;
+        let module = sender.and_then(|id| self.module(id));
+        check_backlog(more, whole, module.map_or(&self.limits, |module| &module.limits))?;
+        let (total, id) = (self.totals.queued_bytes, |module: &crate::module::Module| Some(module.id()));
+        let everyone =
+            self.sandboxed().map(|one| if id(one) == sender { whole } else { post.backlog(id(one)) }.size());
+        if module.is_none_or(|module| module.is_trusted)
+            || fits_total(whole.size(), (total, self.strangers), everyone)
+        {
+            return Ok(());
+        }
+        Err(Error::limit(format!(
+            "the sender has reached its share of the world's {total} for `queued_bytes`"
+        )))
+    }
+
+    /// Queues an event, to be released if the attempt commits.
     pub fn send(
         &self,
         attempt: &mut Attempt,
-        sender: Option<usize>,
+        origin: Origin,
         target: u64,
         event: &EventType,
         row: &[u8],
     ) -> Result<(), Error> {
-        letter(target, event, row)?.map_or(Ok(()), |letter| self.hold(attempt, sender, Effect::Send(letter)))
+        letter(origin, target, event, row)?
+            .map_or(Ok(()), |letter| self.hold(attempt, origin.sender, Effect::Send(letter)))
     }
 
     /// Has an event queued later, under an id that the attempt has reserved.
     pub fn start_timer(
         &self,
         attempt: &mut Attempt,
-        sender: Option<usize>,
+        origin: Origin,
         (id, Timing { delay, period }): (u64, Timing),
         target: u64,
         event: &EventType,
@@ -98,14 +119,14 @@ impl Runtime {
             let message = format!("expected 0 or more seconds for a timer, found {odd}");
             return Err(wardian_store::Error::OutOfRange(message).into());
         }
-        let Some(letter) = letter(target, event, row)? else { return Ok(()) };
+        let Some(letter) = letter(origin, target, event, row)? else { return Ok(()) };
         let timer = Timer { due: now(self.clock()) + delay, period, letter };
-        self.hold(attempt, sender, Effect::StartTimer(id, timer))
+        self.hold(attempt, origin.sender, Effect::StartTimer(id, timer))
     }
 
     /// Stops a timer if the attempt commits. One that has ended, or is another module's, is left alone.
-    pub fn cancel_timer(&self, attempt: &mut Attempt, sender: Option<usize>, id: u64) -> Result<(), Error> {
-        self.hold(attempt, sender, Effect::CancelTimer(id))
+    pub fn cancel_timer(&self, attempt: &mut Attempt, origin: Origin, id: u64) -> Result<(), Error> {
+        self.hold(attempt, origin.sender, Effect::CancelTimer(id))
     }
 
     pub(crate) fn hold(&self, attempt: &mut Attempt, sender: Sender, effect: Effect) -> Result<(), Error> {
@@ -113,10 +134,8 @@ impl Runtime {
         held += effect.weight();
         // What is over at the commit must stay possible for a sender whose queue is full.
         let fits = match effect {
-            Effect::Send(_) | Effect::StartTimer(..) => {
-                self.post.lock().make_room(sender, held, &self.limits)
-            }
-            _ => check_backlog(held, held, &self.limits),
+            Effect::Send(_) | Effect::StartTimer(..) => self.make_room(&self.post.lock(), sender, held),
+            _ => check_backlog(held, held, self.limits_of(sender)),
         };
         fits.inspect_err(|_| attempt.is_fragile = true)?;
         attempt.outbox.push(sender, effect);
@@ -125,7 +144,7 @@ impl Runtime {
 }
 
 /// None if the event's owner is absent, since then nobody can be listening.
-fn letter(target: u64, event: &EventType, row: &[u8]) -> Result<Option<Letter>, Error> {
+fn letter(origin: Origin, target: u64, event: &EventType, row: &[u8]) -> Result<Option<Letter>, Error> {
     let row = event.view.write(None, row)?.into_owned();
-    Ok(event.index.map(|event| Letter { target, event, row }))
+    Ok(event.index.map(|event| Letter { target, event, row, origin, only_for: None }))
 }

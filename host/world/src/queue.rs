@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use wardian_store::Diff;
 
-/// Who has to pay for a delivery: a module, by its place in the load order, or the game.
+use crate::Origin;
+use crate::trail::Trail;
+
+/// Who has to pay for a delivery: a module, by its id, or the game.
 pub(crate) type Sender = Option<usize>;
 
 /// An event on its way.
@@ -17,6 +20,9 @@ pub(crate) struct Letter {
     pub event: usize,
     /// As its type's owner declares it.
     pub row: Vec<u8>,
+    pub origin: Origin,
+    /// If it is a late copy, the key of the handler that could not run when the others did.
+    pub only_for: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -29,12 +35,14 @@ pub(crate) enum Parcel {
         listener: usize,
         diff: Arc<Diff>,
         with_sector: bool,
+        trail: Trail,
     },
     /// Some of them, as `run-listener` takes them.
     Changes {
         listener: usize,
         count: usize,
         bytes: Vec<u8>,
+        trail: Trail,
     },
 }
 
@@ -55,6 +63,13 @@ pub(crate) struct Backlog {
     pub events: usize,
     pub timers: usize,
     pub bytes: usize,
+}
+
+impl Backlog {
+    /// The memory that it takes, with what each entry costs beside its bytes.
+    pub fn size(self) -> usize {
+        self.bytes + (self.events + 2 * self.timers) * size_of::<(u64, Parcel)>()
+    }
 }
 
 impl AddAssign for Backlog {
@@ -95,8 +110,21 @@ impl Queue {
     }
 
     /// The senders that have something waiting.
-    pub fn senders(&self) -> usize {
-        self.lines.len()
+    pub fn senders(&self) -> impl Iterator<Item = Sender> {
+        self.lines.keys().copied()
+    }
+
+    /// Replaces each parcel with any number of others. It visits them in the order of [`Queue::parcels`].
+    pub fn rewrite(&mut self, mut replace: impl FnMut(Parcel) -> Vec<Parcel>) {
+        for (sender, line) in std::mem::take(&mut self.lines) {
+            for (place, old) in line.parcels {
+                replace(old).into_iter().for_each(|new| self.line_for(sender, &new).push_back((place, new)));
+            }
+        }
+    }
+
+    pub fn parcels(&self) -> impl Iterator<Item = &Parcel> {
+        self.lines.values().flat_map(|line| &line.parcels).map(|(_, parcel)| parcel)
     }
 
     /// Everything, oldest first.

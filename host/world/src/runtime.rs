@@ -1,6 +1,7 @@
 //! The loaded modules and their world.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -8,56 +9,99 @@ use parking_lot::Mutex;
 use wardian_abi::{self as abi, Clock};
 use wardian_store::{Schema, Store};
 
-use crate::built_in::Origins;
-use crate::content::Prefabs;
+use crate::conduct::Conduct;
+use crate::content::{Manifest, Prefabs};
 use crate::crew::Crew;
 use crate::journal::Journal;
+use crate::ledger::Ledger;
 use crate::lifecycle::Listener;
+use crate::migration::Migrations;
 use crate::module::{Handler, Module};
 use crate::post::Post;
+use crate::queue::Sender;
+use crate::roster::Roster;
 use crate::schedule::Schedule;
 use crate::types::Types;
-use crate::{Bound, Limits, ModuleReport};
+use crate::{Bound, Limits, Totals};
 
-/// A world with its modules. Any thread may run transactions on it, while one runs its ticks.
+/// A world with one set of modules. Any thread may run transactions on it, while one runs its ticks.
+/// A reload makes another, on the same [`Core`].
 pub struct Runtime {
-    /// The entities.
-    pub store: Store,
+    pub(crate) core: Arc<Core>,
     /// Every prefab, resolved.
     pub prefabs: Prefabs,
-    pub(crate) limits: Limits,
-    pub(crate) totals: crate::Totals,
-    pub(crate) seed: u64,
-    /// Unique in this process, so that a native module that serves two worlds can tell their tokens apart.
+    /// Unique in this process, so that a module can tell the tokens of two worlds, or two loads, apart.
     pub(crate) number: u64,
     /// In load order.
-    pub(crate) modules: Vec<Module>,
-    pub(crate) types: Types,
-    pub(crate) origins: Origins,
-    pub(crate) sector_changes: crate::scene::Requests,
-    /// The places in `modules` of those whose code could be linked, by name.
+    pub(crate) modules: Vec<Arc<Module>>,
+    /// By id, each loaded module's place there.
+    pub(crate) ranks: Vec<Option<usize>>,
+    /// How many of them are sandboxed and have code.
+    pub(crate) strangers: usize,
+    /// The places of those whose code could be linked, by name.
     pub(crate) working_modules: HashMap<String, usize>,
+    pub(crate) types: Types,
+    pub(crate) migrations: Migrations,
+    /// The first values that the policy gives to resources, by index.
+    pub(crate) first_resources: Vec<(usize, Vec<u8>)>,
+    /// As the modules declare it.
+    pub(crate) planned: Arc<Schedule>,
     /// Replaced between ticks, when the game adds or removes a system.
     pub(crate) schedule: Mutex<Arc<Schedule>>,
+    pub(crate) removed_systems: Mutex<HashSet<String>>,
     /// By event, in order.
     pub(crate) handlers: Vec<Vec<Handler>>,
     /// By event, whether the game has ever subscribed to it.
     pub(crate) subscribed: Vec<AtomicBool>,
     /// Ordered by component, and then as they were loaded.
     pub(crate) listeners: Vec<Listener>,
+}
+
+/// All of a world that outlasts a reload.
+pub struct Core {
+    /// The entities.
+    pub store: Store,
+    /// The game's own, and a module's unless the policy says otherwise.
+    pub(crate) limits: Limits,
+    pub(crate) totals: Totals,
+    pub(crate) seed: u64,
+    pub(crate) checks_purity: bool,
     pub(crate) crew: Crew,
-    /// Those of this tick, and whether there are any.
-    pub(crate) strikes: Mutex<crate::strikes::Strikes>,
-    pub(crate) has_strikes: AtomicBool,
+    pub(crate) roster: Mutex<Roster>,
+    pub(crate) sector_changes: crate::scene::Requests,
+    pub(crate) conduct: Conduct,
+    pub(crate) ledger: Mutex<Ledger>,
     pub(crate) clock: Mutex<Clock>,
     pub(crate) post: Mutex<Post>,
     pub(crate) journal: Mutex<Journal>,
 }
 
+impl Deref for Runtime {
+    type Target = Core;
+
+    #[inline]
+    fn deref(&self) -> &Core {
+        &self.core
+    }
+}
+
 impl Runtime {
-    /// The modules in load order, with what they have used.
-    pub fn modules(&self) -> Vec<ModuleReport> {
-        self.modules.iter().map(Module::report).collect()
+    #[inline]
+    pub(crate) fn module(&self, id: usize) -> Option<&Module> {
+        Some(&self.modules[(*self.ranks.get(id)?)?])
+    }
+
+    pub(crate) fn sandboxed(&self) -> impl Iterator<Item = &Module> {
+        self.modules.iter().map(|module| &**module).filter(|module| module.is_stranger)
+    }
+
+    pub(crate) fn limits_of(&self, sender: Sender) -> &Limits {
+        sender.and_then(|id| self.module(id)).map_or(&self.limits, |module| &module.limits)
+    }
+
+    /// Those of the modules, in load order.
+    pub fn manifests(&self) -> impl Iterator<Item = &Arc<Manifest>> {
+        self.modules.iter().map(|module| &module.manifest)
     }
 
     /// The component types, in the order by which prefabs number them.

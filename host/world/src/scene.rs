@@ -149,15 +149,20 @@ impl Runtime {
         let query = Query::new([Term::entity(&self.store)]).in_sectors([sector]);
         let unloaded = self.until_committed(|attempt| {
             attempt.with_sector = true;
-            attempt.atomically(|attempt| despawn_all(&mut attempt.store, &query))
+            // The walk ends before the first despawn, since each batch would sort the writes made so far.
+            attempt.atomically(|Attempt { store, .. }| {
+                entities_of(store, &query)?.into_iter().try_for_each(|entity| store.despawn(entity))
+            })
         });
         unloaded?.0
     }
 }
 
-/// `query` has one term, the entity's id.
-fn despawn_all(transaction: &mut store::Transaction, query: &Query) -> Result<(), store::Error> {
-    // The walk ends before the first despawn, since each batch would sort the writes made so far.
+/// Of `query`'s terms, only the entity's id has data.
+pub(crate) fn entities_of(
+    transaction: &mut store::Transaction,
+    query: &Query,
+) -> Result<Vec<Entity>, store::Error> {
     let (mut entities, mut bytes, mut position) = (Vec::new(), Vec::new(), 0);
     loop {
         let batch = transaction.batch(query, position)?;
@@ -166,7 +171,7 @@ fn despawn_all(transaction: &mut store::Transaction, query: &Query) -> Result<()
         entities.extend(ids.as_chunks().0.iter().map(|id| Entity(u64::from_le_bytes(*id))));
         position = batch.header().next;
         if position == 0 {
-            return entities.into_iter().try_for_each(|entity| transaction.despawn(entity));
+            return Ok(entities);
         }
     }
 }

@@ -36,12 +36,25 @@ impl Slot {
         self.gates().chain(self.original.as_deref()).all(System::is_on)
     }
 
+    /// The system that is to run here. A quarantined replacement gives the place back.
+    pub fn runner(&self) -> Option<&System> {
+        let mut candidates = [&self.system].into_iter().chain(&self.original);
+        candidates.find(|system| !system.function.module.is_quarantined()).map(|system| &**system)
+    }
+
     pub fn gates(&self) -> impl Iterator<Item = &System> {
         self.groups.iter().chain([&self.system]).map(|system| &**system)
     }
 }
 
 impl Schedule {
+    /// One in which no system has a place yet.
+    pub fn unplanned(declared: Vec<Arc<System>>) -> Self {
+        let by_name =
+            declared.iter().enumerate().map(|(index, system)| (system.name().into(), index)).collect();
+        Self { declared, by_name, ..Self::default() }
+    }
+
     /// Also gives the order of `handlers`, by their indices, for each of so many events.
     pub fn plan(
         declared: Vec<Arc<System>>,
@@ -49,9 +62,7 @@ impl Schedule {
         modules: &HashMap<String, usize>,
         complaints: &mut Vec<Complaint>,
     ) -> (Self, Vec<Vec<usize>>) {
-        let by_name =
-            declared.iter().enumerate().map(|(index, system)| (system.name().into(), index)).collect();
-        let mut schedule = Self { declared, by_name, ..Self::default() };
+        let mut schedule = Self::unplanned(declared);
         let mut planner = Planner::new(&schedule, modules, complaints);
         planner.add_systems();
         let first_event = planner.tree.nodes.len();
@@ -82,7 +93,7 @@ impl Schedule {
                 name: slot.system.name().into(),
                 path: slot.path.clone(),
                 replaces: slot.system.options.replaces.clone().filter(|name| self.find(name).is_some()),
-                is_on: slot.is_on(),
+                is_on: slot.is_on() && !slot.system.function.module.is_quarantined(),
                 runs: record.runs,
                 early_runs: record.early_runs,
                 last_time: record.last_time,
@@ -135,7 +146,7 @@ impl<'a> Planner<'a> {
             ready.into_iter().for_each(|system| self.place(system));
         }
         for system in waiting {
-            let (anchor, module) = (self.anchor(system), system.function.module);
+            let (anchor, module) = (self.anchor(system), system.function.module.rank);
             let owner = anchor.split_once(':').and_then(|(owner, _)| self.tree.modules.get(owner));
             let why = match (self.schedule.find(anchor), owner) {
                 (Some(_), _) => {
@@ -164,7 +175,7 @@ impl<'a> Planner<'a> {
     }
 
     fn place(&mut self, system: &'a Arc<System>) {
-        let (name, module, anchor) = (system.name(), system.function.module, self.anchor(system));
+        let (name, module, anchor) = (system.name(), system.function.module.rank, self.anchor(system));
         let node = self.tree.by_name[anchor];
         let holder = self.holders.get(&node).copied();
         let problem = if system.options.replaces.as_deref() == Some(anchor) {
@@ -199,7 +210,7 @@ impl<'a> Planner<'a> {
         for Handler { function, event, priority, wishes, .. } in handlers {
             self.add(Node {
                 name: &function.name,
-                module: Some(function.module),
+                module: Some(function.module.rank),
                 parent: Some(first_event + event.index.unwrap_or(events)),
                 priority: *priority,
                 wishes: if event.index.is_some() { wishes } else { &[] },

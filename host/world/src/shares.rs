@@ -1,6 +1,6 @@
-//! Shares a tick's budget for deliveries among the senders.
+//! Shares the world's totals of what is held, and a tick's budget for deliveries.
 //!
-//! Half of it is set aside in equal parts, so that a flood in one stage cannot hold up what others
+//! Half of that budget is set aside in equal parts, so that a flood in one stage cannot hold up what others
 //! send in the next. The rest, and in the last stage all that is left, goes to whoever is waiting,
 //! though to none more than an equal part while another waits.
 
@@ -10,6 +10,17 @@ use rustc_hash::FxHashMap;
 
 use crate::Totals;
 use crate::queue::Sender;
+
+/// Whether one of so many modules may have `mine` of a `total`, given what each would then have. Half
+/// of the total is set aside for them in equal parts.
+pub(crate) fn fits_total(
+    mine: usize,
+    (total, modules): (usize, usize),
+    everyone: impl Iterator<Item = usize>,
+) -> bool {
+    let assured = total / 2 / modules.max(1);
+    mine <= assured || everyone.map(|held| held.max(assured)).fold(0, usize::saturating_add) <= total
+}
 
 /// All in one unit: that of a delivery which takes next to no fuel or time.
 pub(crate) struct Shares<'a> {

@@ -7,6 +7,7 @@ use wardian_store::{Entity, IdStream, Sector, Value};
 use crate::built_in::Origins;
 use crate::content::{Link, Links, Prefab};
 use crate::cost;
+use crate::types::Types;
 use crate::{Attempt, Error, Runtime};
 
 const NO_PARENT: Entity = Entity(0);
@@ -69,10 +70,10 @@ impl Spawner<'_> {
         parent: Entity,
         count: u32,
     ) -> Result<(), Error> {
-        let (Runtime { types, origins, .. }, entity) = (self.runtime, &prefab.entities[index]);
+        let (Types { components, origins, .. }, entity) = (&self.runtime.types, &prefab.entities[index]);
         let mut rows = Vec::with_capacity(entity.components.len() + 2);
         for component in &entity.components {
-            let binding = &types.components[component.component];
+            let binding = &components[component.component];
             let row = match &component.links {
                 None => Cow::from(&*component.row),
                 Some(links) => {

@@ -3,11 +3,13 @@
 //! Systems commit strictly in order. One that started early commits only if all that it read is still
 //! so, and otherwise runs again. A wrong guess therefore costs time, and never changes a result.
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use wardian_abi::Clock;
 
 use crate::call::unanswerable;
+use crate::run::{Ran, Setting};
 use crate::system::System;
 use crate::{Attempt, Call, Context, Returned, Runtime};
 
@@ -24,9 +26,17 @@ pub(crate) struct Turn<'a> {
     pub clock: Clock,
 }
 
+/// A run that is waiting for its turn to commit.
+struct Started {
+    attempt: Attempt,
+    time: Duration,
+    /// How many verdicts there had been when it began.
+    verdicts: u64,
+}
+
 impl Runtime {
     pub(crate) fn run_turns(&self, turns: &[Turn], context: Context) {
-        let mut started: Vec<Option<(Attempt, Duration)>> = Vec::new();
+        let mut started: Vec<Option<Started>> = Vec::new();
         started.resize_with(if self.crew.threads() > 1 { turns.len() } else { 0 }, || None);
         for (index, turn) in turns.iter().enumerate() {
             let mut is_early = true;
@@ -59,14 +69,15 @@ impl Runtime {
         if wave.len() > 1 { wave } else { Vec::new() }
     }
 
-    fn start_early(&self, turn: &Turn, context: Context) -> (Attempt, Duration) {
+    fn start_early(&self, turn: &Turn, context: Context) -> Started {
         let _span = tracing::debug_span!("system", name = turn.system.name()).entered();
         let (start, mut attempt) = (Instant::now(), self.begin());
+        let verdicts = self.conduct.verdicts.load(Ordering::Relaxed);
         attempt.store.span().clone().in_scope(|| self.run_system(&mut attempt, turn, context));
-        (attempt, start.elapsed())
+        Started { attempt, time: start.elapsed(), verdicts }
     }
 
-    fn take_turn(&self, turn: &Turn, started: Option<(Attempt, Duration)>, is_early: bool, context: Context) {
+    fn take_turn(&self, turn: &Turn, started: Option<Started>, is_early: bool, context: Context) {
         let System { function, options, record, .. } = turn.system;
         // With nothing for its watcher to get past, this takes no transaction.
         if (options.if_any || options.per_row)
@@ -76,12 +87,19 @@ impl Runtime {
         {
             return record.lock().last_time = Duration::ZERO;
         }
-        let (start, earlier) = (Instant::now(), started.as_ref().map_or(Duration::ZERO, |(_, time)| *time));
-        let has_stood = started.map(|(attempt, _)| self.commit_in_turn(attempt));
+        let (start, earlier) = (Instant::now(), started.as_ref().map_or(Duration::ZERO, |early| early.time));
+        let has_stood = started.map(|early| self.commit_in_turn(early.attempt, early.verdicts));
         if has_stood != Some(true) {
             let _span = tracing::debug_span!("system", name = function.name).entered();
             let committed = self.until_committed(|attempt| self.run_system(attempt, turn, context));
-            committed.map(drop).unwrap_or_else(|why| self.report_lost_commit(function, &why));
+            match committed {
+                Ok((Ran::Postponed, _)) => {
+                    turn.system.is_overdue.store(true, Ordering::Relaxed);
+                    return record.lock().owed += f64::from(turn.clock.dt);
+                }
+                Ok(_) => {}
+                Err(why) => self.report_lost_commit(function, &why),
+            }
         }
 
         let mut record = record.lock();
@@ -94,12 +112,12 @@ impl Runtime {
         }
     }
 
-    fn run_system(&self, attempt: &mut Attempt, &Turn { system, clock }: &Turn, context: Context) {
-        attempt.origin = Some(system.function.module);
-        self.run(attempt, &system.function, context, |call| {
+    fn run_system(&self, attempt: &mut Attempt, &Turn { system, clock }: &Turn, context: Context) -> Ran<()> {
+        attempt.store.pay_as(system.function.module.account());
+        self.run(attempt, Setting { function: &system.function, origin: None, context }, |call: &mut Call| {
             call.clock = clock;
             call.enter_system(system)
-        });
+        })
     }
 }
 

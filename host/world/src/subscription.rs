@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use wardian_abi::Outcome;
+use wardian_store::{Schema, View};
 
 use crate::{Error, EventType, Limits, Runtime};
 
@@ -19,6 +20,8 @@ pub struct Heard {
     /// As its type's owner declares it or, once drained, as the subscriber does.
     pub row: Vec<u8>,
     pub(crate) event: usize,
+    /// The owner's, which a reload may have changed since the subscription began.
+    pub(crate) schema: Arc<Schema>,
 }
 
 /// The events of one type since it was last drained. Dropping it ends the subscription.
@@ -69,12 +72,20 @@ impl Subscribers {
 
 impl Subscription {
     /// Takes the events, in the order of their commits.
-    pub fn drain(&self) -> Vec<Heard> {
+    pub fn drain(&mut self) -> Vec<Heard> {
         let mut inbox = self.inbox.lock();
         inbox.bytes = 0;
         let (events, mut drained) = (std::mem::take(&mut inbox.events), Vec::new());
         for heard in events {
-            match self.event.view.read(&heard.row).map(|row| row.into_owned()) {
+            let view = &mut self.event.view;
+            if !Arc::ptr_eq(view.owner(), &heard.schema) {
+                let Ok(rebound) = View::bind(heard.schema.clone(), view.seen().clone()) else {
+                    inbox.missed += 1;
+                    continue;
+                };
+                *view = Arc::new(rebound);
+            }
+            match view.read(&heard.row).map(|row| row.into_owned()) {
                 Ok(row) => drained.push(Heard { row, ..heard }),
                 Err(_) => inbox.missed += 1,
             }

@@ -1,11 +1,13 @@
 //! Looking systems up, switching them, and adding and removing them between ticks.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use wardian_abi as abi;
 
-use crate::content::suggest;
+use crate::content::{Grant, suggest};
 use crate::link::Linker;
+use crate::module::Module;
 use crate::outbox::Effect;
 use crate::placement::Complaint;
 use crate::schedule::Schedule;
@@ -29,11 +31,11 @@ impl Runtime {
     pub(crate) fn switch_for(
         &self,
         attempt: &mut Attempt,
-        module: usize,
+        module: &Module,
         name: &str,
         on: bool,
     ) -> Result<(), Error> {
-        let name = crate::link::full_name(&self.modules[module].manifest.name, name);
+        let name = crate::link::full_name(module.name(), name);
         let found = self.schedule.lock().find(&name).is_some();
         if !found {
             return Err(Error::NoSystem(format!(
@@ -41,7 +43,8 @@ impl Runtime {
                 wardian_store::excerpt(&name)
             )));
         }
-        self.hold(attempt, Some(module), Effect::Switch(name, on))
+        module.allows(|rights| rights.on_name(Grant::Replace, &name))?;
+        self.hold(attempt, Some(module.id()), Effect::Switch(name, on))
     }
 
     /// Adds the game's systems, as part of a loaded module. `types` has one for each of their schemas.
@@ -52,21 +55,78 @@ impl Runtime {
         types: Vec<Bound>,
         systems: &[abi::System],
     ) -> Result<(), Error> {
-        let (name, absent) = (module.to_ascii_lowercase(), || format!("no module `{module}` is loaded"));
-        let module = *self.working_modules.get(&name).ok_or_else(|| Error::Schedule(absent()))?;
-        let mut declared = self.schedule.lock().declared.clone();
+        self.add(self.link_added(module, code, types, (0..).zip(systems), &Schedule::default())?)
+    }
+
+    fn link_added<'d>(
+        &self,
+        module: &str,
+        code: &Arc<dyn Code>,
+        types: Vec<Bound>,
+        systems: impl Iterator<Item = (u32, &'d abi::System)> + Clone,
+        running: &Schedule,
+    ) -> Result<Vec<System>, Error> {
+        let absent = || Error::Schedule(format!("no module `{module}` is loaded"));
+        let host =
+            &self.modules[*self.working_modules.get(&module.to_ascii_lowercase()).ok_or_else(absent)?];
+        let (module, schedule) = (Arc::new(host.as_the_games()), self.schedule.lock().clone());
         let handlers = self.handlers.iter().flatten().map(|handler| &handler.function);
         let others = handlers.chain(self.listeners.iter().map(|listener| &listener.function));
-        let functions: Vec<_> = declared.iter().map(|system| &system.function).chain(others).collect();
+        let functions = schedule.declared.iter().map(|system| &system.function).chain(others);
 
-        let of_parts = declared.iter().flat_map(|system| system.part_ids.iter().copied());
-        let streams = &mut functions.iter().map(|function| function.ids).chain(of_parts).collect();
-        let mut linker = Linker::new(module, &name, code, types, &self.store, streams);
-        linker.names.extend(functions.iter().map(|function| function.name.clone()));
-        let added = linker.systems(systems).map_err(Error::Schedule)?;
+        let mut linker = Linker::new(&module, code, types, self, running);
+        linker.names.extend(functions.map(|function| function.name.clone()));
+        let linked = linker.systems(systems.clone()).map_err(Error::Schedule)?.into_iter().zip(systems);
+        Ok(linked.map(|(system, (_, declared))| System { added: Some(declared.clone()), ..system }).collect())
+    }
+
+    fn add(&self, added: Vec<System>) -> Result<(), Error> {
+        let mut declared = self.schedule.lock().declared.clone();
         let names: Vec<_> = added.iter().map(|system| system.name().into()).collect();
         declared.extend(added.into_iter().map(Arc::new));
         self.replan(declared, &names)
+    }
+
+    /// Makes the changes here that the game has made to the schedule of `old`. The systems that it added
+    /// under a module which is gone go with that.
+    pub(crate) fn take_over_schedule(&self, old: &Self) -> Result<(), Error> {
+        let (running, removed) = (old.schedule.lock().clone(), old.removed_systems.lock().clone());
+        let mut declared = self.planned.declared.clone();
+        declared.retain(|system| !removed.contains(system.name()));
+        *self.removed_systems.lock() = removed;
+        *self.schedule.lock() = Arc::new(Schedule::unplanned(declared.clone()));
+
+        let stays = |system: &&Arc<System>| self.working_modules.contains_key(system.function.module.name());
+        for system in running.declared.iter().filter(stays) {
+            let (Some(added), function) = (&system.added, &system.function) else { continue };
+            let types = function.types.iter().map(|ty| self.types.bind(ty.bound.seen().clone()));
+            let types = types
+                .collect::<Result<_, _>>()
+                .map_err(|why| Error::Schedule(format!("`{}`: {why}", system.name())))?;
+            let linked = self.link_added(
+                function.module.name(),
+                &function.code,
+                types,
+                [(function.index, added)].into_iter(),
+                &running,
+            )?;
+            declared.extend(linked.into_iter().map(Arc::new));
+        }
+        for (system, former) in
+            declared.iter().filter_map(|system| Some((system, running.find(system.name())?)))
+        {
+            *system.record.lock() = former.record.lock().clone();
+            system.is_overdue.store(former.is_overdue.load(Ordering::Relaxed), Ordering::Relaxed);
+            // Unless it has been switched, it is as the new version says.
+            let was_on = former.is_on.load(Ordering::Relaxed);
+            let is_on = if was_on == former.options.starts_off { was_on } else { !system.options.starts_off };
+            system.is_on.store(is_on, Ordering::Relaxed);
+        }
+        if declared.iter().map(Arc::as_ptr).eq(self.planned.declared.iter().map(Arc::as_ptr)) {
+            *self.schedule.lock() = self.planned.clone();
+            return Ok(());
+        }
+        self.replan(declared, &[])
     }
 
     /// Takes a system or an empty group out of the schedule.
@@ -85,6 +145,7 @@ impl Runtime {
         declared.retain(|other| !Arc::ptr_eq(other, &system));
         self.replan(declared, &[])?;
         self.post.lock().switches.remove(system.name());
+        self.removed_systems.lock().extend(system.added.is_none().then(|| system.name().into()));
         Ok(())
     }
 

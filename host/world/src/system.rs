@@ -15,7 +15,11 @@ pub(crate) struct System {
     /// If it runs per row, a stream for each part.
     pub part_ids: Vec<wardian_store::IdStream>,
     pub is_on: AtomicBool,
+    /// Whether it has a turn to make up, because it was postponed or is an `init` system yet to run.
+    pub is_overdue: AtomicBool,
     pub record: Mutex<Record>,
+    /// Its declaration, if the game added it to a running world.
+    pub added: Option<wardian_abi::System>,
     /// By index, the components that its queries name, and those that they write.
     pub reads: Vec<usize>,
     pub writes: Vec<usize>,
@@ -34,7 +38,7 @@ pub(crate) struct Options {
     pub per_row: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Record {
     /// The seconds of the ticks that have passed since its last turn.
     pub owed: f64,
@@ -74,7 +78,7 @@ impl System {
     }
 
     pub fn is_on(&self) -> bool {
-        self.is_on.load(Ordering::Relaxed)
+        self.is_on.load(Ordering::Relaxed) && !self.function.is_disabled
     }
 
     pub fn is_due(&self, tick: u64) -> bool {

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use wardian_abi::Clock;
 
+use crate::ledger::Spend;
 use crate::schedule::{Schedule, Slot};
 use crate::stage::Turn;
 use crate::{Context, Runtime, TickReport};
@@ -18,12 +19,27 @@ impl Runtime {
         *self.clock.lock()
     }
 
-    /// Runs the `init` stage. The first tick reports its faults and logs.
+    /// Runs the `init` systems of the modules that have not begun. The next tick reports their faults and logs.
     pub fn init(&self) {
         let _span = tracing::info_span!("init").entered();
         let _tick = self.store.tick();
         let schedule = self.schedule_for_tick();
-        self.run_stages(&schedule.stages[..1], None);
+        let is_new = |slot: &&Slot| !slot.system.function.module.standing.has_begun.load(Ordering::Relaxed);
+        let due = schedule.stages[0]
+            .iter()
+            .filter(is_new)
+            .map(|slot| slot.system.is_overdue.store(true, Ordering::Relaxed));
+        let has_work = due.count() > 0;
+        self.modules.iter().for_each(|module| module.standing.has_begun.store(true, Ordering::Relaxed));
+        // Each module is held to its own limits, and not to the world's: none should start without its `init`.
+        if has_work {
+            self.open_ledger(Spend::ENDLESS);
+            self.run_turns(&turns(&schedule.stages[0], self.clock(), true), None);
+        }
+        self.open_ledger(Spend::new(self.totals.fuel, self.totals.time));
+        if self.clock().tick == 0 {
+            self.deliver_all(&mut self.start_deliveries(None), true);
+        }
     }
 
     /// Runs one tick of `dt` seconds. Only one thread may do so at a time.
@@ -35,7 +51,10 @@ impl Runtime {
         let _span = tracing::info_span!("tick", number = tick).entered();
         let _tick = self.store.tick();
 
-        let (delivered, dropped) = self.run_stages(&self.schedule_for_tick().stages[1..], context);
+        self.conduct.unmute(|_, until| until <= tick);
+        self.open_ledger(Spend::new(self.totals.fuel, self.totals.time));
+        let (delivered, dropped) = self.run_stages(&self.schedule_for_tick(), context);
+        self.note_peaks();
         self.advance_sector_changes();
         self.store.compact(COMPACTION);
         TickReport { time: start.elapsed(), delivered, dropped, ..self.take_report() }
@@ -48,7 +67,13 @@ impl Runtime {
             let mut post = self.post.lock();
             (post.queue.len(), post.shutdown.take())
         };
-        let shutdown = shutdown.map(|module| self.modules[module].manifest.name.clone());
+        for (module, tally) in
+            journal.tallies.iter().filter_map(|(id, tally)| Some((self.module(*id)?, tally)))
+        {
+            let peaks = &mut module.standing.record.lock().peaks;
+            peaks.log = peaks.log.max(tally.log_bytes);
+        }
+        let shutdown = shutdown.and_then(|id| Some(self.module(id)?.name().into()));
         TickReport { tick: self.clock().tick, waiting, shutdown, ..journal.into_report() }
     }
 
@@ -61,24 +86,48 @@ impl Runtime {
         schedule
     }
 
+    fn open_ledger(&self, total: Spend) {
+        self.note_peaks();
+        self.ledger.lock().open(total, self.strangers);
+    }
+
+    fn note_peaks(&self) {
+        for (purse, spend) in &self.ledger.lock().purses {
+            if let Some(module) = self.module(purse.module) {
+                let peaks = &mut module.standing.record.lock().peaks;
+                peaks.tick = peaks.tick.zip(*spend, u64::max);
+            }
+        }
+    }
+
     /// Returns the deliveries that were made, and those that were dropped.
-    fn run_stages(&self, stages: &[Vec<Slot>], context: Context) -> (usize, usize) {
-        self.forgive_strikes();
+    fn run_stages(&self, schedule: &Schedule, context: Context) -> (usize, usize) {
         let (clock, mut deliveries) = (self.clock(), self.start_deliveries(context));
+        let [init, stages @ ..] = &schedule.stages;
+        self.run_turns(&turns(init, clock, true), context);
         for (index, slots) in stages.iter().enumerate() {
-            self.run_turns(&Vec::from_iter(slots.iter().filter_map(|slot| turn(slot, clock))), context);
+            self.run_turns(&turns(slots, clock, false), context);
             self.deliver_all(&mut deliveries, index + 1 == stages.len());
         }
         (deliveries.delivered, deliveries.dropped)
     }
 }
 
-fn turn(slot: &Slot, mut clock: Clock) -> Option<Turn<'_>> {
-    if slot.gates().any(|gate| gate.options.every.is_some()) {
-        let owed = &mut slot.system.record.lock().owed;
+fn turns(slots: &[Slot], clock: Clock, only_overdue: bool) -> Vec<Turn<'_>> {
+    slots.iter().filter_map(|slot| turn(slot, clock, only_overdue)).collect()
+}
+
+fn turn(slot: &Slot, mut clock: Clock, only_overdue: bool) -> Option<Turn<'_>> {
+    let system = slot.runner()?;
+    let is_overdue =
+        system.is_overdue.load(Ordering::Relaxed) && system.is_overdue.swap(false, Ordering::Relaxed);
+    if only_overdue && !is_overdue {
+        return None;
+    } else if is_overdue || slot.gates().any(|gate| gate.options.every.is_some()) {
+        let owed = &mut system.record.lock().owed;
         *owed += f64::from(clock.dt);
-        slot.gates().all(|gate| gate.is_due(clock.tick)).then_some(())?;
+        (is_overdue || slot.gates().all(|gate| gate.is_due(clock.tick))).then_some(())?;
         clock.dt = std::mem::take(owed) as f32;
     }
-    slot.is_on().then_some(Turn { system: &slot.system, clock })
+    slot.is_on().then_some(Turn { system, clock })
 }

@@ -57,6 +57,21 @@ impl Timers {
         Some((owner, timer))
     }
 
+    /// Lets `change` at each timer's event, in the order of `by_id`.
+    pub fn rewrite(&mut self, mut change: impl FnMut(&mut Letter)) {
+        for (sender, timer) in self.by_id.values_mut() {
+            let backlog = self.backlogs.entry(*sender).or_default();
+            *backlog -= timer.weight();
+            change(&mut timer.letter);
+            *backlog += timer.weight();
+        }
+    }
+
+    /// The event of a timer, unless it has been cancelled.
+    pub fn letter(&self, id: u64) -> Option<Letter> {
+        Some(self.by_id.get(&id)?.1.letter.clone())
+    }
+
     /// The next timer that is due, by time and then by id.
     pub fn pop_due(&mut self, clock: Clock) -> Option<(Sender, u64)> {
         let until = now(clock) + TOLERANCE * f64::from(clock.dt);
@@ -65,14 +80,13 @@ impl Timers {
         Some((self.by_id[&id].0, id))
     }
 
-    /// The event of a timer whose turn has come, unless it has been cancelled meanwhile.
-    pub fn fire(&mut self, id: u64, clock: Clock) -> Option<Letter> {
-        let (sender, timer) = self.cancel(None, id)?;
-        let Some(period) = timer.period else { return Some(timer.letter) };
+    /// Ends a timer whose event has been delivered, or has it wait for its next beat.
+    pub fn advance(&mut self, id: u64, clock: Clock) {
+        let Some((sender, timer @ Timer { period: Some(period), .. })) = self.cancel(None, id) else {
+            return;
+        };
         // It keeps its beat, but does not make up for beats that it has missed.
         let due = Some(timer.due + period).filter(|due| *due >= now(clock)).unwrap_or(now(clock) + period);
-        let letter = timer.letter.clone();
         self.start(sender, id, Timer { due, ..timer });
-        Some(letter)
     }
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use wardian_abi::{HANDLE_BIT, SchemaKind};
 use wardian_store::{Binding, Entity, Schema, Store, View};
 
-use crate::Error;
 use crate::built_in::{self, Origins};
 use crate::content::suggest;
+use crate::{Error, declaration_of};
 
 /// A type as one module, or the game, was compiled against it.
 #[derive(Clone, Debug)]
@@ -98,11 +99,18 @@ impl EventType {
 }
 
 impl Bound {
-    /// A handle on a type whose owner is not loaded. Call it only once [`Types::seal`] has been.
-    pub(crate) fn absent(store: &Store, seen: Arc<Schema>) -> Self {
-        match seen.kind {
-            SchemaKind::Event => Self::Event(EventType { index: None, view: Arc::new(View::whole(seen)) }),
-            _ => Self::Component(ComponentType::new(store.register(seen), Standing::Absent)),
+    /// The type as its user was compiled against it.
+    pub(crate) fn seen(&self) -> &Arc<Schema> {
+        match self {
+            Self::Component(component) => component.binding.view().seen(),
+            Self::Event(event) => event.view.seen(),
+        }
+    }
+
+    pub(crate) fn is_absent(&self) -> bool {
+        match self {
+            Self::Component(component) => component.standing == Standing::Absent,
+            Self::Event(event) => event.index.is_none(),
         }
     }
 
@@ -115,63 +123,79 @@ impl Bound {
     }
 }
 
+/// A type keeps its index through reloads, and while its module is not loaded.
+#[derive(Clone)]
 pub(crate) struct Types {
-    /// In the store's order, which is also the one that prefabs number them by.
+    /// The latest version of each, by the index that prefabs number them by too.
     pub components: Vec<Binding>,
     pub events: Vec<Arc<Schema>>,
-    /// Each type as its owner has it, in load order. A handle is a place here, with [`HANDLE_BIT`].
-    all: Vec<Bound>,
-    /// The handle for each of `components`.
-    handles: Vec<u32>,
+    pub origins: Origins,
+    /// Their indices, by full name in lower case and whether it is an event.
+    indices: FxHashMap<(String, bool), usize>,
+    /// Among `components`, by the name of the absent type that each stands for.
+    stand_ins: FxHashMap<String, Vec<usize>>,
+    /// Each loaded type as its owner has it, by handle and in load order.
+    all: IndexMap<u32, Bound, FxBuildHasher>,
     /// Handles, by full name in lower case.
     by_name: FxHashMap<String, u32>,
-    persistence_info: Binding,
+}
+
+fn handle(index: usize, is_event: bool) -> u32 {
+    HANDLE_BIT | (index as u32) << 1 | u32::from(is_event)
+}
+
+/// Whether two schemas say just the same.
+pub(crate) fn are_equal(a: &Arc<Schema>, b: &Arc<Schema>) -> bool {
+    Arc::ptr_eq(a, b) || declaration_of(a) == declaration_of(b)
 }
 
 impl Types {
     /// The built-in types, registered in an empty store.
     pub fn new(store: &Store) -> Self {
-        let (name, persistence_info) = (built_in::name(store), Origins::persistence_info(store));
-        let mut types = Self {
-            components: Vec::new(),
-            events: Vec::new(),
-            all: Vec::new(),
-            handles: Vec::new(),
-            by_name: FxHashMap::default(),
-            persistence_info: persistence_info.clone(),
-        };
-        types.add_component(name, Standing::Open);
-        types.add_component(persistence_info, Standing::ReadOnly);
+        let (name, origins) = (built_in::name(store), Origins::register(store));
+        let components = vec![name, origins.persistence_info.clone(), origins.undeclared.clone()];
+        let (events, indices, stand_ins, all, by_name) = Default::default();
+        Self { components, events, origins, indices, stand_ins, all, by_name }.afresh()
+    }
+
+    /// With only the built-in types loaded.
+    pub fn afresh(&self) -> Self {
+        let (all, by_name) = Default::default();
+        let mut types = Self { all, by_name, ..self.clone() };
+        types.add_component(0, Standing::Open);
+        types.add_component(1, Standing::ReadOnly);
         types
     }
 
-    fn add_component(&mut self, binding: Binding, standing: Standing) -> Bound {
-        self.components.push(binding.clone());
-        self.handles.push(self.all.len() as u32 | HANDLE_BIT);
-        self.add(Bound::Component(ComponentType::new(binding, standing)))
+    fn add_component(&mut self, index: usize, standing: Standing) -> Bound {
+        self.add(Bound::Component(ComponentType::new(self.components[index].clone(), standing)))
     }
 
     fn add(&mut self, bound: Bound) -> Bound {
-        self.by_name.insert(bound.owner().name.to_lowercase(), self.all.len() as u32 | HANDLE_BIT);
-        self.all.push(bound.clone());
+        let handle = match &bound {
+            Bound::Component(component) => handle(component.binding.index(), false),
+            Bound::Event(event) => handle(event.index.unwrap_or_default(), true),
+        };
+        self.by_name.insert(bound.owner().name.to_lowercase(), handle);
+        self.all.insert(handle, bound.clone());
         bound
     }
 
     pub fn handles(&self) -> impl ExactSizeIterator<Item = u32> {
-        (0..self.all.len() as u32).map(|index| index | HANDLE_BIT)
+        self.all.keys().copied()
     }
 
     pub fn handle_named(&self, name: &str) -> Option<u32> {
         self.by_name.get(&name.to_lowercase()).copied()
     }
 
-    /// None for what the store has registered since [`Types::seal`].
+    /// None for a component that no loaded module declares.
     pub fn handle_of(&self, component: usize) -> Option<u32> {
-        self.handles.get(component).copied()
+        Some(handle(component, false)).filter(|handle| self.all.contains_key(handle))
     }
 
     pub fn by_handle(&self, handle: u32) -> Option<&Bound> {
-        self.all.get((handle ^ HANDLE_BIT) as usize)
+        self.all.get(&handle)
     }
 
     /// Adds a type, and returns its owner's handle on it.
@@ -179,17 +203,35 @@ impl Types {
         if self.by_name.contains_key(&schema.name.to_lowercase()) {
             return Err(format!("it declares `{}` twice, letter case aside; rename one", schema.name));
         }
-        if schema.kind != SchemaKind::Event {
-            return Ok(self.add_component(store.register(schema), Standing::Open));
+        let is_event = schema.kind == SchemaKind::Event;
+        let next = if is_event { self.events.len() } else { self.components.len() };
+        let index = *self.indices.entry((schema.name.to_lowercase(), is_event)).or_insert(next);
+        if is_event {
+            if self.events.get(index).is_none_or(|old| !are_equal(old, &schema)) {
+                self.events.splice(index..next.min(index + 1), [schema]);
+            }
+            let view = Arc::new(View::whole(self.events[index].clone()));
+            return Ok(self.add(Bound::Event(EventType { index: Some(index), view })));
         }
-        let index = Some(self.events.len());
-        self.events.push(schema.clone());
-        Ok(self.add(Bound::Event(EventType { index, view: Arc::new(View::whole(schema)) })))
+        if self.components.get(index).is_none_or(|old| !are_equal(old.schema(), &schema)) {
+            self.components.splice(index..next.min(index + 1), [store.register_as(schema, index)]);
+        }
+        Ok(self.add_component(index, Standing::Open))
     }
 
-    /// Ends the declarations. Whatever the store registers from here on has no name in the world.
-    pub fn seal(&self, store: &Store) -> Origins {
-        Origins { persistence_info: self.persistence_info.clone(), undeclared: Origins::undeclared(store) }
+    /// A handle on a type whose owner is not loaded.
+    pub fn absent(&mut self, store: &Store, seen: Arc<Schema>) -> Bound {
+        if seen.kind == SchemaKind::Event {
+            return Bound::Event(EventType { index: None, view: Arc::new(View::whole(seen)) });
+        }
+        let (known, components) =
+            (self.stand_ins.entry(seen.name.clone()).or_default(), &mut self.components);
+        let index = known.iter().copied().find(|index| are_equal(components[*index].schema(), &seen));
+        let index = index.unwrap_or_else(|| {
+            components.push(store.register_as(seen, components.len()));
+            *known.push_mut(components.len() - 1)
+        });
+        Bound::Component(ComponentType::new(components[index].clone(), Standing::Absent))
     }
 
     /// Binds `seen` to the declared type of the same name.
@@ -216,10 +258,18 @@ impl Types {
 
     /// Every declared type, in load order.
     pub fn schemas(&self) -> impl Iterator<Item = &Arc<Schema>> {
-        self.all.iter().map(Bound::owner)
+        self.all.values().map(Bound::owner)
     }
 
+    /// By index, with a placeholder for each that is not loaded.
     pub fn component_schemas(&self) -> Vec<Arc<Schema>> {
-        self.components.iter().map(|binding| binding.schema().clone()).collect()
+        let vacant = wardian_abi::Schema::plain("Vacant", SchemaKind::Component, &[]);
+        let vacant = Arc::new(Schema::new("-", vacant).expect("it is valid"));
+        let schema = |binding: &Binding| self.handle_of(binding.index()).map(|_| binding.schema().clone());
+        self.components.iter().map(|binding| schema(binding).unwrap_or_else(|| vacant.clone())).collect()
+    }
+
+    pub fn loaded_events(&self) -> Vec<Arc<Schema>> {
+        self.schemas().filter(|schema| schema.kind == SchemaKind::Event).cloned().collect()
     }
 }

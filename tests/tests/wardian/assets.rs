@@ -36,11 +36,12 @@ fn a_folder_a_file_and_a_native_module_bring_the_same_assets_and_scenes() {
         Host::builder().native(native),
     ] {
         let world = builder.build().unwrap().world().clone();
-        let listed: Vec<_> = world.assets().map(|asset| (asset.module, asset.path, asset.bytes)).collect();
+        let assets = world.assets();
+        let listed: Vec<_> = assets.iter().map(|it| (&*it.module, &*it.path, &*it.bytes)).collect();
         assert_eq!(listed, [("pets", "empty", FILES[1].1), ("pets", "sounds/purr.ogg", FILES[0].1)]);
-        assert_eq!(world.asset("Pets", "sounds/purr.ogg"), Some(FILES[0].1));
+        assert_eq!(world.asset("Pets", "sounds/purr.ogg").as_deref(), Some(FILES[0].1));
         assert_eq!([world.asset("pets", "../module.toml"), world.asset("dogs", "empty")], [None, None]);
-        assert_eq!(Vec::from_iter(world.scenes()), ["pets:yard"]);
+        assert_eq!(world.scenes(), ["pets:yard"]);
     }
 }
 
@@ -49,5 +50,5 @@ fn assets_come_in_load_order_and_only_from_the_modules_that_loaded() {
     let modules = [with_icon("a", &["z"]), with_icon("broken", &["absent"]), with_icon("z", &[])];
     let host = modules.into_iter().fold(Host::builder(), |builder, module| builder.native(module));
     let host = host.keep_going(true).build().unwrap();
-    assert_eq!(Vec::from_iter(host.world().assets().map(|asset| asset.bytes)), [b"z", b"a"]);
+    assert_eq!(Vec::from_iter(host.world().assets().iter().map(|asset| &*asset.bytes)), [b"z", b"a"]);
 }

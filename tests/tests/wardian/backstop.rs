@@ -19,7 +19,6 @@ fn only_time(time: Duration) -> Limits {
 }
 
 #[test]
-#[ignore = "needs the world to set `Call::deadline`"]
 fn a_run_ends_at_its_deadline_wherever_it_spends_its_time() {
     let cases = [
         "(loop br 0)",
@@ -60,7 +59,7 @@ fn a_migration_has_a_deadline_too() {
     let code =
         Sandbox::new(Settings::default()).unwrap().compile(&wasm, &only_time(Duration::from_millis(200)));
     assert_has(
-        code.unwrap().migrate(0, &[], 1 << 60).unwrap_err(),
+        code.unwrap().migrate(0, &[], &mut (1 << 60)).unwrap_err(),
         "longer than the limit of 200ms (`time`)",
     );
 }

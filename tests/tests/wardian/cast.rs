@@ -3,12 +3,22 @@
 use std::collections::BTreeMap;
 
 use test_stage::{Hit, Score};
-use wardian::{Builder, Entity, Host, Reply, Target};
+use wardian::{Builder, Entity, Grant, Host, Policy, Reply, Rules, Target};
 use wardian_world::content::Package;
 
 use crate::{manifest, test_module};
 
-const ACCESS: &str = "[access]\nwrite = ['stage:*']\nintercept = ['stage:Hit']\ndespawn = true";
+/// What `stage` asks for.
+const FLAGS: &str = "[access]\ndespawn = true\nsectors = true\nshutdown = true\n";
+/// What the others ask for beside that.
+const ACCESS: &str = "write = ['stage:*']\nintercept = ['stage:Hit']\nreplace = ['*']\nspawn = ['*']";
+
+/// Allows what the cast asks of the operator. `spawn` needs no such line, and one would lift owners' guards.
+pub fn policy() -> Policy {
+    let grants = [Grant::Despawn, Grant::Sectors, Grant::Shutdown, Grant::Replace];
+    let rules = grants.into_iter().fold(Rules::default(), |rules, grant| rules.allow(grant, "*"));
+    Policy::default().defaults(rules).unwrap()
+}
 
 /// The wasm modules that the roles name; all of them play those of `stage`.
 /// A role with a `/` is a file and its text instead.
@@ -24,9 +34,12 @@ pub fn cast(roles: &[(&str, &str)]) -> Builder {
         });
     }
     let code = std::fs::read(test_module("stage")).unwrap();
-    modules.into_iter().fold(Host::builder(), |builder, (name, mut files)| {
-        let manifest =
-            if name == "stage" { manifest(name, &[]) } else { manifest(name, &["stage"]) + ACCESS };
+    modules.into_iter().fold(Host::builder().policy(policy()), |builder, (name, mut files)| {
+        let manifest = if name == "stage" {
+            manifest(name, &[]) + FLAGS
+        } else {
+            manifest(name, &["stage"]) + FLAGS + ACCESS
+        };
         files.push(("module.toml".into(), manifest.into()));
         let package = Package::from_files(name, files, &mut Vec::new()).unwrap();
         builder.load_bytes(format!("{name}.wasm"), package.pack(Some(&code)))

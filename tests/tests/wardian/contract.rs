@@ -5,7 +5,7 @@ use wardian_sdk::prelude::*;
 
 use crate::cast::limits;
 use crate::wat::Wat;
-use crate::{DT, assert_has, test_module};
+use crate::{DT, assert_has, licensed};
 
 #[derive(Component, Debug, PartialEq)]
 struct Cell {
@@ -19,7 +19,7 @@ struct Ping {
 }
 
 fn raw() -> Host {
-    Host::builder().load(test_module("raw")).limits(limits(|limits| limits.fuel = 5_000_000)).build().unwrap()
+    licensed("raw").limits(limits(|limits| limits.fuel = 5_000_000)).build().unwrap()
 }
 
 #[test]

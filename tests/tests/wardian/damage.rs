@@ -95,9 +95,9 @@ fn a_sanctuary_cancels_a_blow_and_the_wear_that_it_put_on_armor() {
 
 #[test]
 fn only_the_blow_that_takes_the_last_point_kills() {
-    let mut host = samples(&["health"]).build().unwrap();
+    let mut host = crate::samples::with_beast().build().unwrap();
     let world = host.world().clone();
-    let (victim, mut deaths) = (world.spawn(Health::default()).unwrap(), world.subscribe::<Died>().unwrap());
+    let (victim, mut deaths) = (world.spawn_prefab("beast").unwrap(), world.subscribe::<Died>().unwrap());
     for source in [1, 2, 3].map(Entity::from_bits) {
         world.send(victim, Damage { source, ..blow(60.0) }).unwrap();
     }

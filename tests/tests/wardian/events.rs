@@ -5,7 +5,7 @@ use test_stage::{Hit, Score, Shielded};
 use wardian::World;
 use wardian_sdk::prelude::*;
 
-use crate::cast::{Play, cast, hit, limits, totals};
+use crate::cast::{Play, cast, hit, limits, policy, totals};
 use crate::{assert_has, manifest};
 
 #[test]
@@ -50,9 +50,10 @@ fn a_handler_that_traps_is_undone_alone() {
     assert_eq!(reply.failed, ["b:on_hit"]);
     assert_eq!(play.faults(), [("b".into(), 1)]);
 
+    // `a` has changed the event, so `b` is muted toward it, which has the same result.
     play.host.world().send(play.hero, hit(10.0)).unwrap();
     assert_eq!(play.tick().delivered, 1);
-    assert_eq!((play.score(), play.faults()), (602, vec![("b".into(), 2)]));
+    assert_eq!((play.score(), play.faults()), (602, vec![("b".into(), 1)]));
 }
 
 #[test]
@@ -161,10 +162,9 @@ fn two_modules_that_send_each_other_events_now_for_ever_keep_no_other_event_from
 
 #[test]
 fn an_event_has_no_effect_if_no_fuel_is_left_for_its_required_handler() {
-    // Each toil is within one handler's budget, and together they pass the chain's.
-    let mut roles = vec![("sender:update", "TrySendNow"), ("a:first", "{Score: 1}")];
-    roles.extend(["x:on_hit", "y:on_hit", "z:on_hit"].map(|role| (role, "{Toil: 1}")));
-    let scores = [20_000_000, 1_000_000_000].map(|ceiling| {
+    // The toil is within one run's budget, and leaves its module's `guard` none of the tick's.
+    let roles = [("sender:update", "TrySendNow"), ("a:first", "{Score: 1}"), ("x:on_hit", "{Toil: 1}")];
+    let scores = [2_000_000, 1_000_000_000].map(|ceiling| {
         let mut play = Play::of(cast(&roles).limits(limits(|l| l.fuel_per_tick = ceiling)));
         play.tick();
         play.score()
@@ -189,7 +189,7 @@ fn a_chain_has_a_budget_of_fuel() {
     let roles = [("stage:update", "SendNow, SendNow, SendNow, {Score: 1}"), ("stage:first", "{Toil: 3}")];
     let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.fuel_per_tick = 10_000_000)));
     let report = play.tick();
-    assert_has(&report.logs[0].message, "have burnt the limit of 10000000 fuel");
+    assert_has(&report.logs[0].message, "has used up a whole tick's budget (`fuel_per_tick`");
     assert_eq!((report.faults.len(), play.score()), (0, 0));
 }
 
@@ -269,13 +269,15 @@ fn completing_an_event_is_no_way_past_a_required_handler() {
 
 #[test]
 fn a_handler_that_keeps_faulting_does_not_hold_up_its_sender() {
-    for (bad, faults) in [("Spin", 1), ("{Panic: no}", 128)] {
+    for bad in ["Spin", "{Panic: no}"] {
         let roles = [("bad:on_hit", bad), ("good:on_hit", "{Score: 1}")];
-        let mut play = Play::of(cast(&roles).limits(limits(|limits| limits.fuel_per_tick = 200_000_000)));
+        // Once its module is quarantined, a veto would cancel every event.
+        let policy = policy().module("bad", wardian::Rules::default().disable("guard")).unwrap();
+        let mut play = Play::of(cast(&roles).policy(policy));
         for tick in 1..=2 {
             (0..300).for_each(|_| play.host.world().send(play.hero, hit(0.0)).unwrap());
-            assert_eq!((play.tick().waiting, play.score()), (0, 300 * tick as i32));
-            assert_eq!(play.faults(), [("bad".into(), faults * tick)]);
+            assert_eq!((play.tick().waiting, play.score()), (0, 300 * tick));
+            assert_eq!(play.faults(), [("bad".into(), 3)]);
         }
     }
 }

@@ -3,7 +3,7 @@
 use health::{Damage, Heal, Health, Regeneration};
 use wardian::{Entity, Host};
 
-use crate::samples::{assert_no_run_failed, points, samples};
+use crate::samples::{assert_no_run_failed, points, samples, with_beast};
 
 const BEAT: Regeneration = Regeneration { amount: 4.0, interval: 2.0 };
 
@@ -12,8 +12,9 @@ fn health(current: f32) -> Health {
 }
 
 fn troll(current: f32) -> (Host, Entity) {
-    let host = samples(&["health"]).build().unwrap();
-    let troll = host.world().spawn((health(current), BEAT)).unwrap();
+    let host = with_beast().build().unwrap();
+    let beast = host.world().prefab("beast").unwrap();
+    let troll = host.world().transact(|tx| tx.spawn_prefab_with(beast, (health(current), BEAT))).unwrap();
     (host, troll)
 }
 
@@ -95,7 +96,8 @@ fn the_timer_follows_changes_to_the_regeneration() {
 
     world.remove::<Regeneration>(troll).unwrap();
     assert_no_timer_runs(&mut host);
-    assert_eq!(world.components_of(troll).unwrap().len(), 1);
+    let left = ["health:Health", "wardian:PersistenceInfo"].map(|name| world.find_type(name).unwrap());
+    assert_eq!(world.components_of(troll).unwrap(), left);
 }
 
 #[test]

@@ -64,12 +64,8 @@ const DEPTH: &str = "5000";
 #[cfg(target_os = "linux")]
 #[test]
 fn memory_is_flat_after_ten_thousand_traps() {
-    // Other tests allocate meanwhile, so this one measures in a process of its own.
-    if std::env::var_os("WARDIAN_TEST_ALONE").is_none() {
-        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
-        alone.args(["--exact", "instances::memory_is_flat_after_ten_thousand_traps"]);
-        let output = alone.env("WARDIAN_TEST_ALONE", "1").output().unwrap();
-        return assert_has(String::from_utf8_lossy(&output.stdout), "1 passed");
+    if crate::alone::is_elsewhere("instances::memory_is_flat_after_ten_thousand_traps") {
+        return;
     }
     let module = Wat::new("crasher").system(
         "(if (i64.le_u (local.get $tick) (i64.const 11000)) (then
@@ -80,11 +76,7 @@ fn memory_is_flat_after_ten_thousand_traps() {
     let mut host = module.builder().limits(limits(|limits| limits.faults = 0)).build().unwrap();
     let kib_after = |host: &mut Host, traps| {
         (0..traps).for_each(|_| assert_eq!(host.tick(DT).faults.len(), 1));
-        let status = std::fs::read_to_string("/proc/self/status").unwrap();
-        ["VmRSS:", "VmSize:"].map(|key| {
-            let line = status.lines().find_map(|line| line.strip_prefix(key)).unwrap();
-            line.split_whitespace().next().unwrap().parse::<u64>().unwrap()
-        })
+        crate::alone::kib_in_use()
     };
     let (before, after) = (kib_after(&mut host, 1000), kib_after(&mut host, 10_000));
     // One instance that leaked would take 4 GiB of address space.

@@ -12,6 +12,7 @@ mod newer {
     use super::*;
 
     #[derive(Component, Debug, PartialEq)]
+    #[wardian(public = "write")]
     pub struct Purse {
         pub owner: String,
         pub gems: u8,
@@ -19,6 +20,7 @@ mod newer {
     }
 
     #[derive(Event)]
+    #[wardian(public = "intercept")]
     pub struct Hit {
         pub critical: bool,
         pub trace: String,
@@ -34,7 +36,10 @@ fn a_compiled_dependent_works_with_a_newer_owner_and_keeps_what_it_does_not_know
         m.declare::<test_stage::Score>().declare::<Script>().declare::<Shielded>();
     });
     let files = [
-        ("module.toml", manifest("old", &["stage"])),
+        (
+            "module.toml",
+            manifest("old", &["stage"]) + "[access]\nwrite = ['stage:*']\nintercept = ['stage:Hit']",
+        ),
         ("prefabs/on_hit.prefab", "{ Script: { steps: [{Add: 1}] } }".into()),
     ];
     let files = files.map(|(path, text)| (path.into(), text.into())).into();

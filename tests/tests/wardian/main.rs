@@ -1,8 +1,13 @@
 //! End-to-end tests, through the public API and with real wasm. `cargo xtask test` builds their modules.
 
+#[cfg(target_os = "linux")]
+mod alone;
 mod assets;
 mod backstop;
+mod bank;
 mod bells;
+mod blame;
+mod budgets;
 mod cache;
 mod cast;
 mod chaos;
@@ -12,7 +17,10 @@ mod damage;
 mod determinism;
 mod events;
 mod faults;
+mod fuzz;
+mod grants;
 mod healing;
+mod hostile;
 mod instances;
 mod items;
 mod lifecycle;
@@ -20,7 +28,10 @@ mod lines;
 mod linking;
 mod nans;
 mod prefabs;
+mod puppet;
+mod purity;
 mod queries;
+mod reload;
 mod samples;
 mod scenes;
 mod schedule;
@@ -31,12 +42,14 @@ mod threads;
 mod timers;
 mod tracking;
 mod transactions;
+mod upgrades;
 mod wasi;
 mod wat;
 
 use std::path::{Path, PathBuf};
 
-use wardian::{Host, Module};
+use wardian::{Builder, Host, Module, Rules};
+use wardian_world::content::Package;
 
 const DT: f32 = 1.0 / 60.0;
 
@@ -51,9 +64,23 @@ fn test_module(name: &str) -> PathBuf {
     file
 }
 
+/// That module with all that the operator can grant, and never quarantined, as if it were native.
+fn licensed(name: &str) -> Builder {
+    let code = std::fs::read(test_module(name)).unwrap();
+    let mut files = (*Package::from_wasm(name, &code, &mut Vec::new()).unwrap().files).clone();
+    files
+        .get_mut("module.toml")
+        .unwrap()
+        .extend(b"[access]\ndespawn = true\nsectors = true\nshutdown = true");
+    let wasm =
+        Package::from_files(name, files.into_iter().collect(), &mut Vec::new()).unwrap().pack(Some(&code));
+    let policy = cast::policy().defaults(Rules::default().limits(|limits| limits.faults = 0)).unwrap();
+    Host::builder().load_bytes(format!("{name}.wasm"), wasm).policy(policy)
+}
+
 /// Runs a test on a module's wasm build and on its native one, which must also end alike.
 fn on_both_builds(name: &str, native: fn() -> Module, test: impl Fn(&mut Host)) {
-    let builders = [Host::builder().load(test_module(name)), Host::builder().native(native())];
+    let builders = [licensed(name), Host::builder().native(native())];
     let [wasm, native] = builders.map(|builder| {
         let mut host = builder.build().unwrap();
         test(&mut host);

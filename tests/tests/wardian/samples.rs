@@ -25,6 +25,13 @@ pub fn with_module(builder: Builder, name: &str, files: &[(&str, &str)], code: O
     builder.load_bytes(format!("{name}.wasm"), package.pack(code))
 }
 
+/// `health`, and a prefab `beast`, whose instances it may therefore bury.
+pub fn with_beast() -> Builder {
+    let manifest = crate::manifest("beasts", &["health"]) + "[access]\nwrite = ['health:Health']";
+    let files = [("module.toml", &*manifest), ("prefabs/beast.prefab", "{ Health: {} }")];
+    with_module(samples(&["health"]), "beasts", &files, None)
+}
+
 #[track_caller]
 pub fn get<T: Component>(host: &Host, entity: Entity) -> T {
     host.world().get(entity).unwrap().unwrap()

@@ -42,6 +42,8 @@ pub struct Wat {
     /// More WIT packages, and the interfaces of theirs that it imports.
     packages: Vec<String>,
     interfaces: String,
+    /// More sections of the wasm component.
+    tail: Vec<u8>,
 }
 
 impl Wat {
@@ -51,13 +53,12 @@ impl Wat {
         bodies[0] = format!("i32.const {}", 2 * PAGE);
         let (schemas, systems, handlers, listeners, migrations) = Default::default();
         let declaration = Declaration { schemas, systems, handlers, listeners, migrations };
-        let (imports, items, packages, interfaces) = Default::default();
+        let (imports, items, packages, interfaces, tail) = Default::default();
         let files = vec![("module.toml".into(), crate::manifest(name, &[]).into())];
-        Self { name: name.into(), files, declaration, bodies, imports, items, packages, interfaces }
+        Self { name: name.into(), files, declaration, bodies, imports, items, packages, interfaces, tail }
     }
 
     /// Adds or replaces a file, such as `module.toml`.
-    #[allow(dead_code)]
     pub fn file(mut self, path: &str, contents: impl Into<Vec<u8>>) -> Self {
         self.files.retain(|(other, _)| other != path);
         self.files.push((path.into(), contents.into()));
@@ -101,6 +102,14 @@ impl Wat {
         self
     }
 
+    /// Nests a wasm component with these items, and instantiates it too.
+    pub fn beside(self, items: &str) -> Self {
+        let nested = wat::parse_str(format!("(component {items})")).unwrap();
+        assert!(nested.len() < 128);
+        // It comes after the one that the encoder makes for the exports.
+        Self { tail: [&[4, nested.len() as u8], &nested[..], &[5, 4, 1, 0, 1, 0]].concat(), ..self }
+    }
+
     /// A builder that has this module.
     pub fn builder(&self) -> Builder {
         self.add_to(Host::builder())
@@ -136,7 +145,7 @@ impl Wat {
         if self.imports.contains("wasi_snapshot_preview1") {
             encoder = encoder.adapter("wasi_snapshot_preview1", adapter).unwrap();
         }
-        encoder.encode().unwrap()
+        [encoder.encode().unwrap(), self.tail.clone()].concat()
     }
 
     fn text(&self, host_imports: &str) -> String {

@@ -7,6 +7,9 @@ mod record;
 mod scene;
 mod spawn;
 mod summary;
+mod survey;
+mod usage;
+mod watch;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
@@ -17,6 +20,7 @@ use wardian::{Host, Level, Step, TickReport};
 use self::pace::{Pace, TICKS_PER_SECOND};
 use self::record::Record;
 use self::spawn::Spawn;
+use self::watch::Watch;
 use crate::console::{Console, Failure};
 use crate::load::Modules;
 
@@ -48,10 +52,22 @@ pub struct Arguments {
     /// Start without the modules that fail to load, and those that need them
     #[arg(long)]
     keep_going: bool,
+    /// Load, reload and unload modules as their files change, and keep the world
+    #[arg(long)]
+    watch: bool,
+    /// Try each run on a fresh instance too, and fail if a module keeps state in its memory
+    #[arg(long)]
+    check_purity: bool,
+    /// Print how close each module has come to each of its limits
+    #[arg(long)]
+    usage: bool,
 }
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> {
+    let paths = &arguments.modules.paths;
+    let files = arguments.watch.then(|| survey::take(paths));
     let mut host = start(arguments, console)?;
+    let mut watch = files.map(|files| Watch::start(paths, files, &host)).transpose()?;
     let mut record = Record::start(&host, arguments.ticks);
     tell(&host.take_report(), &mut record, console);
 
@@ -68,6 +84,9 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
             if arguments.ticks.is_none() && report.tick.is_multiple_of(PROGRESS_TICKS) {
                 console.note(&summary::progress(host, &record));
             }
+            if let Some(watch) = &mut watch {
+                watch.step(host, report.tick, console);
+            }
             let is_over = arguments.ticks == Some(report.tick) || pace.is_interrupted();
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
@@ -78,14 +97,14 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
         true => console.print_json(summary::to_json(&host, &record, arguments)),
         false => console.print(&summary::to_text(&host, &record, arguments)),
     }
-    Ok(())
+    if host.modules().iter().any(|module| module.impure.is_some()) { Err(Failure::Reported) } else { Ok(()) }
 }
 
 fn start(arguments: &Arguments, console: &mut Console) -> Result<Host, Failure> {
     let threads =
         arguments.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let builder = arguments.modules.builder(console)?.seed(arguments.seed).threads(threads);
-    let built = builder.keep_going(arguments.keep_going).build();
+    let built = builder.keep_going(arguments.keep_going).check_purity(arguments.check_purity).build();
     console.report_all(built.as_ref().map_or_else(|error| error.problems(), Host::problems));
     let mut host = built.map_err(|_| Failure::Reported)?;
     arguments.scene.iter().try_for_each(|name| scene::load(&mut host, name))?;
@@ -113,5 +132,13 @@ fn tell(report: &TickReport, record: &mut Record, console: &Console) {
         if record.faults.add(fault) {
             console.note(&faults::draw(fault, console.palette));
         }
+    }
+    for module in &report.quarantined {
+        let what = "it has faulted too often; its data stays, and a reload lets it run again";
+        console.note(&format!(
+            "[{module}, tick {}] {}: {what}",
+            report.tick,
+            console.palette.error("quarantined")
+        ));
     }
 }

@@ -77,7 +77,7 @@ pub fn population(host: &Host) -> BTreeMap<String, u64> {
     world.snapshot().query::<&PersistenceInfo>().for_each(count).expect("a built-in type always binds");
 
     let name = |id| world.prefab_name(wardian::Prefab::from_bits(id));
-    let named = by_id.into_iter().filter_map(|(id, count)| Some((name(id)?.to_owned(), count)));
+    let named = by_id.into_iter().filter_map(|(id, count)| Some((name(id)?, count)));
     let mut counts: BTreeMap<String, u64> = named.collect();
     let rest = (world.entity_count() as u64).saturating_sub(counts.values().sum());
     counts.extend((rest > 0).then(|| (NO_PREFAB.into(), rest)));

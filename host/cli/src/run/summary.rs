@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use serde_json::{Value as Json, json};
-use wardian::{Host, ModuleReport, SystemReport};
+use wardian::{Host, ModuleReport, ModuleState, SystemReport};
 
-use super::Arguments;
 use super::record::{Record, population};
+use super::{Arguments, usage};
 use crate::diagnostic::harmless_json;
 use crate::table::{columns, counted, duration, shortened};
 
@@ -18,10 +18,12 @@ pub fn progress(host: &Host, record: &Record) -> String {
 }
 
 pub fn to_json(host: &Host, record: &Record, arguments: &Arguments) -> Json {
-    let module = |ModuleReport { name, version, usage, .. }| {
+    let module = |module: ModuleReport| {
+        let usage = module.usage;
         json!({
-            "name": name, "version": version, "state": "running", "faults": usage.faults,
-            "errors": usage.errors, "runs": usage.runs, "fuel": usage.fuel, "seconds": usage.time.as_secs_f64(),
+            "name": module.name, "version": module.version, "state": state(&module), "faults": usage.faults,
+            "errors": usage.errors, "postponed": usage.postponed, "runs": usage.runs, "fuel": usage.fuel,
+            "seconds": usage.time.as_secs_f64(), "impure": module.impure, "limits": usage::to_json(&module),
         })
     };
     let system = |SystemReport { name, path, is_on, runs, time, .. }| json!({ "name": name, "path": path, "on": is_on, "runs": runs, "seconds": time.as_secs_f64() });
@@ -55,6 +57,8 @@ pub fn to_text(host: &Host, record: &Record, arguments: &Arguments) -> String {
     }
     parts.push(format!("Population\n{}", record.census.to_text()));
     parts.push(format!("Cost\n{}", costs(host, record)));
+    parts.extend(arguments.usage.then(|| format!("Limits\n{}", usage::to_text(&host.modules()))));
+    parts.extend(arguments.check_purity.then(|| format!("Purity\n{}", purity(host))));
     parts.extend(record.faults.to_text().map(|faults| format!("Faults\n{faults}")));
     parts.push(format!(
         "{} of {} on average and {} at most; {} delivered\n{}, seed {}, hash {}",
@@ -70,14 +74,37 @@ pub fn to_text(host: &Host, record: &Record, arguments: &Arguments) -> String {
 }
 
 fn costs(host: &Host, record: &Record) -> String {
-    let heading = ["module", "version", "time/tick", "fuel/tick", "runs", "errors", "faults"];
+    let heading =
+        ["module", "version", "time/tick", "fuel/tick", "runs", "errors", "faults", "closest limit"];
     let mut rows = vec![heading.map(String::from).into()];
-    for ModuleReport { name, version, usage, .. } in host.modules() {
+    for module @ ModuleReport { name, version, usage, .. } in &host.modules() {
         let counts = [usage.fuel / record.ticks.max(1), usage.runs, usage.errors, usage.faults];
-        let row = [shortened(&name), shortened(&version), duration(record.per_tick(usage.time))];
-        rows.push(row.into_iter().chain(counts.map(|count| count.to_string())).collect());
+        let row = [shortened(name), shortened(version), duration(record.per_tick(usage.time))];
+        let mut remarks = vec![usage::tightest(module)];
+        remarks
+            .extend((usage.postponed > 0).then(|| format!("{} postponed", counted(usage.postponed, "run"))));
+        remarks.extend((module.state != ModuleState::Running).then(|| state(module).into()));
+        remarks.retain(|remark| !remark.is_empty());
+        rows.push(
+            row.into_iter()
+                .chain(counts.map(|count| count.to_string()))
+                .chain([remarks.join("; ")])
+                .collect(),
+        );
     }
-    columns(&rows, 2..heading.len())
+    columns(&rows, 2..heading.len() - 1)
+}
+
+fn state(module: &ModuleReport) -> &'static str {
+    if module.state == ModuleState::Quarantined { "quarantined" } else { "running" }
+}
+
+fn purity(host: &Host) -> String {
+    let line = |ModuleReport { name, impure, .. }| {
+        Some(format!("  `{name}` keeps state in its memory, as `{}` shows", impure?))
+    };
+    let lines: Vec<_> = host.modules().into_iter().filter_map(line).collect();
+    if lines.is_empty() { "  every run did the same on a fresh instance".into() } else { lines.join("\n") }
 }
 
 fn entities(host: &Host) -> String {

@@ -12,3 +12,4 @@ mod rust_modules;
 mod scene;
 mod terasology;
 mod usage;
+mod watch;

@@ -113,6 +113,29 @@ fn one_module_is_built_against_another_and_its_fault_is_undone() {
     assert_eq!([&result["faults"][0]["tick"], &result["faults"][0]["count"]], [3, 2]);
     assert_eq!(result["hash"], run("--seed 1")["hash"]);
     assert_ne!(result["world"], run("--seed 2")["world"]);
+
+    let output = project.run("run . --spawn watch --ticks 9 --usage --check-purity").succeeds();
+    assert_says(&output.stderr, &["[vandal, tick 5] quarantined"]);
+    assert_says(&output.stdout, &["3 faults in ticks 3 to 5", "store_bytes", "the same on a fresh instance"]);
+    let vandal = &project.run("run . --spawn watch --ticks 9 --json").json()["modules"][1];
+    assert_eq!(
+        (&vandal["state"], &vandal["limits"]["faults"]),
+        (&json!("quarantined"), &json!({ "used": 3, "limit": 3 }))
+    );
+}
+
+#[test]
+fn check_purity_names_a_module_that_counts_in_a_static() {
+    let source = CLOCK.replace("cx.rng().bits();", "RUNS.fetch_add(1, Relaxed);")
+        + "use std::sync::atomic::{AtomicU64, Ordering::Relaxed}; static RUNS: AtomicU64 = AtomicU64::new(0);";
+    let project =
+        with_crate(Project::empty(), "miser", "", &source).with("miser/prefabs/watch.prefab", "{ Dial: {} }");
+    build(&project, "miser").succeeds();
+    project.run("run miser --spawn watch --ticks 3").succeeds();
+    let output = project
+        .run("run miser --spawn watch --ticks 3 --check-purity")
+        .fails_saying(&["[miser, tick 2]", "`miser:advance`"]);
+    assert_says(&output.stdout, &["`miser` keeps state in its memory"]);
 }
 
 #[test]

@@ -7,9 +7,9 @@ use std::collections::{HashMap, VecDeque};
 use super::{Case, DefinitionKind, Field, Invalid, MAX_VALUE_SIZE, Schema, Type, Value, member_key};
 
 /// Any definition of one schema may meet any of the other's, which squares the work of binding.
-const MAX_MEMBERS_COMPARED: usize = 1 << 18;
+pub(super) const MAX_MEMBERS_COMPARED: usize = 1 << 18;
 /// Each small item of a list may need a large default filled in, or a search of many cases.
-const MAX_EXTRA_WORK: usize = 2 * MAX_VALUE_SIZE;
+pub(super) const MAX_EXTRA_WORK: usize = 2 * MAX_VALUE_SIZE;
 
 /// How a dependent's schema lines up with the owner's.
 #[derive(Debug)]
@@ -25,9 +25,7 @@ impl Conversion {
         let mut matcher =
             Matcher { owner, seen, members: HashMap::new(), waiting: Vec::new(), alike: true, compared: 0 };
         let mut fields = Vec::new();
-        for (field, index) in
-            seen.fields.iter().zip(pair_up("field", &owner.fields, &seen.fields, |f| &f.name)?)
-        {
+        for (field, index) in seen.fields.iter().zip(pair_fields(&owner.fields, &seen.fields)?) {
             let met_before = matcher.members.len();
             matcher
                 .field(&owner.fields[index].ty, &field.ty)
@@ -93,9 +91,29 @@ fn mentions_definition(ty: &Type) -> bool {
     }
 }
 
-/// For each seen member, the index of the owner's with its name.
-fn pair_up<T>(what: &str, owner: &[T], seen: &[T], name: fn(&T) -> &String) -> Result<Vec<usize>, String> {
-    let indices: HashMap<_, _> = owner.iter().enumerate().map(|(i, m)| (member_key(name(m)), i)).collect();
+/// A dependent that was compiled before a field was renamed still finds it.
+fn pair_fields(owner: &[Field], seen: &[Field]) -> Result<Vec<usize>, String> {
+    let former = owner
+        .iter()
+        .enumerate()
+        .flat_map(|(i, field)| field.former_names().map(move |name| (member_key(name), i)));
+    let paired = pair_up("field", owner, seen, |field| &field.name, former.collect())?;
+    let mut taken = vec![false; owner.len()];
+    match paired.iter().find(|index| std::mem::replace(&mut taken[**index], true)) {
+        Some(twice) => Err(format!("it uses the field `{}` under two names", owner[*twice].name)),
+        None => Ok(paired),
+    }
+}
+
+/// For each seen member, the index of the owner's with its name, or else the one in `indices`.
+fn pair_up<T>(
+    what: &str,
+    owner: &[T],
+    seen: &[T],
+    name: fn(&T) -> &String,
+    mut indices: HashMap<String, usize>,
+) -> Result<Vec<usize>, String> {
+    indices.extend(owner.iter().enumerate().map(|(i, m)| (member_key(name(m)), i)));
     let find = |member| {
         let index = indices.get(&member_key(name(member))).copied();
         index.ok_or_else(|| {
@@ -145,12 +163,12 @@ impl<'a> Matcher<'a> {
         }
         let (indices, count) = match (&self.owner.definitions[a].kind, &self.seen.definitions[b].kind) {
             (DefinitionKind::Record(owner), DefinitionKind::Record(seen)) => {
-                let indices = pair_up("field", owner, seen, |field| &field.name)?;
+                let indices = pair_fields(owner, seen)?;
                 self.waiting.extend(indices.iter().zip(seen).map(|(i, field)| (&owner[*i].ty, &field.ty)));
                 (indices, owner.len())
             }
             (DefinitionKind::Enum(owner), DefinitionKind::Enum(seen)) => {
-                let indices = pair_up("case", owner, seen, |case| &case.name)?;
+                let indices = pair_up("case", owner, seen, |case| &case.name, HashMap::new())?;
                 for (index, case) in indices.iter().zip(seen) {
                     if owner[*index].data.is_some() != case.data.is_some() {
                         return Err(format!("case `{}` carries data on one side only", case.name));

@@ -197,3 +197,19 @@ fn scalar_leaf(ty: &Type) -> Option<(usize, LeafKind)> {
         _ => None,
     }
 }
+
+impl Layout {
+    /// The bytes that a block takes for each row that it has room for.
+    pub fn width(&self) -> usize {
+        self.fixed_size + self.chunks * size_of::<Option<std::sync::Arc<[u8]>>>()
+    }
+
+    /// About what so many rows take outside their block, if their postcard values have `held` bytes.
+    #[inline]
+    pub fn weight_beside_columns(&self, rows: usize, held: usize) -> usize {
+        const INDEX_ENTRY: usize = 32;
+        // An id in a list is a few bytes, and its entry in the index of owners many more.
+        let factor = if self.owning_chunks.is_empty() { 1 + self.keyings.len().min(1) } else { 8 };
+        rows * self.keyings.len() * INDEX_ENTRY + held * factor
+    }
+}

@@ -10,6 +10,7 @@ mod sequence;
 #[cfg(test)]
 mod tests;
 mod types;
+mod upgrade;
 mod value;
 mod view;
 
@@ -19,6 +20,7 @@ pub use keys::MAX_KEY_SIZE;
 pub(crate) use keys::{Key, Keying};
 pub(crate) use layout::{Layout, Leaf, Place};
 pub use types::Type;
+pub use upgrade::Upgrade;
 pub use value::Value;
 pub use view::View;
 use wardian_abi::{Attribute, SchemaKind};
@@ -99,6 +101,11 @@ impl Field {
     /// The postcard of its default, if it declares one.
     pub fn declared_default(&self) -> Option<&[u8]> {
         self.default.as_deref()
+    }
+
+    /// The names that it has had before.
+    fn former_names(&self) -> impl Iterator<Item = &str> {
+        self.attributes.iter().filter(|(key, _)| key == "was").map(|(_, name)| name.as_str())
     }
 }
 

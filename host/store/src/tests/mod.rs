@@ -1,5 +1,6 @@
 //! The store through its public API, and what those tests share.
 
+mod accounts;
 mod batches;
 mod compaction;
 mod concurrency;

@@ -110,18 +110,8 @@ fn tangled_scene() -> impl Strategy<Value = String> {
 fn check_loadable(files: Vec<(String, String)>) {
     let mut problems = Vec::new();
     let packages = packages_of(&files, &mut problems);
-    let loader = crate::Loader {
-        policy: Policy::default(),
-        threads: 1,
-        compile: &|_| unreachable!("no module has code"),
-        native: Default::default(),
-        limits: Default::default(),
-        totals: Default::default(),
-        seed: 0,
-        ignore_missing: false,
-        keep_going: false,
-    };
-    let runtime = loader.load(packages, &mut problems);
+    let runtime = crate::Loader::default()
+        .load(packages.into_iter().map(crate::Candidate::data).collect(), &mut problems);
     let Ok(scene) = runtime.prefabs.scenes.find("yard") else {
         return assert!(problems.iter().any(Problem::is_error));
     };

@@ -1,0 +1,218 @@
+//! Starting the sample game, and changing its modules while it runs.
+
+use std::time::Duration;
+
+use tempfile::TempDir;
+use wardian::{Builder, Host, Prepared, Reload, Sector};
+use wardian_world::content::Package;
+
+use crate::{Contender, Gauge, Result, Row, Side, module};
+
+const ENTITIES: u32 = 100_000;
+
+fn pair(
+    name: &'static str,
+    (item, items): (&'static str, usize),
+    gauge: Gauge,
+    [ours, peer]: [Contender; 2],
+) -> Row {
+    Row { name, item, items, gauge, ours, peers: vec![peer] }
+}
+
+pub fn warm_start() -> Row {
+    let warm = Contender::new("wardian", || Ok(Start { cache: Some(TempDir::new()?), hashes: Vec::new() }));
+    let cold = Contender::new("self", || Ok(Start { cache: None, hashes: Vec::new() })).tuned(0.1);
+    pair("warm-start", ("start", 1), Gauge::Slow, [warm, cold])
+}
+
+struct Start {
+    cache: Option<TempDir>,
+    hashes: Vec<f64>,
+}
+
+impl Side for Start {
+    /// No world outlives its step, so none lends the next its compiled code.
+    fn step(&mut self) -> Result {
+        let builder = self.cache.iter().map(TempDir::path).fold(Host::builder(), Builder::cache);
+        self.hashes.push(f64::from(builder.load(module::built("modules")?).build()?.world().hash() as u32));
+        Ok(())
+    }
+
+    fn state(&mut self) -> Result<Vec<f64>> {
+        Ok(self.hashes.clone())
+    }
+}
+
+/// What a game does about reloads in its frame.
+#[derive(Clone, Copy, PartialEq)]
+enum Habit {
+    Never,
+    /// It always has one compiling, and switches in whichever frame finds that ready.
+    Constantly,
+    /// It switches in every frame, to one that was prepared outside the time.
+    Promptly,
+}
+
+struct Game {
+    host: Host,
+    habit: Habit,
+    /// Makes the file of each reload.
+    edit: fn(u64) -> Result<Vec<u8>>,
+    edits: u64,
+    next: Option<Prepared>,
+    state: fn(&Host) -> Vec<f64>,
+}
+
+fn sample_game(habit: Habit) -> Result<Game> {
+    let mut host = Host::builder().load(module::built("modules")?).build()?;
+    // Its endless loop would be the slowest tick.
+    host.unload("gremlin")?;
+    let state = |host: &Host| host.world().hash().to_le_bytes().map(f64::from).into();
+    Ok(Game { host, habit, edit: edited_wildlife, edits: 0, next: None, state })
+}
+
+/// With other bytes each time, so that it has to be compiled.
+fn edited_wildlife(edit: u64) -> Result<Vec<u8>> {
+    let code = std::fs::read(module::built("modules/wildlife.wasm")?)?;
+    let package = Package::from_wasm("wildlife", &code, &mut Vec::new()).ok_or("the module is refused")?;
+    let files = (*package.files).clone().into_iter().chain([("assets/edit".into(), edit.to_string().into())]);
+    Ok(Package::from_files("wildlife", files.collect(), &mut Vec::new())
+        .ok_or("the edit is refused")?
+        .pack(Some(&code)))
+}
+
+pub fn reload_p99() -> Row {
+    let sides = [
+        Contender::new("wardian", || sample_game(Habit::Constantly)),
+        Contender::new("self", || sample_game(Habit::Never)),
+    ];
+    pair("reload-p99", ("tick", 1), Gauge::Tail { steps: 2000 }, sides)
+}
+
+pub fn reload_switch() -> Row {
+    let sides = [
+        Contender::new("wardian", || sample_game(Habit::Promptly)),
+        Contender::new("self", || sample_game(Habit::Never)),
+    ];
+    pair("reload-switch", ("tick", 1), Gauge::Slow, sides)
+}
+
+/// Each version drops one field and adds another.
+fn freight(edit: u64) -> Result<Vec<u8>> {
+    let manifest = format!(
+        "module = {{ name = 'freight', version = '1.0.0' }}\n\
+         components.Load.fields = {{ extra{edit} = 'u32', mass = 'f32', size = 'array<f32, 3>' }}"
+    );
+    let files = vec![
+        ("module.toml".into(), manifest.into()),
+        ("prefabs/box.prefab".into(), "{ Load: { mass: 2 } }".into()),
+    ];
+    Ok(Package::from_files("freight", files, &mut Vec::new()).ok_or("the module is refused")?.pack(None))
+}
+
+pub fn upgrade_100k() -> Row {
+    let upgraded = || {
+        let host = Host::builder().load_bytes("freight", freight(0)?).build()?;
+        let prefab = host.world().prefab("box")?;
+        host.world().transact(|tx| tx.spawn_prefabs(Sector(0), prefab, ENTITIES).map(drop))?;
+        Ok(Game { host, habit: Habit::Promptly, edit: freight, edits: 0, next: None, state: masses })
+    };
+    let sides = [Contender::new("wardian", upgraded), Contender::new("hecs", Rebuilt::new)];
+    pair("upgrade-100k", ("entity", ENTITIES as usize), Gauge::Slow, sides)
+}
+
+/// The sum of the masses, and the number of the version.
+fn masses(host: &Host) -> Vec<f64> {
+    let loads: Vec<_> = host
+        .world()
+        .dump()
+        .into_iter()
+        .map(|mut entity| entity["components"]["freight:Load"].take())
+        .collect();
+    let version = loads[0]
+        .as_object()
+        .and_then(|fields| fields.keys().find_map(|name| name.strip_prefix("extra")?.parse().ok()));
+    vec![loads.iter().filter_map(|load| load["mass"].as_f64()).sum(), version.unwrap_or(f64::NAN)]
+}
+
+impl Game {
+    fn start_next(&mut self) -> Result {
+        self.edits += 1;
+        self.next =
+            Some(self.host.prepare(Reload::new().load_bytes("edited.wasm", (self.edit)(self.edits)?)));
+        Ok(())
+    }
+
+    fn switch(&mut self) -> Result {
+        self.next.take().map(|mut next| self.host.apply(next.accept_losses())).transpose()?;
+        Ok(())
+    }
+}
+
+impl Side for Game {
+    fn prepare(&mut self) -> Result {
+        if self.habit != Habit::Never && self.next.is_none() {
+            self.start_next()?;
+        }
+        while self.habit == Habit::Promptly && self.next.as_ref().is_some_and(|next| !next.is_ready()) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
+    }
+
+    fn step(&mut self) -> Result {
+        if self.next.as_ref().is_some_and(Prepared::is_ready) {
+            self.switch()?;
+        }
+        module::tick(&mut self.host)
+    }
+
+    fn state(&mut self) -> Result<Vec<f64>> {
+        self.switch()?;
+        Ok((self.state)(&self.host))
+    }
+}
+
+/// A native game swaps one component type for another, with no schemas and no way back.
+struct Rebuilt(hecs::World, u32);
+
+struct Load<const IS_ODD: bool> {
+    mass: f32,
+    _rest: (u32, [f32; 3]),
+}
+
+impl Rebuilt {
+    fn new() -> Result<Self> {
+        let mut world = hecs::World::new();
+        world
+            .spawn_batch((0..ENTITIES).map(|_| (Load::<false> { mass: 2.0, _rest: Default::default() },)))
+            .count();
+        Ok(Self(world, 0))
+    }
+
+    fn swap<const FROM: bool, const TO: bool>(&mut self) -> Result {
+        let all = self.0.query_mut::<(hecs::Entity, &Load<FROM>)>().into_iter();
+        let all: Vec<_> = all
+            .map(|(entity, old)| (entity, Load::<TO> { mass: old.mass, _rest: (0, old._rest.1) }))
+            .collect();
+        Ok(all
+            .into_iter()
+            .try_for_each(|(entity, new)| self.0.exchange_one::<Load<FROM>, _>(entity, new).map(drop))?)
+    }
+}
+
+impl Side for Rebuilt {
+    fn step(&mut self) -> Result {
+        self.1 += 1;
+        if self.1 % 2 == 1 { self.swap::<false, true>() } else { self.swap::<true, false>() }
+    }
+
+    fn state(&mut self) -> Result<Vec<f64>> {
+        let loads = self.0.query_mut::<(Option<&Load<false>>, Option<&Load<true>>)>().into_iter();
+        let mass = loads
+            .filter_map(|(even, odd)| even.map(|it| it.mass).or(odd.map(|it| it.mass)))
+            .map(f64::from)
+            .sum();
+        Ok(vec![mass, self.1.into()])
+    }
+}

@@ -1,0 +1,89 @@
+//! Noticing that modules' files have changed.
+//!
+//! It looks at sizes and times, which works alike on every system and on network drives.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+use std::{fs, io, thread};
+
+use wardian_world::content::Role;
+
+const INTERVAL: Duration = Duration::from_millis(100);
+/// As many as a module may have.
+const MAX_FILES: usize = 65_536;
+
+/// By its real path, each module's path as the user would name it, and a hash of its files' sizes and times.
+pub type Survey = BTreeMap<PathBuf, (PathBuf, u64)>;
+
+pub fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+fn children(dir: &Path) -> Vec<PathBuf> {
+    let mut children: Vec<_> =
+        fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    children.sort();
+    children
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn is_module(path: &Path) -> bool {
+    match path.is_dir() {
+        true => children(path).iter().any(|child| Role::of(name(child)) == Role::Manifest),
+        false => {
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm")) && path.exists()
+        }
+    }
+}
+
+fn fingerprint(module: &Path) -> u64 {
+    // Source and build output change with every edit, and only the built `.wasm` is loaded.
+    let counts = |path: &PathBuf| {
+        !name(path).starts_with('.') && !matches!(name(path), "src" | "target" | "node_modules")
+    };
+    let (mut hasher, mut waiting) = (DefaultHasher::new(), vec![real_path(module)]);
+    for _ in 0..MAX_FILES {
+        let Some(path) = waiting.pop() else { break };
+        match path.symlink_metadata() {
+            Ok(found) if found.is_dir() => waiting.extend(children(&path).into_iter().filter(counts)),
+            _ => (&path, path.metadata().ok().map(|found| (found.len(), found.modified().ok())))
+                .hash(&mut hasher),
+        }
+    }
+    hasher.finish()
+}
+
+pub fn take(paths: &[PathBuf]) -> Survey {
+    let at = |path: &PathBuf| match path.is_file() || is_module(path) {
+        true => vec![path.clone()],
+        false => children(path).into_iter().filter(|child| is_module(child)).collect(),
+    };
+    paths.iter().flat_map(at).map(|path| (real_path(&path), (path.clone(), fingerprint(&path)))).collect()
+}
+
+/// Sends each survey that differs from the last, once it has held still, so that a file is seldom read
+/// while it is written.
+pub fn follow(paths: Vec<PathBuf>, mut told: Survey) -> io::Result<Receiver<Survey>> {
+    let (sender, receiver) = mpsc::channel();
+    let mut last = told.clone();
+    thread::Builder::new().name("wardian-watch".into()).spawn(move || {
+        loop {
+            thread::sleep(INTERVAL);
+            let now = take(&paths);
+            if now == last && now != told {
+                told.clone_from(&now);
+                if sender.send(now.clone()).is_err() {
+                    return;
+                }
+            }
+            last = now;
+        }
+    })?;
+    Ok(receiver)
+}

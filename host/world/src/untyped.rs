@@ -1,0 +1,68 @@
+//! Gives living instances the components that their prefabs held as untyped data, once a module declares them.
+
+use wardian_abi::Level;
+use wardian_store::{self as store, Entity, Query, Term};
+
+use crate::built_in::Origins;
+use crate::scene::entities_of;
+use crate::{LogLine, Runtime};
+
+impl Runtime {
+    pub(crate) fn declare_untyped(&self, old: &Self) {
+        let is_new =
+            |index: usize| self.types.handle_of(index).is_some() && old.types.handle_of(index).is_none();
+        if !(0..self.types.components.len()).any(is_new) {
+            return;
+        }
+        let marker = &self.types.origins.undeclared;
+        let query =
+            Query::new([Term::entity(&self.store), Term::new(wardian_abi::TermOp::With, marker.clone())]);
+        let declared = self.until_committed(|attempt| {
+            attempt.atomically(|attempt| {
+                let marked = entities_of(&mut attempt.store, &query)?;
+                marked
+                    .into_iter()
+                    .try_for_each(|entity| self.declare_on(&mut attempt.store, entity, old, is_new))
+            })
+        });
+        if let Err(why) = declared.and_then(|(declared, _)| declared) {
+            let message = format!("living entities keep the new modules' components as untyped data: {why}");
+            let line = || LogLine { module: "wardian".into(), level: Level::Error, message };
+            self.journal.lock().keep_line(usize::MAX, self.limits.log, line);
+        }
+    }
+
+    fn declare_on(
+        &self,
+        transaction: &mut store::Transaction,
+        entity: Entity,
+        old: &Self,
+        is_new: impl Fn(usize) -> bool,
+    ) -> Result<(), store::Error> {
+        let (marker, mut row) = (&self.types.origins.undeclared, Vec::new());
+        transaction.get(entity, marker, &mut row)?;
+        let versions = Origins::read_undeclared(&row).and_then(|(id, index)| {
+            let was = old.prefabs.get(id)?.entities.get(index)?;
+            Some((was, self.prefabs.get(id)?.entities.get(index).filter(|is| is.name == was.name)?))
+        });
+        let Some((was, is)) = versions else { return Ok(()) };
+        let mut has_any = false;
+        for component in is.components.iter().filter(|component| is_new(component.component)) {
+            let binding = &self.types.components[component.component];
+            let name = binding.schema().short_name().to_lowercase();
+            // One that a patch of the new module's brings was never this entity's.
+            let is_meant = |key: &String| {
+                key.rsplit(':').next().is_some_and(|bare| is_spelling(&bare.to_lowercase(), &name))
+            };
+            if was.undeclared.keys().any(is_meant) && !transaction.has(entity, binding) {
+                transaction.add(entity, binding, &component.row)?;
+                has_any = true;
+            }
+        }
+        if has_any && is.undeclared.is_empty() { transaction.remove(entity, marker) } else { Ok(()) }
+    }
+}
+
+fn is_spelling(a: &str, b: &str) -> bool {
+    a.trim_end_matches("component") == b.trim_end_matches("component")
+}

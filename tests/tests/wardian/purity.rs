@@ -1,0 +1,58 @@
+//! Finding the modules that keep state in their memory.
+
+use wardian_abi::CommandOp::Set;
+
+use crate::DT;
+use crate::bank::*;
+use crate::puppet::{Puppet, ROOM, command, script};
+use crate::samples::samples;
+use crate::wat::data;
+
+/// Counts its runs in its memory, and writes the count to the world or only logs it.
+fn counter(module: Puppet, export: &str, writes: bool) -> crate::wat::Wat {
+    let call = if writes {
+        "(call $apply (i32.const 512) (i32.const 21) (i32.const 64))"
+    } else {
+        "(call $say (i64.load32_u (i32.const 529)))"
+    };
+    let body = format!(
+        "(i32.store (i32.const 529) (i32.add (i32.load (i32.const 529)) (i32.const 1))) {call} (call $play (i32.const {ROOM}))"
+    );
+    module.wat().items(&data(512, command(Set, CLIENT, LOOT, &[0; 4]))).export(export, &body)
+}
+
+#[test]
+fn it_names_the_module_whose_deeds_depend_on_its_memory_and_not_its_sender() {
+    let modules = [
+        counter(visitor("hoarder", "").system(script()), "run-system", true),
+        counter(visitor("diarist", "").system(script()), "run-system", false),
+        counter(visitor("porter", EVERYTHING).handler(KNOCK, script()), "run-handler", true),
+        visitor("sender", EVERYTHING)
+            .system(script().call_on("send-now", &[CLIENT, KNOCK.into()], &[0; 4]))
+            .wat(),
+    ];
+    let host = |checks| furnish(modules.iter().fold(bank(), |all, one| one.add_to(all)).check_purity(checks));
+    let (mut checked, mut plain) = (host(true), host(false));
+    let named: Vec<_> = (0..3).map(|_| checked.tick(DT).impure).collect();
+    assert_eq!(named, [vec![], vec!["hoarder", "porter"], vec![]]);
+    assert_eq!(
+        Vec::from_iter(checked.modules().into_iter().filter_map(|module| module.impure)),
+        ["hoarder:system0", "porter:handler0"]
+    );
+
+    (0..3).for_each(|_| drop(plain.tick(DT)));
+    assert_eq!(checked.world().hash(), plain.world().hash());
+}
+
+#[test]
+fn the_sample_game_is_pure_and_checking_changes_nothing() {
+    let [checked, plain] = [true, false].map(|checks| {
+        let mut host = samples(&["motion", "health", "wildlife", "terrarium", "armor"])
+            .check_purity(checks)
+            .build()
+            .unwrap();
+        (0..20).for_each(|_| assert_eq!(host.tick(DT).impure, [""; 0]));
+        host
+    });
+    assert_eq!(checked.world().hash(), plain.world().hash());
+}
