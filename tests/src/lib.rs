@@ -14,6 +14,7 @@ pages! {
     events "../../docs/events.md"
     modules "../../docs/modules.md"
     prefabs "../../docs/prefabs.md"
+    reloading "../../docs/reloading.md"
     schedule "../../docs/schedule.md"
     store "../../docs/store.md"
 }

@@ -26,6 +26,7 @@ mod items;
 mod lifecycle;
 mod lines;
 mod linking;
+mod manual;
 mod nans;
 mod prefabs;
 mod puppet;
