@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Value as Json, json};
-use wardian_world::content::{Access, Grant, Package, Problem, Role, discover, printable};
+use wardian_world::content::{Access, Grant, Manifest, Package, Problem, Role, discover, printable};
 
 use crate::console::{Console, Failure};
 use crate::table::{columns, size};
@@ -85,6 +85,9 @@ fn to_json(package: &Package, bytes: usize) -> Json {
         let fields: Json = schema.fields.iter().map(|field| (&field.name, field.type_.as_str())).collect();
         (format!("{}:{}", manifest.name, schema.name), fields)
     });
+    let asks = asks(manifest)
+        .into_iter()
+        .map(|(to, needs_operator)| json!({ "to": to, "needs_operator": needs_operator }));
     let mut object = json!({
         "name": manifest.name,
         "version": manifest.version.to_string(),
@@ -92,8 +95,11 @@ fn to_json(package: &Package, bytes: usize) -> Json {
         "file": package.origin,
         "size": bytes,
         "code": package.code.is_some(),
+        "sha256": package.sha256.to_string(),
         "dependencies": dependencies.collect::<Json>(),
         "access": access.collect::<Json>(),
+        "asks": asks.collect::<Json>(),
+        "allow": allow_line(manifest),
         "components": components.collect::<Json>(),
     });
     for (key, names) in Contents::of(package).lists() {
@@ -109,8 +115,12 @@ fn to_text(package: &Package, bytes: usize) -> String {
         let optional = if dependency.optional { ", if it is there" } else { "" };
         format!("{} {}{optional}", dependency.name, dependency.version)
     });
-    let mut access: Vec<_> = manifest.access.iter().map(in_words).collect();
-    if access.is_empty() && !manifest.terasology {
+    let marked = |(words, needs_operator)| match needs_operator {
+        true => format!("{words} (needs the operator's permission)"),
+        false => words,
+    };
+    let mut access: Vec<_> = asks(manifest).into_iter().map(marked).collect();
+    if access.is_empty() {
         access.push("use only its own types and prefabs".into());
     }
     let components = manifest.components.iter().map(|schema| {
@@ -121,17 +131,42 @@ fn to_text(package: &Package, bytes: usize) -> String {
     });
     let lists = [
         ("file", vec![format!("{}, {}, {kind}", package.origin, size(bytes))]),
+        ("sha256", vec![package.sha256.to_string()]),
         ("depends on", dependencies.collect()),
         ("asks to", access),
+        ("to permit", allow_line(manifest).into_iter().collect()),
         ("components", components.collect()),
     ];
 
     let mut rows = Vec::new();
-    for (mut title, items) in lists.into_iter().chain(Contents::of(package).lists()) {
+    for (title, items) in lists.into_iter().chain(Contents::of(package).lists()) {
+        let mut title = match title {
+            "deltas" => "patches",
+            "overrides" => "replaces",
+            other => other,
+        };
         rows.extend(items.iter().map(|item| vec![std::mem::take(&mut title).to_owned(), printable(item)]));
     }
     let heading = format!("{} {}\n{}", manifest.name, manifest.version, manifest.description);
     format!("{}\n\n{}", heading.trim_end(), columns(&rows, 0..0))
+}
+
+/// Each request in plain words, with whether only the operator can grant it.
+fn asks(manifest: &Manifest) -> Vec<(String, bool)> {
+    let implied = manifest.terasology.then(|| ("write and spawn whatever its prefabs use".into(), false));
+    manifest
+        .access
+        .iter()
+        .map(|access| (in_words(access), access.grant.needs_operator()))
+        .chain(implied)
+        .collect()
+}
+
+/// The line of a policy that grants those requests.
+fn allow_line(manifest: &Manifest) -> Option<String> {
+    let lines: Vec<_> =
+        manifest.access.iter().filter(|access| access.grant.needs_operator()).map(Access::line).collect();
+    (!lines.is_empty()).then(|| format!("allow = {{ {} }}", lines.join(", ")))
 }
 
 fn in_words(access: &Access) -> String {
@@ -142,7 +177,7 @@ fn in_words(access: &Access) -> String {
         Grant::Send => ("send", "event"),
         Grant::Intercept => ("change or stop", "event"),
         Grant::Spawn => ("spawn", "prefab"),
-        Grant::Patch => ("patch", "prefab"),
+        Grant::Patch => ("change anything in", "prefab"),
         Grant::Replace => ("replace", "system"),
         Grant::Despawn => return "despawn any entity".into(),
         Grant::Sectors => return "manage sectors".into(),
@@ -153,6 +188,7 @@ fn in_words(access: &Access) -> String {
         _ if pattern == "*" => format!("any {noun}"),
         (Some(attribute), _) => format!("any {noun} marked {attribute}"),
         (_, Some(module)) => format!("any {noun} of {module}"),
+        _ if access.grant.needs_operator() => format!("the {noun} {pattern}"),
         _ => pattern.clone(),
     };
     format!("{verb} {}", access.patterns.iter().map(object).collect::<Vec<_>>().join(", "))

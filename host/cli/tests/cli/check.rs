@@ -42,8 +42,9 @@ fn a_warning_fails_only_a_strict_check() {
 #[test]
 fn two_patches_to_one_field_are_both_named_and_the_later_wins() {
     let patcher = |project: Project, name: &str, fields: &str| {
-        let manifest =
-            format!("module = {{ name = '{name}', version = '1.0.0' }}\ndependencies.health = '1'");
+        let manifest = format!(
+            "module = {{ name = '{name}', version = '1.0.0' }}\ndependencies.health = '1'\naccess.write = ['health:*']"
+        );
         project.with(&format!("mods/{name}/module.toml"), manifest).with(
             &format!("mods/{name}/deltas/health/prefabs/animal.prefab"),
             format!("{{ Health: {{ {fields} }} }}"),

@@ -20,6 +20,7 @@ name = "health"
 version = "1.1.0"
 
 [components.Health]
+public = "write"
 fields.current = { type = "f32", default = 100 }
 fields.max = { type = "f32", default = 100 }
 "#;
@@ -35,9 +36,10 @@ health = "^1.0"
 [access]
 read = ["health:*", "@tame"]
 write = ["health:Health"]
-despawn = true
+spawn = ["health:animal"]
 
 [components.Tame]
+public = "write"
 fields.collar = "owned-entity"
 "#;
 

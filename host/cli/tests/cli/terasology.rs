@@ -58,6 +58,7 @@ fn the_known_values_hold() {
 fn a_list_of_references_spawns_an_instance_for_each_mention() {
     let Some(real) = real_modules() else { return };
     let engine = "module = { name = 'engine', version = '1.0.0' }
+        components.Reference.public = 'write'
         components.Reference.fields = { reference = 'entity', references = 'list<entity>' }";
     let project = Project::empty().with("engine/module.toml", engine);
     let result =

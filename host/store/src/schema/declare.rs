@@ -44,9 +44,24 @@ impl Schema {
             if let Some(bytes) = &field.default {
                 self.validate(&field.ty, bytes)
                     .map_err(|why| format!("the default of field `{}` is invalid: {why}", field.name))?;
+                if self.owns_anything(field, bytes) {
+                    return Err(format!(
+                        "the default of field `{}` owns an entity; a default can own none, so leave it empty",
+                        field.name
+                    ));
+                }
             }
         }
         Ok(())
+    }
+
+    /// Whoever added such a component would take an entity from the world without having named it.
+    fn owns_anything(&self, field: &Field, default: &[u8]) -> bool {
+        let mut owns = false;
+        if let Ok(mut value) = self.decode(&field.ty, default) {
+            self.for_each_id(&field.ty, &mut value, &mut |id, owned| owns |= owned && *id != 0);
+        }
+        owns
     }
 }
 

@@ -10,6 +10,7 @@ mod choice;
 mod literal;
 mod load_error;
 mod manifest;
+mod needs;
 mod order;
 mod package;
 mod policy;

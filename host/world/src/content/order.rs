@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::choice::{Found, choose, refuse_impostors};
+use super::policy::Stated;
 use super::problem::chain;
 use super::reporter::Reporter;
-use super::{Dependency, Package, Policy, Problem, Rights, Severity};
+use super::{Dependency, Grant, Package, Policy, Problem, Rights, Severity};
 use crate::Limits;
 
 /// The module that Terasology's modules depend on without saying so.
@@ -20,6 +21,10 @@ pub struct Modules {
     pub(super) graph: Graph,
     left_out: Vec<String>,
     broken: BTreeSet<usize>,
+    /// The modules that are left out, or that a manifest lists as a dependency.
+    heard_of: HashSet<String>,
+    /// Each entry of the policy's `allow` and `deny`.
+    stated_grants: Vec<Stated<(Grant, String)>>,
 }
 
 /// The modules' names and who depends on whom.
@@ -99,6 +104,14 @@ impl Modules {
         &self.left_out
     }
 
+    pub(super) fn knows_of(&self, module: &str) -> bool {
+        self.heard_of.contains(module)
+    }
+
+    pub(super) fn stated_grants(&self) -> &[Stated<(Grant, String)>] {
+        &self.stated_grants
+    }
+
     pub(super) fn broken(&self) -> impl Iterator<Item = usize> {
         self.broken.iter().copied()
     }
@@ -129,7 +142,14 @@ pub fn load_order(
     failed.extend(unmet);
     let order = sort(&found, policy, &mut failed, &reporter);
 
-    let mut modules = Modules { left_out: failed.into_iter().collect(), ..Modules::default() };
+    let listed = found.values().flat_map(|package| &package.manifest.dependencies).map(|other| &other.name);
+    let rules = policy.modules.values().map(|rules| &rules.value).chain([&policy.defaults]);
+    let mut modules = Modules {
+        heard_of: listed.chain(&failed).cloned().collect(),
+        stated_grants: rules.flat_map(|rules| rules.allow.iter().chain(&rules.deny)).cloned().collect(),
+        left_out: failed.into_iter().collect(),
+        ..Modules::default()
+    };
     for package in order.iter().filter_map(|name| found.remove(name)) {
         modules.graph.push(&package.manifest.name, edges(&package).map(|(name, _)| name));
         modules.rights.push(Rights::new(&package, policy));

@@ -5,6 +5,8 @@ mod components;
 mod terasology;
 mod toml;
 
+use std::sync::Arc;
+
 pub use access::{Access, Grant};
 pub(super) use access::{PATTERN_FORMS, pattern, read as read_access};
 use semver::{Version, VersionReq};
@@ -44,6 +46,8 @@ pub struct Manifest {
     pub file: String,
     /// The prefabs that the components' defaults name, each with the error for its absence.
     pub(super) default_prefabs: Vec<(String, Problem)>,
+    /// Kept if it asks for anything, since whether that is granted is known only later.
+    pub(super) source: Option<Arc<Source>>,
 }
 
 /// Another module that this one needs, or uses if it is there.
@@ -72,12 +76,14 @@ impl Manifest {
             terasology,
             file: super::problem::printable(file),
             default_prefabs: Vec::new(),
+            source: None,
         };
         let read = Source::decode(file, bytes, None, terasology).and_then(|source| {
             match terasology {
                 true => terasology::read(&mut manifest, &source.parse_json()?, &source, reporter),
                 false => toml::read(&mut manifest, &source.parse_toml()?, &source, reporter),
             };
+            manifest.source = (!manifest.access.is_empty()).then(|| Arc::new(source));
             Ok(())
         });
         if let Err(problem) = read {

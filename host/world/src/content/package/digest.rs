@@ -12,7 +12,8 @@ use crate::content::problem::quoted;
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
-    pub(super) fn of(bytes: &[u8]) -> Self {
+    /// The SHA-256 of these bytes.
+    pub fn of(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
     }
 }

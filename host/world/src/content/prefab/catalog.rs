@@ -19,6 +19,7 @@ pub(super) struct File<'a> {
     package: &'a Package,
     path: &'a str,
     bytes: &'a [u8],
+    nesting: usize,
 }
 
 impl File<'_> {
@@ -26,14 +27,16 @@ impl File<'_> {
         self.package.file_name(self.path)
     }
 
-    pub fn is_patch(&self) -> bool {
-        matches!(Role::of(self.path), Role::Delta { .. } | Role::Override { .. })
+    pub fn role(&self) -> Role<'_> {
+        Role::of(self.path)
     }
 
     pub fn decode(&self, reporter: &Reporter) -> Option<Source> {
         let manifest = &self.package.manifest;
         let source = Source::decode(&self.name(), self.bytes, Some(&manifest.name), manifest.terasology);
-        source.map_err(|problem| reporter.add(*problem)).ok()
+        let mut source = source.map_err(|problem| reporter.add(*problem)).ok()?;
+        source.nesting = self.nesting;
+        Some(source)
     }
 
     fn problem(&self, severity: Severity, message: &str) -> Problem {
@@ -70,9 +73,13 @@ impl<'a> Redirect<'a> {
 
 pub(super) struct Recipe<'a> {
     pub id: u64,
+    /// The module whose name it bears.
+    pub owner: usize,
     pub base: File<'a>,
     /// In load order.
     pub deltas: Vec<File<'a>>,
+    /// The files that an override has taken the place of, with the prefab's own first.
+    pub displaced: Vec<File<'a>>,
 }
 
 pub(super) struct Catalog<'a> {
@@ -87,7 +94,7 @@ pub(super) struct Catalog<'a> {
 impl<'a> Catalog<'a> {
     pub fn new(modules: &'a Modules, ignore_missing: bool, reporter: &Reporter) -> Self {
         let files: Vec<_> =
-            modules.packages().iter().enumerate().flat_map(|(i, p)| files(i, p, reporter)).collect();
+            (0..modules.packages().len()).flat_map(|module| files(module, modules, reporter)).collect();
         let mut catalog = Self {
             names: Names::new("prefab", modules.graph.clone()),
             recipes: Vec::new(),
@@ -119,7 +126,13 @@ impl<'a> Catalog<'a> {
                 continue;
             }
             catalog.names.add(file.module, &file.package.manifest.name, name);
-            catalog.recipes.push(Recipe { id, base: *file, deltas: Vec::new() });
+            catalog.recipes.push(Recipe {
+                id,
+                owner: file.module,
+                base: *file,
+                deltas: Vec::new(),
+                displaced: Vec::new(),
+            });
         }
         catalog.add_redirects(redirects, ignore_missing, reporter);
 
@@ -134,8 +147,8 @@ impl<'a> Catalog<'a> {
             }
         }
         // An override's author has seen the deltas of its dependencies, and chose to start afresh.
-        for Recipe { base, deltas, .. } in &mut catalog.recipes {
-            deltas.retain(|delta| !modules.depends_on(base.module, delta.module));
+        for Recipe { base, deltas, displaced, .. } in &mut catalog.recipes {
+            displaced.extend(deltas.extract_if(.., |delta| modules.depends_on(base.module, delta.module)));
         }
         catalog
     }
@@ -217,9 +230,9 @@ impl<'a> Catalog<'a> {
     }
 
     fn add_override(&mut self, target: usize, file: File<'a>, modules: &Modules, reporter: &Reporter) {
-        let base = &mut self.recipes[target].base;
+        let Recipe { base, displaced, .. } = &mut self.recipes[target];
         if modules.depends_on(file.module, base.module) {
-            *base = file;
+            displaced.push(std::mem::replace(base, file));
         } else {
             let message = format!(
                 "this override of `{}` is ignored, since `{}` came first",
@@ -233,10 +246,11 @@ impl<'a> Catalog<'a> {
 }
 
 /// A module's prefabs, redirects, deltas, overrides and scenes, one file for each name.
-fn files<'a>(module: usize, package: &'a Package, reporter: &Reporter) -> Vec<(Role<'a>, File<'a>)> {
+fn files<'a>(module: usize, modules: &'a Modules, reporter: &Reporter) -> Vec<(Role<'a>, File<'a>)> {
+    let (package, nesting) = (&modules.packages()[module], modules.limits(module).nesting);
     let mut by_name = BTreeMap::new();
     for (path, bytes) in package.files.iter() {
-        let (role, file) = (Role::of(path), File { module, package, path, bytes });
+        let (role, file) = (Role::of(path), File { module, package, path, bytes, nesting });
         let (kind, target, name) = match role {
             Role::Prefab { name } | Role::Redirect { name } => ("", &*package.manifest.name, name),
             Role::Scene { name } => ("the scene ", &*package.manifest.name, name),

@@ -11,6 +11,9 @@ use super::layer::Layer;
 use crate::content::literal::Members;
 use crate::content::{Modules, suggest};
 
+/// The module of the schemas that keep the places of unloaded types.
+const VACANT: &str = "-";
+
 pub(super) struct Components<'a> {
     modules: &'a Modules,
     pub schemas: &'a [Arc<Schema>],
@@ -39,8 +42,8 @@ pub(super) fn stem(name: &str) -> String {
 impl<'a> Components<'a> {
     pub fn new(modules: &'a Modules, schemas: &'a [Arc<Schema>]) -> Self {
         let mut by_stem: HashMap<_, Vec<_>> = HashMap::new();
-        for (id, schema) in schemas.iter().enumerate().filter(|(_, schema)| schema.kind != SchemaKind::Event)
-        {
+        let is_usable = |schema: &Schema| schema.kind != SchemaKind::Event && schema.module() != VACANT;
+        for (id, schema) in schemas.iter().enumerate().filter(|(_, schema)| is_usable(schema)) {
             by_stem
                 .entry(stem(schema.short_name()))
                 .or_default()

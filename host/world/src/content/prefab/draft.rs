@@ -5,21 +5,23 @@ use std::collections::HashMap;
 use wardian_store::member_key;
 
 use super::edit::{Edit, Key};
-use super::inclusion::MAX_ENTITIES;
 use super::layer::{Layer, LayerEntity, Name};
 use super::references::{Scope, Siblings};
 use super::resolver::{Fate, Resolver};
-use super::{Link, Mention, Prefab, PrefabEntity, ownership};
+use super::{Link, Mention, Prefab, PrefabEntity, claims, ownership};
 use crate::content::problem::quoted;
 use crate::content::text::{Entry, Span};
+use crate::limits::raise;
 
-const ROOT: &str = "root";
+pub(super) const ROOT: &str = "root";
 
 pub(super) struct Draft<'a, 'p> {
     resolver: &'a Resolver<'a, 'p>,
     prefab: usize,
     entities: Vec<PrefabEntity>,
     siblings: Siblings,
+    /// For each entity, the layer that added it, unless it is inherited.
+    makers: Vec<Option<usize>>,
     root: Option<usize>,
     /// Whether what it builds on is lost to an error. Its own files are still checked.
     orphan: bool,
@@ -37,12 +39,10 @@ impl<'a, 'p> Draft<'a, 'p> {
         prefab: usize,
         parent: Option<(usize, Option<&Prefab>)>,
     ) -> Option<Prefab> {
-        let layers = || resolver.stacks[prefab].iter().map(|index| (*index, &resolver.layers[*index]));
         if let Some((parent, None)) = parent
-            && let Some((layer, name)) =
-                layers().rev().find_map(|(_, layer)| Some((layer, layer.parent.as_ref()?)))
+            && let Some((layer, name)) = resolver.parent_in(&resolver.stacks[prefab])
         {
-            resolver.follow(prefab, parent, layer, name.span);
+            resolver.follow(prefab, parent, &resolver.layers[layer], name.span);
         }
         if resolver.fate(prefab) == Fate::LeftOut {
             return None;
@@ -61,6 +61,7 @@ impl<'a, 'p> Draft<'a, 'p> {
             prefab,
             entities: Vec::new(),
             siblings: Siblings::default(),
+            makers: Vec::new(),
             root: parent.map(|parent| parent.root),
             orphan: resolver.fate(prefab) == Fate::Failed,
             layer: *stack.first()?,
@@ -73,15 +74,21 @@ impl<'a, 'p> Draft<'a, 'p> {
             draft.charge(entity.cost_of_copy())?;
             draft.siblings.push(&entity.name);
             draft.entities.push(entity.clone());
+            draft.makers.push(None);
         }
         let mut persisted = parent.is_none_or(|parent| parent.persisted);
         for (position, layer) in stack.iter().enumerate() {
             (draft.layer, draft.is_delta) = (*layer, position > 0);
-            persisted = draft.layer().persisted.unwrap_or(persisted);
+            persisted = draft.layer().persisted.map_or(persisted, |(flag, _)| flag);
             // A delta that is over its own budget does not take another module's prefab with it.
             draft.apply().or(draft.is_delta.then_some(()))?;
         }
         let root = draft.root?;
+        if parent.is_some_and(|parent| parent.entities.len() > resolver.limits(prefab).prefab_entities) {
+            return draft.too_large(resolver.parent_in(stack).map(|(layer, name)| (layer, name.span))?);
+        }
+        claims::check(resolver, prefab, &draft.entities, &draft.makers, root)?;
+        draft.credit_patcher();
         let owns_root = |(link, mention): (Link, Mention)| mention.owned && link == Link::Sibling(root);
         let root_is_owned = draft.entities.iter().flat_map(PrefabEntity::links).any(owns_root);
         let built = Prefab {
@@ -135,15 +142,34 @@ impl<'a, 'p> Draft<'a, 'p> {
         if let Some(index) = self.siblings.find(name) {
             return Some(index);
         }
-        if self.entities.len() == MAX_ENTITIES {
-            let prefab = self.resolver.names.full(self.prefab);
-            let message = format!("`{prefab}` has more entities than the limit of {MAX_ENTITIES}");
-            return self.resolver.reporter.fail(self.layer().source.error(span, message));
+        if self.entities.len() >= self.resolver.limits(self.prefab).prefab_entities {
+            return self.too_large((self.layer, span));
         }
         self.charge(4 * size_of::<PrefabEntity>() + 2 * name.len())?;
         self.siblings.push(name);
         self.entities.push(PrefabEntity::empty(name));
+        self.makers.push(Some(self.layer));
         Some(self.entities.len() - 1)
+    }
+
+    fn too_large<T>(&self, (layer, span): (usize, Span)) -> Option<T> {
+        let Self { resolver, prefab, .. } = *self;
+        let limit = resolver.limits(prefab).prefab_entities;
+        let message = format!("`{}` has more entities than the limit of {limit}", resolver.name(prefab));
+        let problem = resolver.layers[layer].source.error(span, message);
+        resolver.reporter.fail(problem.with_help(raise("prefab_entities", limit)))
+    }
+
+    /// What comes with a new parent is the patch's doing, and what an override restates is still the author's.
+    fn credit_patcher(&mut self) {
+        let Some(reshaping) = self.resolver.reshaped.get(&self.prefab) else { return };
+        let patcher = self.resolver.layers[reshaping.layer].patcher();
+        for component in self.entities.iter_mut().flat_map(|entity| &mut entity.components) {
+            let mut mentions = component.links.iter().flat_map(|links| &links.mentions);
+            let is_authored = reshaping.authored.contains(&component.component)
+                && !mentions.any(|mention| reshaping.brought.contains_key(&mention.layer));
+            component.patcher = component.patcher.or(patcher).filter(|_| !is_authored);
+        }
     }
 
     fn choose_root(&mut self) -> Option<()> {

@@ -42,10 +42,11 @@ impl Edit<'_, '_> {
             entity.components.iter().map(|c| (c.component, c.clone())).collect();
 
         let mut changes = Vec::new();
-        let nulls =
-            entries.values().filter(|entry| entry.value.is_null()).map(|entry| (&*entry.key, entry.span));
-        for (name, span) in layer.removed.iter().map(|name| (name.text.as_str(), name.span)).chain(nulls) {
-            let key = self.key(name, span, false);
+        let nulls = entries.iter().filter(|(_, entry)| entry.value.is_null());
+        let nulls = nulls.map(|(key, entry)| (&*entry.key, entry.span, Some(key.clone())));
+        let listed =
+            layer.removed.iter().map(|name| (&*name.text, name.span, self.key(&name.text, name.span, false)));
+        for (name, span, key) in listed.chain(nulls) {
             if let Some(Key::Declared(id)) = key {
                 components.remove(&id);
             }
@@ -107,7 +108,11 @@ impl Edit<'_, '_> {
                     format!("`{}` is a resource, which only the world has", components.schemas[id].name);
                 reporter.fail(layer.source.error(span, message).with_help("set it in an `init` system"))
             }
-            Meaning::Declared(id) => Some(Key::Declared(id)),
+            Meaning::Declared(id) => {
+                let verdict = self.0.resolver.may_write(layer, self.0.subject, id);
+                verdict.map_err(|denial| self.0.resolver.refuse(layer, span, None, &denial)).ok()?;
+                Some(Key::Declared(id))
+            }
             Meaning::Ambiguous(ids) => {
                 let all = listing(ids.iter().map(|id| components.schemas[*id].name.as_str()), "or");
                 let problem =

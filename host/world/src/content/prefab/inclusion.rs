@@ -8,9 +8,9 @@ use super::custody::Custody;
 use super::resolver::{Fate, Resolver};
 use super::{Link, Mention, Prefab, ownership};
 use crate::content::problem::chain;
+use crate::limits::raise;
 
-/// The most entities of one instance.
-pub(super) const MAX_ENTITIES: usize = 100_000;
+const HELP: &str = "an entity field spawns the prefab that it names, and a `prefab` field only refers to it";
 
 /// All the mentions of one prefab in another.
 struct Include {
@@ -104,7 +104,7 @@ impl Walk<'_, '_> {
                 cycle.rotate_left(start);
                 let members: Vec<_> = cycle.iter().chain(&cycle[..1]).map(|(member, _)| *member).collect();
                 let mention = mention(cycle[0]);
-                self.refuse(mention, "prefabs include each other in a cycle", &members);
+                self.refuse(mention, "prefabs include each other in a cycle", HELP, &members);
                 // All that lead here will fail, and failing them now keeps their other cycles quiet.
                 let leading = path.iter().rev().map(|(member, _)| *member);
                 for member in leading.take_while(|member| self.resolver.fate(*member) == Fate::Sound) {
@@ -140,16 +140,17 @@ impl Walk<'_, '_> {
             extent.depth = extent.depth.max(self.extent(include).depth + 1);
         }
         if self.resolver.fate(prefab) == Fate::Sound {
-            let name = self.resolver.names.full(prefab);
-            if extent.entities > MAX_ENTITIES {
+            let (name, limit) = (self.resolver.name(prefab), self.resolver.limits(prefab).prefab_entities);
+            if extent.entities > limit {
                 let message = format!(
-                    "an instance of `{name}` has {} entities, and the limit is {MAX_ENTITIES}",
+                    "an instance of `{name}` has {} entities, and the limit is {limit}",
                     extent.entities
                 );
-                self.refuse_along(prefab, &message, |include| self.size(include));
+                let help = format!("{HELP}; {}", raise("prefab_entities", limit));
+                self.refuse_along(prefab, &message, &help, |include| self.size(include));
             } else if extent.depth > MAX_DEPTH {
                 let message = format!("`{name}` includes prefabs deeper than the limit of {MAX_DEPTH}");
-                self.refuse_along(prefab, &message, |include| self.extent(include).depth);
+                self.refuse_along(prefab, &message, HELP, |include| self.extent(include).depth);
             }
         }
         self.visits[prefab] = Visit::Done(extent);
@@ -168,7 +169,7 @@ impl Walk<'_, '_> {
     }
 
     /// Fails a prefab, and shows the chain of the includes that `measure` most.
-    fn refuse_along(&self, prefab: usize, message: &str, measure: impl Fn(&Include) -> usize) {
+    fn refuse_along(&self, prefab: usize, message: &str, help: &str, measure: impl Fn(&Include) -> usize) {
         // The search gives up where it would be slow, and the chain is then shorter.
         let heaviest = |prefab: usize| {
             let includes = &self.includes[prefab];
@@ -177,15 +178,14 @@ impl Walk<'_, '_> {
         };
         if let Some(first) = self.includes[prefab].iter().max_by_key(|include| measure(include)) {
             let below = std::iter::successors(Some(first.prefab), |prefab| Some(heaviest(*prefab)?.prefab));
-            self.refuse(first.first, message, &[prefab].into_iter().chain(below).collect::<Vec<_>>());
+            self.refuse(first.first, message, help, &[prefab].into_iter().chain(below).collect::<Vec<_>>());
         }
         self.resolver.doom(prefab, Fate::Failed);
     }
 
-    fn refuse(&self, mention: Mention, message: &str, prefabs: &[usize]) {
+    fn refuse(&self, mention: Mention, message: &str, help: &str, prefabs: &[usize]) {
         let names: Vec<_> = prefabs.iter().map(|prefab| self.resolver.names.full(*prefab)).collect();
         let problem = self.resolver.misused(prefabs[0], mention, format!("{message}: {}", chain(&names)));
-        let help = "an entity field spawns the prefab that it names, and a `prefab` field only refers to it";
         self.resolver.reporter.add(problem.with_help(help));
     }
 }

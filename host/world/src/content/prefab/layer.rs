@@ -5,9 +5,9 @@ use super::budget::{Budget, NODE_COST};
 use super::catalog::File;
 use crate::content::problem::{is_unprintable, quoted};
 use crate::content::reporter::Reporter;
-use crate::content::suggest;
 use crate::content::suggestion::did_you_mean;
 use crate::content::text::{Entry, Kind, Node, Source, Span};
+use crate::content::{Role, suggest};
 
 const GESTALT_KEYS: [&str; 6] = ["inherit", "entity", "entities", "root", "persisted", "alwaysRelevant"];
 const FLAT_KEYS: [&str; 4] = ["parent", "persisted", "alwaysRelevant", "removedComponents"];
@@ -23,12 +23,13 @@ pub(super) struct Layer {
     pub module: usize,
     /// Whether it is a delta or an override.
     is_patch: bool,
+    pub is_delta: bool,
     pub source: Source,
     /// Terasology's form, and not gestalt's.
     pub flat: bool,
     pub parent: Option<Name>,
     pub root: Option<Name>,
-    pub persisted: Option<bool>,
+    pub persisted: Option<(bool, Span)>,
     /// The components that the flat form drops from the root.
     pub removed: Vec<Name>,
     pub entities: Vec<LayerEntity>,
@@ -54,7 +55,8 @@ impl Layer {
         budget.charge(file.module, &source.file, node.count() * NODE_COST + 2 * source.text.len())?;
         let layer = Self {
             module: file.module,
-            is_patch: file.is_patch(),
+            is_patch: matches!(file.role(), Role::Delta { .. } | Role::Override { .. }),
+            is_delta: matches!(file.role(), Role::Delta { .. }),
             source,
             flat: false,
             parent: None,
@@ -123,7 +125,7 @@ impl Layer {
                 }
             }
             _ => match value.as_bool() {
-                Some(flag) if key == "persisted" => self.persisted = Some(flag),
+                Some(flag) if key == "persisted" => self.persisted = Some((flag, span)),
                 Some(_) => {}
                 None => reporter.add(
                     self.source.error(value.span, value.mismatch(&format!("`true` or `false` for `{key}`"))),

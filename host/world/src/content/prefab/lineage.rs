@@ -1,11 +1,10 @@
 //! Who inherits from whom.
 
-use wardian_store::MAX_DEPTH;
-
 use super::layer::Layer;
 use super::resolver::{Fate, Resolver};
 use crate::content::problem::chain;
 use crate::content::text::Span;
+use crate::limits::raise;
 
 #[derive(Clone, Copy)]
 struct Parent<'a> {
@@ -49,6 +48,7 @@ pub(super) fn order(resolver: &Resolver) -> Vec<(usize, Option<usize>)> {
                         first,
                         cycle.len() + 1,
                         "prefabs inherit from each other in a cycle",
+                        None,
                     );
                     cycle.iter().for_each(|member| resolver.doom(*member, Fate::Failed));
                     break;
@@ -64,9 +64,17 @@ pub(super) fn order(resolver: &Resolver) -> Vec<(usize, Option<usize>)> {
                     ancestors = above + 1;
                 }
             }
-            if ancestors > MAX_DEPTH && resolver.fate(prefab) == Fate::Sound {
-                let message = format!("inheritance is deeper than the limit of {MAX_DEPTH}");
-                refuse(resolver, &parents, prefab, ancestors + 1, &message);
+            let limit = resolver.limits(prefab).inheritance;
+            if ancestors > limit && resolver.fate(prefab) == Fate::Sound {
+                let message = format!("inheritance is deeper than the limit of {limit}");
+                refuse(
+                    resolver,
+                    &parents,
+                    prefab,
+                    ancestors + 1,
+                    &message,
+                    Some(raise("inheritance", limit)),
+                );
             }
             visits[prefab] = Visit::Done(ancestors);
             order.push((prefab, parents[prefab].map(|parent| parent.prefab)));
@@ -75,21 +83,29 @@ pub(super) fn order(resolver: &Resolver) -> Vec<(usize, Option<usize>)> {
     order
 }
 
-/// A delta may give a prefab another parent, so the last layer to name one decides.
 fn parent<'a>(resolver: &'a Resolver, prefab: usize) -> Option<Parent<'a>> {
-    let mut layers = resolver.stacks[prefab].iter().rev().map(|layer| &resolver.layers[*layer]);
-    let (layer, name) = layers.find_map(|layer| Some((layer, layer.parent.as_ref()?)))?;
+    let (layer, name) = resolver.parent_in(&resolver.stacks[prefab])?;
+    let layer = &resolver.layers[layer];
     let found = resolver.find(&name.text, layer, name.span);
     let found = found.map_err(|miss| resolver.lacks(prefab, &name.text, &miss, true, layer, name.span));
     Some(Parent { prefab: found.ok()?, layer, span: name.span })
 }
 
 /// Fails `prefab`, and shows `length` prefabs of the line that starts with it.
-fn refuse(resolver: &Resolver, parents: &[Option<Parent>], prefab: usize, length: usize, message: &str) {
+fn refuse(
+    resolver: &Resolver,
+    parents: &[Option<Parent>],
+    prefab: usize,
+    length: usize,
+    message: &str,
+    hint: Option<String>,
+) {
     let line = std::iter::successors(Some(prefab), |child| Some(parents[*child]?.prefab));
     let names: Vec<_> = line.take(length).map(|prefab| resolver.names.full(prefab)).collect();
     if let Some(Parent { layer, span, .. }) = parents[prefab] {
-        resolver.reporter.add(layer.source.error(span, format!("{message}: {}", chain(&names))));
+        resolver
+            .reporter
+            .add(layer.source.error(span, format!("{message}: {}", chain(&names))).with_hint(hint));
     }
     resolver.doom(prefab, Fate::Failed);
 }

@@ -4,13 +4,18 @@
 //! puts parents before children. A `draft` starts as its parent and takes its layers one by one.
 //! Then `inclusion` follows the entity fields that spawn other prefabs. Last comes each `scene`, whose
 //! instances `edit` their prefabs' entities as a layer does.
+//!
+//! Files need `grants` as code does. An `edit` checks the components that a file names, `reshaping` and
+//! `claims` what a patch changes beyond those, and `spawning` the prefabs that others are made of.
 
 mod budget;
 mod catalog;
+mod claims;
 mod components;
 mod custody;
 mod draft;
 mod edit;
+mod grants;
 mod inclusion;
 mod json;
 mod layer;
@@ -18,14 +23,16 @@ mod lineage;
 mod names;
 mod ownership;
 mod references;
+mod reshaping;
 mod resolver;
 mod scene;
+mod spawning;
 mod undeclared;
 
 use std::sync::Arc;
 
 pub use json::row_to_json;
-use names::Names;
+use names::{Names, Viewpoint};
 use resolver::Resolver;
 use rustc_hash::FxHashMap;
 pub use scene::{Placement, Scene, Scenes};
@@ -34,7 +41,7 @@ use wardian_store::{Schema, Value};
 
 use super::reporter::Reporter;
 use super::text::Span;
-use super::{Modules, Problem};
+use super::{Modules, Problem, needs};
 
 /// Components as JSON, by name.
 type Undeclared = serde_json::Map<String, serde_json::Value>;
@@ -140,21 +147,24 @@ pub(super) fn prefab_id(name: &str) -> u64 {
 }
 
 impl Prefabs {
-    /// Resolves the prefabs of `modules`. A component's id is its index in `components`.
+    /// Resolves the prefabs of `modules`, and checks the grants that their files and manifests need.
+    /// A component's id is its index in `components`.
     ///
     /// With `ignore_missing`, a prefab that needs an absent one is left out with a warning. After an
     /// error the result is consistent, but lacks whatever was wrong.
     pub fn resolve(
         modules: &Modules,
         components: &[Arc<Schema>],
-        _events: &[Arc<Schema>],
+        events: &[Arc<Schema>],
         ignore_missing: bool,
         problems: &mut Vec<Problem>,
     ) -> Self {
-        let (names, slots, scenes) =
-            Resolver::run(modules, components, ignore_missing, &Reporter::new(problems));
+        let reporter = &Reporter::new(problems);
+        let (names, slots, scenes) = Resolver::run(modules, components, ignore_missing, reporter);
         let ids = slots.iter().enumerate().filter_map(|(index, slot)| Some((slot.as_ref()?.id, index)));
-        Self { by_id: ids.collect(), names, slots, scenes }
+        let prefabs = Self { by_id: ids.collect(), names, slots, scenes };
+        needs::check(modules, components.iter().chain(events), &prefabs, reporter);
+        prefabs
     }
 
     /// The number of prefabs. A redirect is none.
@@ -186,6 +196,16 @@ impl Prefabs {
     /// Like [`Prefabs::lookup`], but a miss costs a search for what was meant.
     pub fn find(&self, name: &str, from_module: Option<&str>) -> Result<&Prefab, String> {
         self.names.pick(&self.slots, name, self.names.viewpoint(from_module))
+    }
+
+    /// The prefab with this full name unless it was left out, or else a message and help.
+    pub(super) fn explained(
+        &self,
+        name: &str,
+        reporter: &Reporter,
+    ) -> Result<Option<&Prefab>, (String, Option<String>)> {
+        let found = self.names.find(name, Viewpoint::All).map(|index| self.slots[index].as_ref());
+        found.map_err(|miss| self.names.explain(name, &miss, reporter.may_compare(self.names.len())))
     }
 
     /// The undeclared components at a place that [`Prefab::place_of_undeclared`] gave.

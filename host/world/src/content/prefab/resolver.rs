@@ -1,7 +1,7 @@
 //! The steps of resolving prefabs, and what they share.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use wardian_store::Schema;
@@ -10,10 +10,12 @@ use super::budget::Budget;
 use super::catalog::{Catalog, Recipe};
 use super::components::Components;
 use super::draft::Draft;
-use super::layer::Layer;
+use super::layer::{Layer, Name};
 use super::names::{Miss, Names, Viewpoint};
+use super::reshaping::{self, Reshaping};
 use super::scene::{self, Scenes};
-use super::{Mention, Prefab, inclusion, lineage, prefab_id};
+use super::{Mention, Prefab, inclusion, lineage, prefab_id, spawning};
+use crate::Limits;
 use crate::content::reporter::Reporter;
 use crate::content::text::Span;
 use crate::content::{Modules, Problem, Severity};
@@ -39,6 +41,10 @@ pub(super) struct Resolver<'a, 'p> {
     pub layers: Vec<Layer>,
     /// For each prefab, those of its layers that could be parsed, in the order in which they apply.
     pub stacks: Vec<Vec<usize>>,
+    /// For each prefab, the layers that its override has taken the place of.
+    pub displaced: Vec<Vec<usize>>,
+    /// By prefab.
+    pub reshaped: HashMap<usize, Reshaping>,
     pub scene_names: Names,
     /// One for each subject: the prefabs, and after them the scenes.
     fates: Vec<Cell<Fate>>,
@@ -68,18 +74,23 @@ impl<'a, 'p> Resolver<'a, 'p> {
             recipes,
             layers: Vec::new(),
             stacks: Vec::new(),
+            displaced: Vec::new(),
+            reshaped: HashMap::new(),
             incomplete: incomplete(modules),
             said: RefCell::default(),
         };
         resolver.read_layers();
         resolver.check_defaults();
+        resolver.reshaped = reshaping::check(&resolver);
 
         let mut slots = vec![None; resolver.recipes.len()];
-        for (prefab, parent) in lineage::order(&resolver) {
+        let parents = lineage::order(&resolver);
+        for &(prefab, parent) in &parents {
             slots[prefab] =
                 Draft::build(&resolver, prefab, parent.map(|parent| (parent, slots[parent].as_ref())));
         }
         inclusion::check(&resolver, &mut slots);
+        spawning::check(&resolver, &parents, &mut slots);
         let scenes = scene::resolve(&mut resolver, &scenes, &slots);
         (resolver.names, slots, Scenes::new(resolver.scene_names, scenes))
     }
@@ -94,7 +105,24 @@ impl<'a, 'p> Resolver<'a, 'p> {
             }
             self.layers.extend(recipe.deltas.iter().filter_map(read));
             self.stacks.push((first..self.layers.len()).collect());
+
+            // These are read only to see what the override undoes, so their mistakes are of no account.
+            let first = self.layers.len();
+            let skim = |file: &_| Layer::read(*file, &self.budget, &Reporter::new(&mut Vec::new()));
+            self.layers.extend(recipe.displaced.iter().filter_map(skim));
+            self.displaced.push((first..self.layers.len()).collect());
         }
+    }
+
+    /// The parent that these layers name, and the layer that does. A delta may give a prefab another
+    /// parent, so the last to name one decides.
+    pub fn parent_in(&self, layers: &[usize]) -> Option<(usize, &Name)> {
+        layers.iter().rev().find_map(|layer| Some((*layer, self.layers[*layer].parent.as_ref()?)))
+    }
+
+    /// The limits that bind a prefab, which are those of the module whose file defines it.
+    pub fn limits(&self, prefab: usize) -> &Limits {
+        self.modules.limits(self.recipes[prefab].base.module)
     }
 
     /// A manifest turns a prefab's name into an id before it can know whether there is such a prefab.

@@ -99,9 +99,32 @@ impl Rights {
         if grant != Grant::Spawn {
             return self.on_name(grant, &prefab.name);
         }
-        let subject = Subject::new(&prefab.name, &[]);
-        let guarded = prefab.guarded_from(&self.0.holder.module).cloned().map(Cause::Guarded);
-        self.decide(grant, &prefab.name, &subject, guarded.or_else(|| self.unasked(grant, &subject)))
+        self.on_spawn(&prefab.name, prefab)
+    }
+
+    /// Decides `spawn` on the prefab `name`, which holds what `like` does.
+    pub(super) fn on_spawn(&self, name: &str, like: &Prefab) -> Result<(), Denial> {
+        let (grant, subject) = (Grant::Spawn, Subject::new(name, &[]));
+        let guarded = like.guarded_from(&self.0.holder.module).cloned().map(Cause::Guarded);
+        self.decide(grant, name, &subject, guarded.or_else(|| self.unasked(grant, &subject)))
+    }
+
+    /// Decides a manifest's request for a grant that only the operator gives, who may allow just a part
+    /// of what a pattern covers.
+    pub(super) fn on_request(&self, grant: Grant, pattern: &str) -> Result<(), Denial> {
+        if self.0.allowed.give_part(grant, pattern) { Ok(()) } else { self.on_name(grant, pattern) }
+    }
+
+    /// A decision as it holds for the module's prefabs and scenes. One of Terasology's has no `[access]`,
+    /// and asks for whatever those use. Owners and the policy still have their say.
+    pub(super) fn in_files(&self, decision: Result<(), Denial>) -> Result<(), Denial> {
+        decision.or_else(|denial| match denial.cause {
+            Cause::Unasked if self.0.manifest.terasology => Ok(()),
+            Cause::Unapproved { .. } if self.0.manifest.terasology => {
+                Err(Denial { cause: Cause::Unapproved { is_asked: true }, ..denial })
+            }
+            _ => Err(denial),
+        })
     }
 
     /// Decides `replace` on a system or `patch` on a prefab, by its full name.

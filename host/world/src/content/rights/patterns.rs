@@ -63,6 +63,12 @@ impl Patterns {
         self.list(subject, |listed| grant.includes(listed))
     }
 
+    /// Whether it lists, under this grant, anything that the pattern `*` or `module:*` covers.
+    pub fn give_part(&self, grant: Grant, pattern: &str) -> bool {
+        let listed = pattern.strip_suffix('*').zip(self.by_grant.get(&grant));
+        listed.is_some_and(|(start, set)| set.iter().any(|listed| listed.starts_with(start)))
+    }
+
     fn list(&self, subject: &Subject, counts: impl Fn(Grant) -> bool) -> bool {
         let attributes = if self.names_attributes { subject.attributes } else { &[] };
         self.by_grant.iter().filter(|(grant, _)| counts(**grant)).any(|(_, set)| {

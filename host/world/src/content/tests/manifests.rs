@@ -23,7 +23,7 @@ fn a_full_manifest_is_kept() {
         fields.loyalty = { type = "f32", default = 0.5, state = true }
         fields.flags = { type = "list<u16>", default = [0xff, 1_000] }
         fields.collar = "owned-entity""#;
-    let loaded = check_toml(rest, &[]);
+    let loaded = check_toml(rest, &["may not despawn", "may not patch"]);
     let manifest = &loaded.modules.packages()[0].manifest;
     assert_eq!(
         (&*manifest.name, &*manifest.version.to_string(), &*manifest.description),

@@ -2,6 +2,7 @@
 
 mod composition;
 mod fuzz;
+mod grants;
 mod inheritance;
 mod manifests;
 mod order;
@@ -27,16 +28,21 @@ const HEALTH: (&str, &str) = (
     r#"
     module = { name = "health", version = "1.4.0" }
     [components.Health]
+    public = "write"
     fields.current = { type = "f32", default = 100 }
     fields.max = { type = "f32", default = 100 }
     [components.Holder]
+    public = "write"
     fields = { friend = "entity", friends = "list<entity>", item = "owned-entity", kind = "prefab" }
     "#,
 );
-const PETS: (&str, &str) =
-    ("pets/module.toml", "module = { name = 'pets', version = '1.0.0' }\ndependencies.health = '1'");
+const PETS: (&str, &str) = (
+    "pets/module.toml",
+    "module = { name = 'pets', version = '1.0.0' }\ndependencies.health = '1'\naccess = { write = ['*'], spawn = ['*'] }",
+);
 /// `pets` again, as one of Terasology's modules.
 const UNTIDY_PETS: (&str, &str) = ("pets/module.txt", "{ id: Pets, dependencies: [{ id: Health }] }");
+const ACCESS: &str = "access = { write = ['*'], spawn = ['*'] }";
 const CAT: &str = "pets/prefabs/cat.prefab";
 
 struct Loaded {
@@ -58,38 +64,68 @@ fn check_cat(text: &str, expected: &[&str]) -> Loaded {
     check(&[HEALTH, PETS, (CAT, text)], expected)
 }
 
+/// [`check`] with `policy` as the file `policy.toml`.
+#[track_caller]
+fn check_under(policy: &str, files: &[(impl AsRef<str>, impl AsRef<[u8]>)], expected: &[&str]) -> Loaded {
+    load_under(&Policy::from_text("policy.toml", policy).unwrap(), files).expect(expected)
+}
+
+fn load_under(policy: &Policy, files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Loaded {
+    let mut problems = Vec::new();
+    let packages = read(&Reader::new(policy, &Limits::default()), files, &mut problems);
+    Loaded::under(policy, packages, Vec::new(), false, problems)
+}
+
 fn load(files: &[(impl AsRef<str>, impl AsRef<[u8]>)], ignore_missing: bool) -> Loaded {
     let mut problems = Vec::new();
     Loaded::new(packages_of(files, &mut problems), Vec::new(), ignore_missing, problems)
 }
 
 fn packages_of(files: &[(impl AsRef<str>, impl AsRef<[u8]>)], problems: &mut Vec<Problem>) -> Vec<Package> {
+    read(&Reader::default(), files, problems)
+}
+
+fn read(
+    reader: &Reader,
+    files: &[(impl AsRef<str>, impl AsRef<[u8]>)],
+    problems: &mut Vec<Problem>,
+) -> Vec<Package> {
     let mut folders = BTreeMap::<_, Vec<_>>::new();
     for (path, bytes) in files {
         let (folder, path) = path.as_ref().split_once('/').unwrap();
         folders.entry(folder).or_default().push((path.to_owned(), bytes.as_ref().to_vec()));
     }
-    folders.into_iter().filter_map(|(folder, files)| Package::from_files(folder, files, problems)).collect()
+    folders.into_iter().filter_map(|(folder, files)| reader.files(folder, files, problems)).collect()
 }
 
 impl Loaded {
-    /// `declared` stands in for the components of modules' code.
     fn new(
+        packages: Vec<Package>,
+        declared: Vec<abi::Schema>,
+        ignore_missing: bool,
+        problems: Vec<Problem>,
+    ) -> Self {
+        Self::under(&Policy::default(), packages, declared, ignore_missing, problems)
+    }
+
+    /// `declared` stands in for the types of modules' code.
+    fn under(
+        policy: &Policy,
         packages: Vec<Package>,
         declared: Vec<abi::Schema>,
         ignore_missing: bool,
         mut problems: Vec<Problem>,
     ) -> Self {
-        let modules =
-            load_order(packages, &Policy::default(), &Limits::default(), ignore_missing, &mut problems);
+        let modules = load_order(packages, policy, &Limits::default(), ignore_missing, &mut problems);
         let built_in = [schema("Name", &[("value", "string")]), schema("PersistenceInfo", &[])];
         let in_manifests = modules.packages().iter().map(|package| &package.manifest).flat_map(|manifest| {
             manifest.components.iter().map(|schema| (manifest.name.as_str(), schema.clone()))
         });
         let all = built_in.into_iter().chain(declared).map(|schema| ("wardian", schema)).chain(in_manifests);
-        let components: Vec<_> =
-            all.map(|(module, schema)| Arc::new(Schema::new(module, schema).unwrap())).collect();
-        let prefabs = Prefabs::resolve(&modules, &components, &[], ignore_missing, &mut problems);
+        let (events, components): (Vec<_>, Vec<_>) = all
+            .map(|(module, schema)| Arc::new(Schema::new(module, schema).unwrap()))
+            .partition(|schema| schema.kind == abi::SchemaKind::Event);
+        let prefabs = Prefabs::resolve(&modules, &components, &events, ignore_missing, &mut problems);
         Self { modules, components, prefabs, problems }
     }
 
@@ -153,7 +189,7 @@ fn schema(name: &str, fields: &[(&str, &str)]) -> abi::Schema {
         kind: abi::SchemaKind::Component as u32,
         fields: members(fields),
         definitions: Vec::new(),
-        attributes: Vec::new(),
+        attributes: vec![("public".into(), "write".into())],
         doc: String::new(),
     }
 }
@@ -163,7 +199,7 @@ fn module(name: &str, dependencies: &[&str]) -> (String, String) {
     let lines: String = dependencies.iter().map(|other| format!("{other} = '*'\n")).collect();
     (
         format!("{name}/module.toml"),
-        format!("module = {{ name = '{name}', version = '1.0.0' }}\n[dependencies]\n{lines}"),
+        format!("module = {{ name = '{name}', version = '1.0.0' }}\n{ACCESS}\n[dependencies]\n{lines}"),
     )
 }
 

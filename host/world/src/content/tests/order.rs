@@ -33,20 +33,20 @@ fn a_missing_dependency_is_one_error_or_a_warning() {
     let files = [module("a", &["helth"]), module("b", &["a"]), module("health", &[])];
     let loaded = check(
         &files,
-        &["error: a/module.toml:3: `a` needs `helth` *, which is missing; did you mean `health`?"],
+        &["error: a/module.toml:4: `a` needs `helth` *, which is missing; did you mean `health`?"],
     );
     assert_eq!(
         (loaded.order(), loaded.modules.left_out()),
         (vec!["health"], &["a".to_owned(), "b".into()][..])
     );
-    assert_eq!(load(&files, true).expect(&["warning: a/module.toml:3:"]).order(), ["a", "b", "health"]);
+    assert_eq!(load(&files, true).expect(&["warning: a/module.toml:4:"]).order(), ["a", "b", "health"]);
 }
 
 #[test]
 fn a_wrong_version_names_both() {
     for line in ["health = '^2'", "health = { version = '^2', optional = true }"] {
         let files = [needing(line), file(HEALTH.0, HEALTH.1)];
-        load(&files, true).expect(&["error: a/module.toml:3: `a` needs `health` ^2, found version 1.4.0"]);
+        load(&files, true).expect(&["error: a/module.toml:4: `a` needs `health` ^2, found version 1.4.0"]);
     }
 }
 
@@ -77,7 +77,7 @@ fn each_cycle_is_one_error_with_the_chain() {
         module("x", &["y"]),
         module("y", &["x"]),
     ];
-    assert_eq!(check(&files, &["b/module.toml:3: …cycle: b -> c -> b", "x -> y -> x"]).order(), ["d"]);
+    assert_eq!(check(&files, &["b/module.toml:4: …cycle: b -> c -> b", "x -> y -> x"]).order(), ["d"]);
 }
 
 #[test]

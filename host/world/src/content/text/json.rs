@@ -1,10 +1,9 @@
 //! JSON with the liberties that Gson allows, since Terasology's files take them.
 
-use wardian_store::MAX_DEPTH;
-
 use super::{CURLY_QUOTES, CURLY_QUOTES_HELP, Entry, Kind, Node, Source, Span};
 use crate::content::Problem;
 use crate::content::problem::quoted;
+use crate::limits::raise;
 
 /// A node takes many times the two bytes that can spell it.
 const MAX_VALUES: usize = 4_000_000;
@@ -68,8 +67,10 @@ impl<'a> Parser<'a> {
         let start = self.offset();
         self.count_value()?;
         let kind = match next {
-            Some('{' | '[') if depth > MAX_DEPTH => {
-                return Err(self.error_here(format!("the file nests deeper than the limit of {MAX_DEPTH}")));
+            Some('{' | '[') if depth > self.source.nesting => {
+                let limit = self.source.nesting;
+                let problem = self.error_here(format!("the file nests deeper than the limit of {limit}"));
+                return Err(problem.with_help(raise("nesting", limit)).into());
             }
             Some('{') => Kind::Object(self.sequence('}', |parser| parser.entry(depth))?),
             Some('[') => Kind::List(self.sequence(']', |parser| parser.item(depth))?),

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use wardian_store::MAX_DEPTH;
+
 use super::{Span, encoding};
 use crate::content::problem::printable;
 use crate::content::{Excerpt, Problem, Severity};
@@ -16,6 +18,8 @@ pub struct Source {
     pub text: String,
     /// Whether its module has one of Terasology's manifests, and so may be untidy.
     pub tolerant: bool,
+    /// How deep its JSON may nest.
+    pub nesting: usize,
     module: Option<String>,
     /// Found at the first problem, since most files have none.
     line_starts: OnceLock<Vec<u32>>,
@@ -33,6 +37,7 @@ impl Source {
             file: printable(file).into(),
             text,
             tolerant,
+            nesting: MAX_DEPTH,
             module: module.map(str::to_owned),
             line_starts: OnceLock::new(),
         };

@@ -12,7 +12,7 @@ use crate::content::prefab::references::{Scope, Siblings};
 use crate::content::prefab::resolver::{Fate, Resolver};
 use crate::content::prefab::{Link, Prefab, PrefabEntity, Undeclared, ownership, prefab_id};
 use crate::content::problem::quoted;
-use crate::content::text::Node;
+use crate::content::text::{Node, Span};
 
 /// The resolved prefabs, as all scenes look at them.
 struct Stock<'a> {
@@ -99,7 +99,16 @@ impl<'a> Placing<'a, '_> {
         let found = resolver.find(text, layer, *span);
         let index = found.map_err(|miss| resolver.lacks(subject, text, &miss, true, layer, *span)).ok()?;
         resolver.follow(subject, index, layer, *span);
-        Some((self.stock.slots[index].as_ref()?, &self.stock.siblings[index]))
+        let prefab = self.stock.slots[index].as_ref()?;
+        self.check_spawn(prefab, *span);
+        Some((prefab, &self.stock.siblings[index]))
+    }
+
+    fn check_spawn(&self, prefab: &Prefab, span: Span) {
+        let (resolver, layer) = (self.scope.resolver, self.scope.layer());
+        if let Err(denial) = resolver.may_spawn(layer, &prefab.name, prefab) {
+            resolver.refuse(layer, span, None, &denial);
+        }
     }
 
     /// Finds the other problems of an item that has no prefab. `None` is a spent budget.
@@ -146,6 +155,9 @@ impl<'a> Placing<'a, '_> {
             let (index, layer) = (self.stock.indices[&id], &resolver.layers[mention.layer]);
             resolver.follow(subject, index, layer, mention.span);
             let included = self.stock.slots[index].as_ref()?;
+            if mention.layer == self.scope.layer {
+                self.check_spawn(included, mention.span);
+            }
             if let Some(flaw) = mention.owned.then(|| ownership::flaw_in_owning(included)).flatten() {
                 resolver.reporter.add(layer.source.error(mention.span, flaw).with_help(ownership::HELP));
             }
