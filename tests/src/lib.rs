@@ -13,6 +13,7 @@ pages! {
     embedding "../../docs/embedding.md"
     events "../../docs/events.md"
     modules "../../docs/modules.md"
+    policy "../../docs/policy.md"
     prefabs "../../docs/prefabs.md"
     reloading "../../docs/reloading.md"
     schedule "../../docs/schedule.md"

@@ -1,7 +1,5 @@
 //! Starting the sample game, and changing its modules while it runs.
 
-use std::time::Duration;
-
 use tempfile::TempDir;
 use wardian::{Builder, Host, Prepared, Reload, Sector};
 use wardian_world::content::Package;
@@ -144,7 +142,7 @@ impl Game {
     }
 
     fn switch(&mut self) -> Result {
-        self.next.take().map(|mut next| self.host.apply(next.accept_losses())).transpose()?;
+        self.next.take().map(|mut next| self.host.apply(&mut next)).transpose()?;
         Ok(())
     }
 }
@@ -154,8 +152,9 @@ impl Side for Game {
         if self.habit != Habit::Never && self.next.is_none() {
             self.start_next()?;
         }
-        while self.habit == Habit::Promptly && self.next.as_ref().is_some_and(|next| !next.is_ready()) {
-            std::thread::sleep(Duration::from_millis(1));
+        if let Some(next) = self.next.as_mut().filter(|_| self.habit == Habit::Promptly) {
+            let plan = self.host.dry_run(next)?;
+            next.approve(&plan);
         }
         Ok(())
     }

@@ -28,8 +28,10 @@ pub(crate) fn with_stack<T>(body: impl FnOnce() -> T) -> T {
 
 fn config(canonical_nans: bool) -> Config {
     // What today's compilers emit by default. Threads and relaxed SIMD are not repeatable, and
-    // every other proposal is more surface to attack.
-    let allowed = WasmFeatures::LIME1 | WasmFeatures::WASM2 | WasmFeatures::TAIL_CALL;
+    // every other proposal is more surface to attack. wasmtime itself needs several memories in a
+    // module, to copy between nested wasm components.
+    let allowed =
+        WasmFeatures::LIME1 | WasmFeatures::WASM2 | WasmFeatures::TAIL_CALL | WasmFeatures::MULTI_MEMORY;
     let mut config = Config::new();
     config
         .wasm_features(WasmFeatures::WASM3 - allowed, false)

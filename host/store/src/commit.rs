@@ -73,7 +73,7 @@ fn check_for_pages(state: &State, workspace: &Workspace, claims: &[Claim]) -> Re
     }
     let moved = writes.rows.iter().filter(|write| write.component == ComponentId::MOVED);
     let starts = moved.map(|write| write.entity).chain(claims.iter().map(|claim| claim.owned));
-    if ownership::count_families(state, starts) > left { Err(out_of_pages()) } else { Ok(()) }
+    if ownership::count_families(state, starts, usize::MAX) > left { Err(out_of_pages()) } else { Ok(()) }
 }
 
 #[cold]

@@ -40,6 +40,8 @@ pub(crate) struct Nursery {
     pub pages: Vec<UnbornPage>,
     /// The page that takes the next entity of each group.
     filling: BTreeMap<Group, usize>,
+    /// Those of its pages, and perhaps of some that were rolled back.
+    pub components: rustc_hash::FxHashSet<ComponentId>,
     directory: Directory,
     spawns: Vec<Spawn>,
     size: usize,
@@ -149,6 +151,7 @@ impl Nursery {
             return index;
         }
         let blocks = group.shape.iter().map(|_| Arc::default()).collect();
+        self.components.extend(group.shape.iter().copied());
         self.filling.insert(group.clone(), self.pages.len());
         self.pages.push(UnbornPage { group: group.clone(), len: 0, spawns: Vec::new(), blocks });
         self.pages.len() - 1

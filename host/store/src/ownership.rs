@@ -17,6 +17,9 @@ use crate::state::State;
 use crate::workspace::Workspace;
 use crate::{Account, Entity, Error, IdStream, Savepoint, Sector, Snapshot, Transaction};
 
+/// Most of them are empty.
+const INDEXES_PER_STEP: usize = 8;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Claim {
     pub owner: Entity,
@@ -48,10 +51,11 @@ impl State {
     }
 }
 
-/// A bound on the entities that a commit will relocate: `starts`, and all that they own now.
-pub(crate) fn count_families(state: &State, starts: impl Iterator<Item = Entity>) -> usize {
+/// A bound on the entities that a commit will relocate: `starts`, and all that they own now. It
+/// stops counting at `most`.
+pub(crate) fn count_families(state: &State, starts: impl Iterator<Item = Entity>, most: usize) -> usize {
     let (mut waiting, mut met) = (Vec::from_iter(starts), FxHashSet::default());
-    while let Some(entity) = waiting.pop() {
+    while let Some(entity) = waiting.pop().filter(|_| met.len() < most) {
         if let Some(slot) = met.insert(entity).then(|| state.directory.get(entity)).flatten() {
             state.for_each_owned(slot, |owned| waiting.push(owned));
         }
@@ -71,7 +75,7 @@ impl Transaction {
         workspace.index_own_writes(&state, snapshot, &state.owning)?;
         workspace.reads.note(Read::Owner(entity));
         let owners = owners(workspace.sight(&state, snapshot.at), &workspace.indexes, entity);
-        workspace.spend(state.owning.len());
+        workspace.spend(state.owning.len().div_ceil(INDEXES_PER_STEP));
         Ok(owners.first().copied())
     }
 
@@ -81,7 +85,7 @@ impl Transaction {
         let state = snapshot.shared.state.read();
         workspace.index_own_writes(&state, snapshot, &state.owning)?;
         workspace.reads.note(Read::Owner(entity));
-        workspace.spend(state.owning.len());
+        workspace.spend(state.owning.len().div_ceil(INDEXES_PER_STEP));
         let sight = workspace.sight(&state, snapshot.at);
         let holds = |index: &&IndexId| !workspace.indexes.find(sight, **index, &only(entity)).is_empty();
         Ok(state.owning.iter().find(holds).and_then(|(component, _)| state.table(*component).index()))
@@ -92,8 +96,13 @@ impl Transaction {
         let (snapshot, workspace) = self.parts();
         let state = snapshot.shared.state.read();
         workspace.reads.note(Read::Owner(entity));
-        workspace.spend(state.owning.len());
+        workspace.spend(state.owning.len().div_ceil(INDEXES_PER_STEP));
         state.table(state.holders_of(entity, snapshot.at).next()?.1).index()
+    }
+
+    /// How many committed entities a move of this one would take along, itself included, up to `most`.
+    pub fn family_size(&self, entity: Entity, most: usize) -> usize {
+        count_families(&self.snapshot.shared.state.read(), [entity].into_iter(), most)
     }
 
     /// Whose stream an id is from.
@@ -102,7 +111,8 @@ impl Transaction {
     }
 
     /// The ids in the `owned-entity` fields of the rows that were written since a savepoint, unless
-    /// a row holds just what it did when the transaction began.
+    /// a row holds just what it did when the transaction began; and in those that were removed, since
+    /// they go with an entity that this leaves naked.
     #[inline]
     pub fn claimed_since(&mut self, since: Savepoint) -> Vec<Entity> {
         let (snapshot, workspace) = self.parts();
@@ -110,8 +120,9 @@ impl Transaction {
         if state.owning.is_empty() {
             return Vec::new();
         }
-        let claims = claims_since(workspace.sight(state, snapshot.at), workspace, since);
-        claims.into_iter().map(|claim| claim.owned).collect()
+        let claims = claims_since(workspace.sight(state, snapshot.at), workspace, since, false);
+        let removed = workspace.let_go.iter().skip(since.let_go).map(|(_, claim)| claim);
+        claims.iter().chain(removed).map(|claim| claim.owned).collect()
     }
 
     /// Refuses what was written since a savepoint if, as things stand, the commit would. Returns
@@ -126,7 +137,9 @@ impl Transaction {
         if state.owning.is_empty() {
             return Ok(false);
         }
-        let claims = claims_since(workspace.sight(state, snapshot.at), workspace, since);
+        // What a row held at first may have found another owner before the savepoint.
+        let is_nested = since.spawns > 0 || !since.writes.is_within(Default::default());
+        let claims = claims_since(workspace.sight(state, snapshot.at), workspace, since, is_nested);
         if claims.is_empty() {
             return Ok(false);
         }
@@ -135,8 +148,8 @@ impl Transaction {
     }
 }
 
-/// The claims in the rows written since a savepoint, apart from those of rows that claim what they did.
-fn claims_since(sight: Sight, workspace: &Workspace, since: Savepoint) -> Vec<Claim> {
+/// The claims in the rows written since a savepoint. Rows that claim what they did count only with `all`.
+fn claims_since(sight: Sight, workspace: &Workspace, since: Savepoint, all: bool) -> Vec<Claim> {
     let (Workspace { writes, nursery, .. }, state) = (workspace, sight.state);
     let owns = |component: ComponentId| state.layout(component).owned_keying().is_some();
     let pointed = writes.rows_since(since.writes).iter().filter(|write| owns(write.component));
@@ -144,9 +157,10 @@ fn claims_since(sight: Sight, workspace: &Workspace, since: Savepoint) -> Vec<Cl
     let in_bulk =
         in_bulk.flat_map(|write| write.written.rows().map(|row| (write.key.0.slot(row), write.key.1)));
     let owning = if nursery.mark() > since.spawns { &state.owning[..] } else { &[] };
-    let spawned = owning.iter().flat_map(|(component, _)| {
-        nursery.spawned_since(since.spawns, *component).map(|(entity, slot)| (entity, slot, *component))
-    });
+    let spawned =
+        owning.iter().filter(|(id, _)| nursery.components.contains(id)).flat_map(|(component, _)| {
+            nursery.spawned_since(since.spawns, *component).map(|(entity, slot)| (entity, slot, *component))
+        });
     let rows = pointed
         .map(|write| (write.entity, write.slot, write.component))
         .chain(in_bulk.filter_map(|(slot, component)| Some((sight.entity_in(slot)?, slot, component))))
@@ -155,14 +169,14 @@ fn claims_since(sight: Sight, workspace: &Workspace, since: Savepoint) -> Vec<Cl
     let (mut claims, mut seen) = (Vec::new(), FxHashSet::default());
     for (owner, slot, component) in rows.filter(|(_, slot, component)| seen.insert((*slot, *component))) {
         let owned_in = |row: Option<_>| {
-            let mut all = Vec::new();
+            let mut held = Vec::new();
             row.into_iter()
-                .for_each(|row| state.table(component).schema.for_each_owned(row, |owned| all.push(owned)));
-            all
+                .for_each(|row| state.table(component).schema.for_each_owned(row, |owned| held.push(owned)));
+            held
         };
         let [before, now] = [state.row(slot, component, sight.at), sight.row(slot, component)].map(owned_in);
         workspace.indexes.step(before.len() + now.len());
-        if now != before {
+        if all || now != before {
             claims.extend(now.into_iter().map(|owned| Claim { owner, owned }));
         }
     }

@@ -102,10 +102,11 @@ impl Transaction {
             };
             let mut rows = Vec::new();
             for binding in components {
-                let row = self.with_value(entity, &binding, |_, row| row.to_vec(binding.layout()))?;
-                size += row.len() + size_of::<Original>();
-                self.parts().1.spend(1 + row.len() / 8);
+                size += self.with_value(entity, &binding, |_, row| row.size(binding.layout()))?;
+                size += size_of::<Original>();
                 self.make_room(size)?;
+                let row = self.with_value(entity, &binding, |_, row| row.to_vec(binding.layout()))?;
+                self.parts().1.spend(1 + row.len() / 8);
                 let found = |owned| waiting.extend(met.insert(owned).then_some(owned));
                 binding.schema().for_each_owned(Stored::Row(&row), found);
                 rows.push((binding, row));

@@ -96,7 +96,6 @@ pub(crate) struct State {
 impl State {
     pub fn add_table(&mut self, table: Table) -> ComponentId {
         let id = ComponentId(self.tables.len() as u32);
-        self.owning.extend(table.schema.layout.owned_keying().map(|number| (id, number)));
         self.tables.push(table);
         id
     }

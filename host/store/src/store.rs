@@ -126,6 +126,7 @@ impl Store {
     }
 
     /// Adds a component type with a given index. Of those that share one, only one may have values.
+    /// It must not be used before a [`Store::switch`] has kept it, and until then nothing can tell that it is there.
     pub fn register_as(&self, schema: Arc<Schema>, index: usize) -> Binding {
         self.add_component(schema, Some(index), true)
     }
@@ -142,6 +143,9 @@ impl Store {
         let number = index.unwrap_or_else(next) as u32;
         let id = state.add_table(Table::new(schema, Role::Data { substantial, number, view: view.clone() }));
         state.add_table(Table::new(state.tag_schema(), Role::Disabled(id)));
+        state
+            .owning
+            .extend(state.layout(id).owned_keying().filter(|_| index.is_none()).map(|number| (id, number)));
         Binding { store: self.shared.ids.store, id, number, view }
     }
 

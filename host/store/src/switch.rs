@@ -119,7 +119,7 @@ fn check_claims(old: (&Schema, Stored), new: (&Schema, Stored)) -> Result<(), St
 impl Store {
     /// Moves each type's values, enabled bits and watchers to its new version, unless a value has changed
     /// since it was converted. No transaction that is open can commit after this. `kept` has every
-    /// type that may be used from now on, by index. `holds` can call it off, at a moment between commits.
+    /// type that may be used from now on. `holds` can call it off, at a moment between commits.
     pub fn switch(
         &self,
         converted: Vec<Converted>,
@@ -135,10 +135,12 @@ impl Store {
             converted.into_iter().for_each(|one| editor.switch(one));
         });
         // Each costs every look-up of an owner something, so those that no snapshot can see must go.
-        let is_kept =
-            |id: ComponentId| kept.get(state.table(id).index().unwrap_or(0)).is_some_and(|one| one.id == id);
-        let is_seen = |id: ComponentId| state.table(id).cells.iter().any(Option::is_some);
-        state.owning = state.owning.iter().copied().filter(|(id, _)| is_kept(*id) || is_seen(*id)).collect();
+        let mut owning = std::mem::take(&mut state.owning);
+        owning.retain(|(id, _)| state.table(*id).cells.iter().any(Option::is_some));
+        owning.extend(kept.iter().filter_map(|one| Some((one.id, one.layout().owned_keying()?))));
+        owning.sort_unstable();
+        owning.dedup();
+        state.owning = owning;
         Ok(())
     }
 }

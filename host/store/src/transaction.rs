@@ -34,7 +34,7 @@ pub struct Savepoint {
     pub(crate) writes: WritesMark,
     pub(crate) spawns: usize,
     draws: usize,
-    let_go: usize,
+    pub(crate) let_go: usize,
     advanced: usize,
 }
 

@@ -19,22 +19,45 @@ pub struct Watcher(Arc<Watches>);
 struct Watches {
     shared: Arc<Shared>,
     /// The index of each watched component, which outlasts a switch, and the table of its marks.
-    tables: Vec<(usize, ComponentId)>,
+    tables: Vec<(usize, Arc<MarksTable>)>,
+}
+
+/// Vacates its table when it is dropped.
+struct MarksTable {
+    shared: Arc<Shared>,
+    id: ComponentId,
 }
 
 impl Store {
     /// Starts tracking some components. The watcher knows nothing yet, so all that exists is added.
     pub fn watch<'a>(&self, components: impl IntoIterator<Item = &'a Binding>) -> Result<Watcher, Error> {
+        self.watch_after(None, components)
+    }
+
+    /// The same, but it shares its place with `former` in the components that both watch.
+    pub fn watch_after<'a>(
+        &self,
+        former: Option<&Watcher>,
+        components: impl IntoIterator<Item = &'a Binding>,
+    ) -> Result<Watcher, Error> {
+        let shared = self.shared.clone();
         let checked = components
             .into_iter()
-            .map(|binding| self.shared.check(binding).map(|()| (binding.index(), binding.id)));
+            .map(|binding| shared.check(binding).map(|()| (binding.index(), binding.id)));
         let mut components = checked.collect::<Result<Vec<_>, _>>()?;
         components.sort_unstable();
         components.dedup();
-        let tables = self.shared.edit(&mut self.shared.state.write(), None, &mut Vec::new(), |editor| {
-            components.into_iter().map(|(index, of)| (index, editor.start_watch(of))).collect()
+        let known = former.filter(|former| Arc::ptr_eq(&former.0.shared, &shared));
+        let known = known.map_or(&[][..], |former| &former.0.tables);
+        let tables = shared.edit(&mut shared.state.write(), None, &mut Vec::new(), |editor| {
+            let table = |(index, of)| {
+                let start =
+                    || (index, Arc::new(MarksTable { shared: shared.clone(), id: editor.start_watch(of) }));
+                known.iter().find(|(other, _)| *other == index).cloned().unwrap_or_else(start)
+            };
+            components.into_iter().map(table).collect()
         });
-        Ok(Watcher(Arc::new(Watches { shared: self.shared.clone(), tables })))
+        Ok(Watcher(Arc::new(Watches { shared, tables })))
     }
 }
 
@@ -80,31 +103,29 @@ impl Watcher {
     }
 
     pub(crate) fn tables(&self) -> impl Iterator<Item = ComponentId> {
-        self.0.tables.iter().map(|(_, marks)| *marks)
+        self.0.tables.iter().map(|(_, marks)| marks.id)
     }
 
     pub(crate) fn table_for(&self, component: &Binding) -> Option<ComponentId> {
         let found = self.0.tables.iter().find(|(of, _)| *of == component.index());
-        found.filter(|_| self.0.shared.check(component).is_ok()).map(|(_, marks)| *marks)
+        found.filter(|_| self.0.shared.check(component).is_ok()).map(|(_, marks)| marks.id)
     }
 }
 
 impl fmt::Debug for Watcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Watcher").field(&self.0.tables).finish()
+        f.debug_tuple("Watcher").field(&Vec::from_iter(self.components().zip(self.tables()))).finish()
     }
 }
 
-impl Drop for Watches {
+impl Drop for MarksTable {
     fn drop(&mut self) {
-        let state = &mut *self.shared.state.write();
-        for (_, marks) in &self.tables {
-            let Some(of) = state.table(*marks).subject() else { continue };
-            state.tables[of.index()].watches.retain(|watch| watch != marks);
-            state.pages.all.iter_mut().for_each(|page| page.components.retain(|id| id != marks));
-            state.tables[marks.index()] = Table::new(state.tag_schema(), Role::Vacant);
-            state.despawns.hasten_trim();
-        }
+        let (state, marks) = (&mut *self.shared.state.write(), &self.id);
+        let Some(of) = state.table(*marks).subject() else { return };
+        state.tables[of.index()].watches.retain(|watch| watch != marks);
+        state.pages.all.iter_mut().for_each(|page| page.components.retain(|id| id != marks));
+        state.tables[marks.index()] = Table::new(state.tag_schema(), Role::Vacant);
+        state.despawns.hasten_trim();
     }
 }
 

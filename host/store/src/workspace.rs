@@ -147,7 +147,18 @@ impl Workspace {
     ) -> Result<(), Error> {
         // A mark also stops entries from being overwritten in place, which would go unnoticed.
         let (mark, limit) = (self.writes.mark(), self.limit);
+        // Each index reads the whole log, and strangers choose how many can own entities.
+        let are_many = indexes.len() > 2;
+        if are_many {
+            self.writes.sort_by_cell();
+        }
         for index in indexes {
+            if are_many
+                && !self.writes.components.contains(&index.0)
+                && !self.nursery.components.contains(&index.0)
+            {
+                continue;
+            }
             let room = limit.saturating_sub(self.size());
             let sight = Sight { state, at: snapshot.at, own: Some((&self.writes, &self.nursery)) };
             self.indexes.catch_up(sight, *index, mark, room).ok_or_else(|| past_limit(limit))?;

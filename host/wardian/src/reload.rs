@@ -1,5 +1,6 @@
 //! Loading, replacing and unloading modules while the game runs.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
@@ -21,6 +22,8 @@ const STACK: usize = 8 << 20;
 #[must_use]
 pub struct Reload {
     offer: Offer,
+    /// Those that may replace nothing.
+    additions: Offer,
     unloads: Vec<String>,
 }
 
@@ -33,6 +36,13 @@ impl Reload {
     /// Loads a `.wasm` file, a module's folder, or a folder of those. Each replaces the loaded module of its name.
     pub fn load(mut self, path: impl Into<PathBuf>) -> Self {
         self.offer.paths.push(path.into());
+        self
+    }
+
+    /// As [`load`](Self::load), but it is an error if a module of that name stays loaded. Use this for a file
+    /// whose author should not be able to take another module's place, and with it its data and grants.
+    pub fn add(mut self, path: impl Into<PathBuf>) -> Self {
+        self.additions.paths.push(path.into());
         self
     }
 
@@ -58,8 +68,14 @@ impl Reload {
         };
         let mut sources: Vec<_> =
             running.sources.iter().filter(stays).map(|(_, source)| source.clone()).collect();
-        sources.extend_from_slice(&offered);
-        let unloads = self.unloads.iter().filter(|name| !is_replaced(name));
+        sources.extend(offered.iter().cloned().chain(setup.read(&self.additions, &mut problems)));
+        let is_back = |name: &&String| {
+            sources
+                .iter()
+                .map(|source| &source.candidate.package)
+                .any(|it| !it.is_trusted && it.manifest.name == **name)
+        };
+        let unloads = self.unloads.iter().filter(|name| !is_back(name));
         problems.extend(unloads.filter_map(|name| {
             check_unload(name, running, &sources).err().map(|why| Problem::error(RELOAD, why))
         }));
@@ -109,8 +125,8 @@ pub struct Prepared {
     thread: Option<JoinHandle<Linked>>,
     /// Until the thread has been joined, what to say if it gives nothing.
     linked: Linked,
-    has_access: bool,
-    may_lose: bool,
+    /// The new access and the losses that the operator has agreed to.
+    approved: HashSet<String>,
     held_back: Option<Plan>,
 }
 
@@ -125,7 +141,7 @@ impl Prepared {
             Ok(_) => "the thread that prepared it has panicked".into(),
             Err(why) => format!("no thread can be started for it: {why}"),
         }));
-        Self { base, thread: thread.ok(), linked, has_access: false, may_lose: false, held_back: None }
+        Self { base, thread: thread.ok(), linked, approved: HashSet::new(), held_back: None }
     }
 
     /// Whether [`Host::apply`] would not have to wait for it.
@@ -133,20 +149,15 @@ impl Prepared {
         self.thread.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
-    /// The plan, if the last [`Host::apply`] failed only for want of one of the two approvals.
+    /// What to show the operator, if the last [`Host::apply`] failed only for want of approval. New access
+    /// is asked about first, so there may be losses to approve after that.
     pub fn awaits_approval(&self) -> Option<&Plan> {
         self.held_back.as_ref()
     }
 
-    /// Lets its modules have the [`Plan::new_access`], as far as owners and the policy allow.
-    pub fn approve_access(&mut self) -> &mut Self {
-        self.has_access = true;
-        self
-    }
-
-    /// Lets it drop the values in [`Plan::losses`].
-    pub fn accept_losses(&mut self) -> &mut Self {
-        self.may_lose = true;
+    /// Agrees to the [new access](Plan::new_access) and the [losses](Plan::losses) of a plan, and to no others.
+    pub fn approve(&mut self, plan: &Plan) -> &mut Self {
+        self.approved.extend(plan.new_access.iter().chain(&plan.losses).cloned());
         self
     }
 
@@ -165,17 +176,20 @@ impl Prepared {
         Ok(hand_over(running, &next)?.plan)
     }
 
-    /// An error for each thing in the plan that the operator has not agreed to.
-    fn objections(&self, plan: &Plan) -> Vec<Problem> {
-        let access = plan.new_access.iter().filter(|_| !self.has_access).map(|what| {
+    /// Fails with an error for each thing in the plan that the operator has not agreed to.
+    fn check_approval(&mut self, plan: &Plan) -> Result<(), LoadError> {
+        let is_open = |what: &&String| !self.approved.contains(*what);
+        let access = plan.new_access.iter().filter(is_open).map(|what| {
             let problem = Problem::error(RELOAD, format!("{what}, which its running version did not"));
             problem.with_help("it waits for the operator's approval")
         });
-        let losses = plan.losses.iter().filter(|_| !self.may_lose).map(|what| {
-            let help = "keep the field, mark its new name with `was`, or have the operator accept the loss";
+        let losses = plan.losses.iter().filter(is_open).map(|what| {
+            let help = "keep the field, mark its new name with `was`, or have the operator approve the loss";
             Problem::error(RELOAD, what).with_help(help)
         });
-        access.chain(losses).collect()
+        let objections: Vec<_> = access.chain(losses).collect();
+        self.held_back = (!objections.is_empty()).then(|| plan.clone());
+        if objections.is_empty() { Ok(()) } else { Err(objections.into()) }
     }
 }
 
@@ -211,13 +225,10 @@ impl Host {
     pub fn apply(&mut self, prepared: &mut Prepared) -> Result<Plan, LoadError> {
         prepared.held_back = None;
         let (running, next) = (self.lineup.clone(), prepared.wait(&self.lineup)?);
+        prepared.check_approval(&running.runtime.plan_for(&next.runtime))?;
         running.runtime.finish_sector_changes();
         let handover = hand_over(&running, &next)?;
-        let objections = prepared.objections(&handover.plan);
-        if !objections.is_empty() {
-            prepared.held_back = Some(handover.plan);
-            return Err(objections.into());
-        }
+        prepared.check_approval(&handover.plan)?;
         let plan = self.world.supersede(&next, || handover.complete())?;
         prepared.linked = Err(refused("it has been applied already".into()));
         self.lineup = next;
@@ -226,6 +237,7 @@ impl Host {
     }
 
     /// Loads or reloads a `.wasm` file, a module's folder, or a folder of those, and waits for that.
+    /// What needs approval is refused.
     pub fn load(&mut self, path: impl Into<PathBuf>) -> Result<Plan, LoadError> {
         self.apply(&mut self.prepare(Reload::new().load(path)))
     }

@@ -11,7 +11,7 @@ use crate::lazy::Lazy;
 use crate::ledger::{Allowance, Purse, Spend, Tab};
 use crate::module::Function;
 use crate::outbox::Outbox;
-use crate::queue::Sender;
+use crate::queue::Lane;
 use crate::trail::Trail;
 use crate::{Error, Fault, Runtime, Trap};
 
@@ -40,8 +40,8 @@ pub(crate) struct Extras {
     pub strikes: Vec<Strike>,
     /// Those whose runs had to wait because of the world's totals.
     pub went_short: Vec<Purse>,
-    /// How many runs have differed from their trials.
-    pub impure_runs: usize,
+    /// How many runs have differed from their trials, for whatever reason.
+    pub unlike_runs: usize,
 }
 
 /// The events that are being sent now, one within another.
@@ -82,8 +82,13 @@ impl Attempt {
 
     /// The journal stays: a log line is wanted most when its run was undone.
     pub(crate) fn roll_back(&mut self, to: Savepoint) {
+        // Whether there was room for what is taken back cannot be checked at the commit.
+        self.is_fragile |= !self.store.pending().is_empty();
         self.store.roll_back(to.store);
-        self.outbox.truncate(to.outbox);
+        if self.effects() > to.outbox {
+            self.outbox.truncate(to.outbox);
+            self.is_fragile = true;
+        }
     }
 
     /// Does all of `work` or, if it fails, none.
@@ -91,6 +96,10 @@ impl Attempt {
         let before = self.savepoint();
         work(self).inspect_err(|_| self.roll_back(before))
     }
+}
+
+fn is_conflict(error: &store::Error) -> bool {
+    matches!(error, store::Error::Conflict(_))
 }
 
 impl Runtime {
@@ -104,14 +113,13 @@ impl Runtime {
     #[inline]
     pub fn commit(&self, attempt: Attempt) -> Result<(), store::Error> {
         let has_effects = attempt.effects() > 0;
-        self.finish(attempt, has_effects, |error| matches!(error, store::Error::Conflict(_))).map(drop)
+        self.finish(attempt, has_effects, is_conflict).map(drop)
     }
 
     /// Commits an attempt that started before its turn. Even if it only read, that must still hold.
     /// If it does not commit, it has left no trace.
     pub(crate) fn commit_in_turn(&self, mut attempt: Attempt, verdicts: u64) -> bool {
-        let has_room =
-            |(sender, held): (&Sender, &_)| self.make_room(&self.post.lock(), *sender, *held).is_ok();
+        let has_room = |(lane, held): (&Lane, &_)| self.make_room(&self.post.lock(), *lane, *held).is_ok();
         let is_unhindered = |purse: Purse| {
             self.module(purse.module).is_some_and(|module| {
                 self.ledger.lock().allowance(purse, &module.limits, &attempt.tab)
@@ -126,21 +134,24 @@ impl Runtime {
             && self.finish(attempt, true, |_| true).is_ok()
     }
 
-    /// `runs_again` says after which errors nobody is to hear of the attempt.
+    /// `runs_again` says after which errors nobody is to hear of the attempt. Gives the fuel that the
+    /// commit was worth, unless a module has been billed for it.
     #[inline]
     fn finish(
         &self,
         attempt: Attempt,
         must_hold: bool,
         runs_again: impl Fn(&store::Error) -> bool,
-    ) -> Result<usize, store::Error> {
-        let Attempt { store, outbox, extras, tab, trail, with_sector, .. } = attempt;
-        let (outbox, extras) = (outbox.into_made(), extras.into_made());
+    ) -> Result<u64, store::Error> {
+        let Attempt { store, outbox, extras, mut tab, trail, with_sector, .. } = attempt;
+        let (outbox, extras) =
+            (outbox.into_made().filter(|outbox| !outbox.effects.is_empty()), extras.into_made());
         let committed = store.commit_and(must_hold, |diffs| {
             if !diffs.is_empty() || outbox.is_some() {
                 self.publish(diffs, (trail, with_sector), outbox);
             }
         });
+        let committed = committed.map(|followed| tab.charge_movers(followed as u64 * cost::FOLLOW));
         if (extras.is_some() || !tab.is_empty()) && !committed.as_ref().is_err_and(runs_again) {
             self.account_for(&tab, extras);
         }
@@ -164,19 +175,15 @@ impl Runtime {
         loop {
             let mut attempt = self.begin();
             let result = attempt.store.span().clone().in_scope(|| work(&mut attempt));
-            // Each run has checked its own claims, so one that fails now has met another thread's.
-            let runs_again = |error: &_| {
-                matches!(
-                    error,
-                    store::Error::Conflict(_) | store::Error::TwoOwners(..) | store::Error::OwnsItself(_)
-                )
-            };
             let (has_effects, fuel) = (attempt.effects() > 0, attempt.chain.toll);
-            match self.finish(attempt, has_effects, runs_again) {
-                Err(error) if runs_again(&error) => retry.again()?,
-                committed => {
-                    return committed.map(|followed| (result, fuel + followed as u64 * cost::FOLLOW));
+            match self.finish(attempt, has_effects, is_conflict) {
+                // Each run has checked its own claims, so one that fails now has met another thread's.
+                Err(
+                    store::Error::Conflict(_) | store::Error::TwoOwners(..) | store::Error::OwnsItself(_),
+                ) => {
+                    retry.again()?;
                 }
+                committed => return committed.map(|unpaid| (result, fuel + unpaid)),
             }
         }
     }

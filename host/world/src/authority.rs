@@ -172,6 +172,7 @@ impl<'a> Call<'a> {
         }
         let (mut writable, mut has_grant) = (None, None);
         for entity in self.attempt.store.claimed_since(since.store) {
+            self.has_moved = true;
             if *has_grant.get_or_insert_with(|| self.function.module.rights.flag(Grant::Despawn).is_ok()) {
                 break;
             }

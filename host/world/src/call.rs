@@ -55,6 +55,8 @@ pub struct Call<'a> {
     pub(crate) last_prefab: u64,
     /// A hash of its deeds, if purity is checked.
     pub(crate) digest: Option<u64>,
+    /// Whether it has moved an entity or changed an owner, which the commit has to follow up.
+    pub(crate) has_moved: bool,
     /// Whether one of its parts has run out of fuel.
     pub(crate) is_starved: bool,
     /// Whether it is to be undone and tried again later, whatever it returns.
@@ -114,6 +116,7 @@ impl<'a> Call<'a> {
             trail: trail.through(&function.module),
             last_prefab: 0,
             digest: runtime.checks_purity.then_some(0),
+            has_moved: false,
             is_starved: false,
             stands_back: false,
         }

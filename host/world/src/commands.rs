@@ -3,6 +3,7 @@
 use wardian_abi::{Command, CommandOp};
 use wardian_store::{Binding, Entity, Sector};
 
+use crate::attempt::Savepoint;
 use crate::call::Answer;
 use crate::content::Grant;
 use crate::error::Stop;
@@ -60,15 +61,37 @@ impl<'a> Call<'a> {
         self.answer(|call| {
             call.whole_run("clone_entity")?;
             let entity = call.runtime.writable(entity)?;
-            call.allow_cloning(entity)?;
-            // The copies own only each other, so there is no claim to check.
-            let (before, held) = (call.attempt.savepoint(), call.attempt.store.buffered());
-            let copy = call.attempt.store.clone_entity(entity, call.function.ids);
-            let copied = call.attempt.store.buffered().saturating_sub(held);
-            call.charge(copied as u64)?;
-            call.check_growth(None).inspect_err(|_| call.attempt.roll_back(before))?;
-            Ok(copy?.0)
+            // Others choose how large the family is, so that must be no way to a fault.
+            let (held, affordable) = (call.attempt.store.buffered(), call.fuel / cost::CLONED_BYTE);
+            let room = held.saturating_add(affordable.try_into().unwrap_or(usize::MAX));
+            let limit = call.attempt.store.set_limit(room);
+            call.attempt.store.set_limit(limit.min(room));
+            let copy = call.copy(entity);
+            call.attempt.store.set_limit(limit);
+            call.charge(0)?;
+            match copy {
+                Err(Stop::Refused(Error::Store(wardian_store::Error::Limit(_)))) if room < limit => {
+                    let why =
+                        format!("a copy of entity {entity} takes more fuel than the run can spare (`fuel`)");
+                    Err(Error::limit(why).into())
+                }
+                copy => {
+                    let (copy, before) = copy?;
+                    call.check_growth(None).inspect_err(|_| call.attempt.roll_back(before))?;
+                    Ok(copy.0)
+                }
+            }
         })
+    }
+
+    fn copy(&mut self, entity: Entity) -> Result<(Entity, Savepoint), Stop> {
+        self.allow_cloning(entity)?;
+        // The copies own only each other, so there is no claim to check.
+        let (before, held) = (self.attempt.savepoint(), self.attempt.store.buffered());
+        let copy = self.attempt.store.clone_entity(entity, self.function.ids);
+        let copied = self.attempt.store.buffered().saturating_sub(held);
+        self.charge(copied as u64)?;
+        Ok((copy?, before))
     }
 
     fn written(&mut self, target: u64, schema: u32) -> Result<(Entity, &'a Binding), Stop> {
@@ -138,7 +161,7 @@ impl<'a> Call<'a> {
             }
             CommandOp::Shutdown => {
                 self.allow_flag(Grant::Shutdown)?;
-                Ok(runtime.hold(self.attempt, origin.sender, Effect::Shutdown)?)
+                Ok(runtime.hold(self.attempt, origin.lane(), Effect::Shutdown)?)
             }
             CommandOp::Enable => {
                 let &[enabled @ (0 | 1)] = data else { Err(Trap::breach("an enabled bit is no bool"))? };
@@ -147,7 +170,9 @@ impl<'a> Call<'a> {
             }
             CommandOp::Move => {
                 let ([sector], entity) = (numbers(op, data)?.map(Sector), runtime.writable(target)?);
-                self.charge(cost::SEARCH + cost::ENTITY)?;
+                let family = self.attempt.store.family_size(entity, (self.fuel / cost::FOLLOW) as usize + 1);
+                self.charge(cost::SEARCH + family as u64 * cost::FOLLOW)?;
+                self.has_moved = true;
                 if !self.has_custody(entity)? && self.attempt.store.exists(entity) {
                     self.allow_flag(Grant::Sectors)?;
                 }

@@ -12,6 +12,8 @@ pub const VISIT: u64 = 50;
 pub const CONVERSION: u64 = 200;
 /// One byte that is decoded to values and encoded again.
 pub const DECODED_BYTE: u64 = 50;
+/// A bound on all that one byte of a cloned entity comes to, in checks and copies.
+pub const CLONED_BYTE: u64 = 32;
 /// One of the steps in which the store counts the work that no size shows.
 pub const STEP: u64 = 20;
 /// One entity that a commit moves, or looks at, because of who owns it.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use wardian_abi::{self as abi, BUILT_IN_MODULE};
-use wardian_store::{Field, Schema, Store, excerpt};
+use wardian_store::{DefinitionKind, Field, Schema, Store, Type, excerpt};
 
 use crate::content::{Modules, public_level};
+use crate::limits::raise;
 use crate::link::at_most;
 use crate::migration::version;
 use crate::types::Types;
@@ -13,6 +14,9 @@ use crate::{Bound, Limits};
 
 /// A few bytes of declaration can describe a large default.
 pub(crate) const MAX_DEFAULT_BYTES: usize = 16 << 20;
+
+/// Each adds to the cost of finding any entity's owner.
+const MAX_OWNERS: usize = 64;
 
 /// A schema of a module's declaration, between the two passes of linking.
 pub(crate) enum Mention {
@@ -28,15 +32,20 @@ pub(crate) fn declare_types(
     types: &mut Types,
     store: &Store,
 ) -> Result<Vec<Mention>, String> {
-    at_most("types", declared.len(), limits.types)?;
-    let mut default_bytes = 0;
+    within("types", "types", declared.len(), limits.types)?;
+    let (mut default_bytes, mut owners) = (0, 0);
     let mention = |mut declared: abi::Schema| {
         if let Some((owner, name)) = declared.name.split_once(':') {
             declared.name = format!("{}:{name}", owner.to_ascii_lowercase());
         }
         let schema = Arc::new(Schema::new(module, declared).map_err(|why| why.to_string())?);
+        check_shape(&schema, limits).map_err(|why| format!("`{}`: {why}", schema.name))?;
         default_bytes += schema.default_row().len();
         at_most("bytes of defaults", default_bytes, MAX_DEFAULT_BYTES)?;
+        owners += usize::from(
+            schema.module() == module && schema.kind != abi::SchemaKind::Event && schema.can_own(),
+        );
+        at_most("components that can own entities", owners, MAX_OWNERS)?;
         match schema.module() == module {
             true => public_level(&schema)
                 .and(version(&schema))
@@ -46,6 +55,39 @@ pub(crate) fn declare_types(
         }
     };
     declared.into_iter().map(mention).collect()
+}
+
+fn within(key: &str, what: &str, found: usize, limit: usize) -> Result<(), String> {
+    at_most(what, found, limit).map_err(|why| format!("{why}; {}", raise(key, limit)))
+}
+
+/// Holds a type to the limits that the policy may have lowered.
+fn check_shape(schema: &Schema, limits: &Limits) -> Result<(), String> {
+    let (mut records, mut types) = (vec![&schema.fields], Vec::new());
+    for definition in &schema.definitions {
+        match &definition.kind {
+            DefinitionKind::Record(fields) => records.push(fields),
+            DefinitionKind::Enum(cases) => types.extend(cases.iter().filter_map(|case| case.data.as_ref())),
+        }
+    }
+    for fields in records {
+        within("fields", "fields in one record", fields.len(), limits.fields)?;
+        types.extend(fields.iter().map(|field| &field.ty));
+    }
+    within(
+        "nesting",
+        "levels in a field's type",
+        types.into_iter().map(depth).max().unwrap_or(0),
+        limits.nesting,
+    )
+}
+
+fn depth(ty: &Type) -> usize {
+    match ty {
+        Type::Option(item) | Type::Array(item, _) | Type::List(item) => 1 + depth(item),
+        Type::Map(key, value) => 1 + depth(key).max(depth(value)),
+        _ => 0,
+    }
 }
 
 /// The second pass.

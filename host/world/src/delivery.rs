@@ -5,17 +5,19 @@ use std::time::{Duration, Instant};
 use wardian_abi::Level;
 use wardian_store as store;
 
-use crate::queue::{Letter, Parcel, Sender};
+use crate::content::Grant;
+use crate::module::Module;
+use crate::queue::{Lane, Letter, Parcel, Sender, Traffic};
 use crate::shares::Shares;
-use crate::{Attempt, Context, Error, LogLine, Runtime};
+use crate::{Attempt, Context, Error, LogLine, Runtime, cost};
 
 /// What a tick has done about the queue so far.
 pub(crate) struct Deliveries<'a> {
     pub delivered: usize,
     pub dropped: usize,
     shares: Shares<'a>,
-    /// The senders whose next parcel has been postponed. The rest of theirs waits behind it.
-    held_up: Vec<Sender>,
+    /// Those whose next parcel has been postponed. The rest waits behind it.
+    held_up: Vec<Lane>,
     context: Context<'a>,
 }
 
@@ -25,6 +27,8 @@ pub(crate) enum Fate {
     Delivered,
     TargetIsGone,
     Postponed,
+    /// Its type is not loaded, or its sender may no longer send it.
+    Parked,
     /// There was nothing to deliver yet, or any more.
     Sorted,
 }
@@ -34,14 +38,12 @@ impl Runtime {
     pub(crate) fn start_deliveries<'a>(&'a self, context: Context<'a>) -> Deliveries<'a> {
         let (clock, post) = (self.clock(), &mut *self.post.lock());
         while let Some((sender, id)) = post.timers.pop_due(clock) {
-            post.queue.push(sender, Parcel::Timer(id));
+            post.queue.push(Lane(sender, Traffic::Sent), Parcel::Timer(id));
         }
         // What an unloaded module has sent is its data too, and waits for it.
-        let held_up = post
-            .queue
-            .senders()
-            .filter(|sender| sender.is_some_and(|id| self.module(id).is_none()))
-            .collect();
+        let waits =
+            |lane: &Lane| lane.1 == Traffic::Parked || lane.0.is_some_and(|id| self.module(id).is_none());
+        let held_up = post.queue.lanes().filter(waits).collect();
         let shares = Shares::new(&self.totals, self.modules.len() + 1);
         Deliveries { delivered: 0, dropped: 0, shares, held_up, context }
     }
@@ -50,9 +52,9 @@ impl Runtime {
         let Deliveries { delivered, dropped, shares, held_up, context } = deliveries;
         loop {
             let mut post = self.post.lock();
-            let waiting = post.queue.senders().count().saturating_sub(held_up.len()).max(1);
-            let may_go = |sender| !held_up.contains(&sender) && shares.allows(sender, waiting, is_last_stage);
-            let Some((sender, place, parcel)) = post.queue.pop(may_go) else { return };
+            let waiting = post.queue.lanes().count().saturating_sub(held_up.len()).max(1);
+            let may_go = |lane| !held_up.contains(&lane) && shares.allows(lane, waiting, is_last_stage);
+            let Some((lane @ Lane(sender, _), place, parcel)) = post.queue.pop(may_go) else { return };
             drop(post);
 
             let start = self.totals.delivery_time.map(|_| Instant::now());
@@ -62,20 +64,25 @@ impl Runtime {
                 Parcel::Diff { listener, .. } => {
                     let (batches, fuel) = self.listeners[*listener].unpack(&parcel);
                     let queue = &mut self.post.lock().queue;
-                    batches.into_iter().rev().for_each(|batch| queue.put_back(sender, place, batch));
+                    batches.into_iter().rev().for_each(|batch| queue.put_back(lane, place, batch));
                     (Fate::Sorted, fuel)
                 }
                 Parcel::Changes { listener, count, bytes, trail } => {
                     self.tell_listener(*listener, (*count, bytes), *trail, *context)
                 }
             };
-            shares.spend(sender, toll, start.map_or(Duration::ZERO, |start| start.elapsed()));
+            shares.spend(lane, toll, start.map_or(Duration::ZERO, |start| start.elapsed()));
             match fate {
                 Fate::Delivered => *delivered += 1,
                 Fate::TargetIsGone => *dropped += 1,
                 Fate::Postponed => {
-                    self.post.lock().queue.put_back(sender, place, parcel);
-                    held_up.push(sender);
+                    self.post.lock().queue.put_back(lane, place, parcel);
+                    held_up.push(lane);
+                }
+                Fate::Parked => {
+                    let parked = Lane(sender, Traffic::Parked);
+                    self.post.lock().queue.put_back(parked, place, parcel);
+                    held_up.extend((!held_up.contains(&parked)).then_some(parked));
                 }
                 Fate::Sorted => {}
             }
@@ -84,18 +91,28 @@ impl Runtime {
 
     fn deliver_timer(&self, sender: Sender, id: u64, context: Context) -> (Fate, u64) {
         let Some(letter) = self.post.lock().timers.letter(id) else { return (Fate::Sorted, 0) };
+        let copied = cost::bytes(letter.row.len());
+        // A reload may have taken away the grant, and another may bring it back.
+        let may_send =
+            |module: &Module| module.rights.on_type(Grant::Send, &self.types.events[letter.event]).is_ok();
+        if !sender.and_then(|id| self.module(id)).is_none_or(|module| module.is_trusted || may_send(module)) {
+            return (Fate::Parked, copied);
+        }
         let (fate, toll) = self.deliver(sender, &letter, context);
         match fate {
             // An id never comes back, so a timer that repeats has nothing more to wait for.
             Fate::TargetIsGone => drop(self.post.lock().timers.cancel(None, id)),
             Fate::Delivered => self.post.lock().timers.advance(id, self.clock()),
-            Fate::Postponed | Fate::Sorted => {}
+            Fate::Postponed | Fate::Parked | Fate::Sorted => {}
         }
-        (fate, toll)
+        (fate, toll + copied)
     }
 
     /// Also gives the fuel that the host's part was worth.
     fn deliver(&self, sender: Sender, letter: &Letter, context: Context) -> (Fate, u64) {
+        if !self.types.has_event(letter.event) {
+            return (Fate::Parked, 0);
+        }
         let module = sender.and_then(|id| self.module(id));
         let dispatch = |attempt: &mut Attempt| {
             attempt.trail = letter.origin.trail;
@@ -116,6 +133,6 @@ impl Runtime {
                 Fate::Delivered
             }
         };
-        (fate, toll)
+        (fate, toll + cost::bytes(letter.row.len()))
     }
 }

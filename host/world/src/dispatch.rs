@@ -9,13 +9,10 @@ use wardian_store::{self as store, Binding, Entity};
 use crate::content::Grant;
 use crate::module::Handler;
 use crate::outbox::Effect;
-use crate::queue::{Letter, Sender};
+use crate::queue::{Backlog, Lane, Letter, Sender, Traffic};
 use crate::run::{Ran, Setting};
 use crate::{Attempt, Call, ComponentType, Context, Delivery, Error, EventType, Heard, Origin, Returned};
 use crate::{Runtime, Trap, cost};
-
-/// Stands for the subscriptions among the senders, so that they take no room from the game's own events.
-const SUBSCRIBERS: Sender = Some(usize::MAX);
 
 impl Runtime {
     /// Runs the handlers of an event of the game's.
@@ -75,7 +72,8 @@ impl Runtime {
         } else if self.subscribed[event].load(Ordering::Relaxed) && letter.only_for.is_none() {
             let (row, schema) = (letter.row.clone(), self.types.events[event].clone());
             let heard = Effect::Heard(Heard { target, outcome, row, event, schema });
-            self.hold(attempt, SUBSCRIBERS, heard).inspect_err(|_| attempt.roll_back(before))?;
+            self.hold(attempt, Lane(letter.origin.sender, Traffic::Heard), heard)
+                .inspect_err(|_| attempt.roll_back(before))?;
         }
         exhausted.map_or(Ok((outcome, failed)), |why| Err(*why))
     }
@@ -97,7 +95,7 @@ impl Runtime {
                 continue;
             }
             attempt.chain.toll += cost::VISIT;
-            if !self.matches(&mut attempt.store, letter.target, handler) {
+            if !self.is_for(attempt, letter, handler) {
                 continue;
             } else if attempt.chain.exhausted.is_some() {
                 break;
@@ -114,7 +112,7 @@ impl Runtime {
                 Ran::Done(Flow::Continue) => outcome = Outcome::Handled,
                 Ran::Done(Flow::Complete) => outcome = Outcome::Completed,
                 Ran::Done(Flow::Cancel) => return Outcome::Cancelled,
-                Ran::Postponed => {}
+                Ran::Postponed | Ran::Crowded => {}
                 Ran::Failed => {
                     failed.push(function.name.clone());
                     if handler.required {
@@ -124,6 +122,24 @@ impl Runtime {
             }
         }
         outcome
+    }
+
+    /// What a stranger's filter reads takes none of the sender's room.
+    fn is_for(&self, attempt: &mut Attempt, letter: &Letter, handler: &Handler) -> bool {
+        let Attempt { store, chain, .. } = attempt;
+        if handler.function.module.is_trusted || handler.with.is_empty() && handler.without.is_empty() {
+            return self.matches(store, letter.target, handler);
+        }
+        let held = store.buffered();
+        if held > self.room_of_chain(self.limits_of(letter.origin.sender)) {
+            chain.exhausted.get_or_insert(crowded_out(&handler.function.name).into());
+            return true;
+        }
+        let limit = store.set_limit(usize::MAX);
+        let matches = self.matches(store, letter.target, handler);
+        let read = store.buffered().saturating_sub(held);
+        store.set_limit(limit.saturating_add(read));
+        matches
     }
 
     /// Whether the target passes the handler's filter. It copies no value, since nobody pays for that yet.
@@ -138,7 +154,7 @@ impl Runtime {
     }
 
     /// Runs a handler if the chain's depth and its budget allow. One that may only listen has no say in
-    /// the event, not even by being slow or deep, so then it gets a copy later. For any other the chain fails.
+    /// the event, not even by being slow, deep or large, so then it gets a copy later. For any other the chain fails.
     fn offer(
         &self,
         attempt: &mut Attempt,
@@ -155,7 +171,9 @@ impl Runtime {
             Some(_) => Ran::Postponed,
             None => self.run(attempt, setting, |call| {
                 let returned = call.handle(handler, letter);
-                call.stands_back = can_wait && call.attempt.chain.exhausted.take().is_some();
+                let is_heavy = |call: &mut Call| call.attempt.store.buffered() > self.limits.transaction;
+                call.stands_back =
+                    can_wait && (call.attempt.chain.exhausted.take().is_some() || is_heavy(call));
                 returned
             }),
         };
@@ -167,9 +185,22 @@ impl Runtime {
                 Ran::Done(flow)
             }
             Ran::Failed => Ran::Failed,
-            Ran::Postponed if can_wait => {
-                let copy = Effect::Send(Letter { only_for: Some(function.key), ..letter.clone() });
-                self.hold(attempt, Some(function.module.id()), copy).map_or(Ran::Failed, |()| Ran::Postponed)
+            Ran::Postponed | Ran::Crowded if can_wait => {
+                let lane = Lane(Some(function.module.id()), Traffic::Late);
+                if self
+                    .admit(attempt, lane, Backlog { events: 1, timers: 0, bytes: letter.row.len() })
+                    .is_err()
+                {
+                    return Ran::Failed;
+                }
+                attempt
+                    .outbox
+                    .push(lane, Effect::Send(Letter { only_for: Some(function.key), ..letter.clone() }));
+                Ran::Postponed
+            }
+            Ran::Crowded => {
+                attempt.chain.exhausted.get_or_insert(crowded_out(&function.name).into());
+                Ran::Postponed
             }
             Ran::Postponed => {
                 let (name, limits) = (&function.name, &function.module.limits);
@@ -197,6 +228,10 @@ impl Runtime {
             _ => Ok(()),
         }
     }
+}
+
+fn crowded_out(handler: &str) -> Error {
+    Error::limit(format!("others have left `{handler}` no room in the transaction (`transaction`)"))
 }
 
 impl Call<'_> {

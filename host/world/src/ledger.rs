@@ -82,7 +82,16 @@ impl Purse {
 /// What one attempt has spent. It counts only once the attempt has had its outcome.
 #[derive(Default)]
 pub(crate) struct Tab {
-    entries: Vec<(Purse, Spend)>,
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    purse: Purse,
+    spend: Spend,
+    /// If its runs have moved entities or changed their owners, the fuel of its module's tick.
+    mover: Option<u64>,
+    /// Its part of what that has cost the commit, which no budget can stop.
+    debt: u64,
 }
 
 impl Tab {
@@ -91,22 +100,31 @@ impl Tab {
         self.entries.is_empty()
     }
 
-    pub fn add(&mut self, purse: Purse, spend: Spend) {
-        match self.entries.iter_mut().rfind(|(other, _)| *other == purse) {
-            Some((_, sum)) => *sum += spend,
-            None => self.entries.push((purse, spend)),
+    pub fn add(&mut self, purse: Purse, spend: Spend, mover: Option<u64>) {
+        match self.entries.iter_mut().rfind(|entry| entry.purse == purse) {
+            Some(entry) => (entry.spend, entry.mover) = (entry.spend + spend, entry.mover.or(mover)),
+            None => self.entries.push(Entry { purse, spend, mover, debt: 0 }),
         }
     }
 
+    /// Returns the fuel that is left over, for want of a sandboxed mover.
+    #[inline]
+    pub fn charge_movers(&mut self, fuel: u64) -> u64 {
+        let movers = self.entries.iter().filter(|entry| entry.mover.is_some()).count() as u64;
+        let Some(each) = fuel.checked_div(movers) else { return fuel };
+        self.entries.iter_mut().filter(|entry| entry.mover.is_some()).for_each(|entry| entry.debt = each);
+        0
+    }
+
     pub fn purses(&self) -> impl Iterator<Item = Purse> {
-        self.entries.iter().map(|(purse, _)| *purse)
+        self.entries.iter().map(|entry| entry.purse)
     }
 
     fn sum(&self, counts: impl Fn(Purse) -> bool) -> Spend {
         self.entries
             .iter()
-            .filter(|(purse, _)| counts(*purse))
-            .fold(Spend::default(), |sum, (_, one)| sum + *one)
+            .filter(|entry| counts(entry.purse))
+            .fold(Spend::default(), |sum, entry| sum + entry.spend)
     }
 
     /// Whether this attempt alone has emptied a purse, so that waiting for another tick would not help.
@@ -130,6 +148,8 @@ pub(crate) struct Ledger {
     /// What is left of it.
     pool: Spend,
     pub purses: FxHashMap<Purse, Spend>,
+    /// Those that carry what they overdraw into the next tick, with what a tick pays off.
+    debtors: FxHashMap<Purse, u64>,
     shares: FxHashMap<Share, Spend>,
     /// Those that have drawn on the pool in this tick, and those that must not.
     drawers: FxHashSet<Purse>,
@@ -149,7 +169,15 @@ impl Ledger {
             self.drawers.clear();
         }
         self.standing_back.extend(self.drawers.drain());
+        let debtors = std::mem::take(&mut self.debtors).into_iter();
+        let owed =
+            |(purse, per_tick)| Some((purse, per_tick, self.purses[&purse].fuel.checked_sub(per_tick)?));
+        let debts: Vec<_> = debtors.filter_map(owed).collect();
         self.purses.clear();
+        for (purse, per_tick, fuel) in debts {
+            self.purses.insert(purse, Spend { fuel, nanos: 0 });
+            self.debtors.insert(purse, per_tick);
+        }
         self.shares.clear();
         self.pool = total.zip(total, |total, _| total / 2);
         self.share = self.pool.zip(total, |half, _| half / (3 * modules as u64 + 1));
@@ -184,7 +212,11 @@ impl Ledger {
     }
 
     pub fn settle(&mut self, tab: &Tab, went_short: &[Purse]) {
-        for (purse, spend) in tab.entries.iter().copied() {
+        for &Entry { purse, mut spend, mover, debt } in &tab.entries {
+            spend.fuel = spend.fuel.saturating_add(debt);
+            if let Some(per_tick) = mover.filter(|_| debt > 0) {
+                self.debtors.insert(purse, per_tick);
+            }
             let drawn = spend.less(self.left_of_shares(purse, &Tab::default()));
             if drawn != Spend::default() {
                 self.pool = self.pool.less(drawn);

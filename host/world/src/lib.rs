@@ -55,6 +55,7 @@ mod timers;
 mod trail;
 mod types;
 mod untyped;
+mod upgrading;
 mod usage;
 mod writing;
 

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use wardian_abi::{Change, Level};
-use wardian_store::Diff;
+use wardian_store::{Diff, Upgrade};
 
 use crate::delivery::Fate;
+use crate::migration::version;
 use crate::module::Function;
 use crate::post::Post;
-use crate::queue::Parcel;
+use crate::queue::{Lane, Parcel, Traffic};
 use crate::run::{Ran, Setting};
 use crate::trail::Trail;
+use crate::types::are_equal;
 use crate::{Attempt, Call, ComponentType, Context, Origin, Runtime, cost};
 
 const BATCH_CHANGES: usize = 4096;
@@ -68,13 +70,52 @@ impl Runtime {
                 continue;
             }
             let parcel = Parcel::Diff { listener, diff: diff.clone(), with_sector, trail };
-            match self.make_room(post, Some(module.id()), parcel.weight()) {
-                Ok(()) => post.queue.push(Some(module.id()), parcel),
+            let lane = Lane(Some(module.id()), Traffic::Changes);
+            match self.make_room(post, lane, parcel.weight()) {
+                Ok(()) => post.queue.push(lane, parcel),
                 Err(why) => self.journal.lock().log(module, Level::Error, || {
                     format!("`{name}` has fallen behind, and misses some changes: {why}")
                 }),
             }
         }
+    }
+
+    /// The changes that a listener of `old` had yet to hear, for the one that has its name now.
+    pub(crate) fn pass_on_changes(&self, old: &Self, listener: usize, mut parcel: Parcel) -> Vec<Parcel> {
+        let former = &old.listeners[listener];
+        let (was, component) = (former.component.binding(), |one: &Listener| one.component.binding().index());
+        let first = self.listeners.partition_point(|one| component(one) < was.index());
+        let mut heirs =
+            (first..).zip(&self.listeners[first..]).take_while(|(_, one)| component(one) == was.index());
+        let Some((place, heir)) = heirs.find(|(_, one)| one.function.key == former.function.key) else {
+            return Vec::new();
+        };
+        let is = heir.component.binding();
+        if let Parcel::Diff { listener, .. } | Parcel::Changes { listener, .. } = &mut parcel {
+            *listener = place;
+        }
+        if was.is_same(is) && are_equal(was.view().seen(), is.view().seen()) && former.kinds == heir.kinds {
+            return vec![parcel];
+        }
+        // Values that need a migration, or would grow much, are left out. Their changes are still told.
+        let [from, to] = [was, is].map(|binding| binding.view().seen());
+        let is_plain = version(was.schema()) == version(is.schema())
+            && to.default_row().len() <= from.default_row().len() + 256;
+        let (upgrade, (mut batches, _)) =
+            (Upgrade::new(from, to).ok().filter(|_| is_plain), former.unpack(&parcel));
+        for batch in &mut batches {
+            let Parcel::Changes { bytes, count, .. } = batch else { continue };
+            let told = std::mem::take(bytes);
+            let (mut rest, room) = (&told[..], 2 * told.len() + 512 * *count);
+            while let Some(change) = Change::take(&mut rest) {
+                let rows =
+                    change.rows.map(|row| upgrade.as_ref().filter(|_| bytes.len() < room)?.row(row?).ok());
+                if heir.kinds & change.kind.bit() != 0 {
+                    Change { rows: rows.each_ref().map(Option::as_deref), ..change }.put(bytes);
+                }
+            }
+        }
+        batches
     }
 
     /// Also gives the fuel that the host's part was worth.

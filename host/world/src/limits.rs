@@ -250,3 +250,27 @@ limits! {
         delivery_time: Option<Duration>, Micros = None;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check_listed<T: Default>(keys: &[Key<T>], table: &str) {
+        for key in keys {
+            let default = match key.unit {
+                // They depend on the build.
+                Unit::Micros => String::new(),
+                unit => unit.spell((key.get)(&T::default())) + " |",
+            };
+            let row = format!("| `{}` | {default}", key.name);
+            assert!(table.replace(',', "").contains(&row), "{row}");
+        }
+    }
+
+    #[test]
+    fn the_manual_has_each_limit_with_its_default() {
+        let (module, world) = include_str!("../../../docs/policy.md").split_once("### The world's").unwrap();
+        check_listed(Limits::KEYS, module);
+        check_listed(Totals::KEYS, world);
+    }
+}

@@ -153,9 +153,8 @@ impl<'a> Linker<'a> {
             return Ok((queries, None));
         }
         self.count_watches(tracked.len())?;
-        let kept = self.running.find(name).and_then(|system| system.function.watcher.clone());
-        let kept = kept.filter(|watcher| watcher.components().collect::<HashSet<_>>() == tracked);
-        let watcher = kept.map_or_else(|| self.core.store.watch(queries.iter().flat_map(Query::tracked)), Ok);
+        let former = self.running.find(name).and_then(|system| system.function.watcher.as_ref());
+        let watcher = self.core.store.watch_after(former, queries.iter().flat_map(Query::tracked));
         let watched = watcher.and_then(|watcher| {
             let queries = queries.iter().map(|query| query.watched_by(&watcher)).collect::<Result<_, _>>()?;
             Ok((queries, Some(watcher)))

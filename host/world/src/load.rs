@@ -80,6 +80,8 @@ impl Loader {
             let blamed = problems[known..].iter().filter(|problem| self.keep_going && problem.is_error());
             let blamed: BTreeSet<_> = blamed.filter_map(|problem| problem.module.clone()).collect();
             if candidates.extract_if(.., |one| blamed.contains(&one.package.manifest.name)).count() == 0 {
+                let switched = runtime.store.switch(Vec::new(), &runtime.types.components, || true);
+                switched.expect("it converts nothing, so nothing can be stale");
                 runtime.take_up_store(None);
                 return runtime;
             }

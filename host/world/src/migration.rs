@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Instant;
 
 use wardian_abi::{self as abi, put_chunk, take_chunk};
 use wardian_store::{Schema, Upgrade, excerpt};
@@ -95,6 +96,30 @@ impl Migrations {
     }
 }
 
+/// What one module's upgrades may still take.
+pub(crate) struct Means {
+    pub fuel: u64,
+    /// What more values may yet add to that.
+    pub unearned: u64,
+    pub deadline: Option<Instant>,
+    /// Bytes of the store, and of the queue.
+    pub room: [usize; 2],
+}
+
+impl Means {
+    /// Pays for the host's work on rows of so many bytes.
+    fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.fuel = self.fuel.saturating_sub(bytes as u64);
+        let is_slow = bytes >= 256 && self.deadline.is_some_and(|deadline| deadline < Instant::now());
+        match self.fuel == 0 || is_slow {
+            true => {
+                Err("its module's upgrades take more than their budget (`fuel_per_tick` or `time`)".into())
+            }
+            false => Ok(()),
+        }
+    }
+}
+
 impl Route<'_> {
     pub fn is_identity(&self) -> bool {
         matches!(&self.legs[..], [(only, None)] if only.is_identity())
@@ -114,12 +139,14 @@ impl Route<'_> {
         self.legs.iter().flat_map(|(upgrade, _)| &upgrade.dropped)
     }
 
-    pub fn rewrite(&self, rows: &mut [Vec<u8>], fuel: &mut u64) -> Result<(), String> {
+    pub fn rewrite(&self, rows: &mut [Vec<u8>], means: &mut Means) -> Result<(), String> {
         for (upgrade, migration) in &self.legs {
             for row in rows.iter_mut().filter(|_| !upgrade.is_identity()) {
                 *row = upgrade.row(row).map_err(|why| why.to_string())?;
+                means.spend(row.len())?;
             }
-            migration.map_or(Ok(()), |migration| migration.run(rows, fuel))?;
+            migration.map_or(Ok(()), |migration| migration.run(rows, &mut means.fuel))?;
+            means.spend(rows.iter().map(Vec::len).sum())?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::queue::{Backlog, Letter, Sender};
+use crate::queue::{Backlog, Lane, Letter};
 use crate::subscription::Heard;
 use crate::timers::Timer;
 
@@ -30,24 +30,24 @@ impl Effect {
 
 #[derive(Default)]
 pub(crate) struct Outbox {
-    pub effects: Vec<(Sender, Effect)>,
-    pub backlogs: FxHashMap<Sender, Backlog>,
+    pub effects: Vec<(Lane, Effect)>,
+    pub backlogs: FxHashMap<Lane, Backlog>,
 }
 
 impl Outbox {
-    pub fn backlog(&self, sender: Sender) -> Backlog {
-        self.backlogs.get(&sender).copied().unwrap_or_default()
+    pub fn backlog(&self, lane: Lane) -> Backlog {
+        self.backlogs.get(&lane).copied().unwrap_or_default()
     }
 
-    pub fn push(&mut self, sender: Sender, effect: Effect) {
-        *self.backlogs.entry(sender).or_default() += effect.weight();
-        self.effects.push((sender, effect));
+    pub fn push(&mut self, lane: Lane, effect: Effect) {
+        *self.backlogs.entry(lane).or_default() += effect.weight();
+        self.effects.push((lane, effect));
     }
 
     /// Takes back what was pushed since there were `len` effects.
     pub fn truncate(&mut self, len: usize) {
-        for (sender, effect) in self.effects.drain(len..) {
-            *self.backlogs.entry(sender).or_default() -= effect.weight();
+        for (lane, effect) in self.effects.drain(len..) {
+            *self.backlogs.entry(lane).or_default() -= effect.weight();
         }
     }
 }

@@ -36,6 +36,7 @@ struct Worked {
     host_calls: u64,
     memory: usize,
     digest: Option<u64>,
+    has_moved: bool,
     commands: Vec<Vec<u8>>,
     reserved: Vec<std::ops::Range<u64>>,
     attempt: Attempt,
@@ -87,7 +88,7 @@ impl Call<'_> {
             if !matches!(returned, Ok(Ok(()))) {
                 first_failure.fetch_min(index, Ordering::Relaxed);
             }
-            let (spent, left, Call { host_calls, memory, digest, reserved, part, .. }) =
+            let (spent, left, Call { host_calls, memory, digest, has_moved, reserved, part, .. }) =
                 (call.spent(), call.fuel, call);
             Some(Worked {
                 returned,
@@ -96,6 +97,7 @@ impl Call<'_> {
                 host_calls,
                 memory,
                 digest,
+                has_moved,
                 commands: part?.commands,
                 reserved,
                 attempt,
@@ -105,10 +107,21 @@ impl Call<'_> {
         (self.budget, self.fuel) = (Budget { granted: 0, ..self.budget }, 0);
         let mut deferred = Vec::new();
         for part in parts.into_iter().flatten() {
-            let Worked { returned, spent, left, host_calls, memory, digest, commands, reserved, attempt } =
-                part;
+            let Worked {
+                returned,
+                spent,
+                left,
+                host_calls,
+                memory,
+                digest,
+                has_moved,
+                commands,
+                reserved,
+                attempt,
+            } = part;
             (self.host_calls, self.memory) = (self.host_calls.max(host_calls), self.memory.max(memory));
             self.witness(digest);
+            self.has_moved |= has_moved;
             self.is_starved |= left == 0;
             self.budget.granted = self.budget.granted.saturating_add(spent).saturating_add(left);
             self.fuel = self.fuel.saturating_add(left);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::outbox::{Effect, Outbox};
-use crate::queue::{Backlog, Letter, Parcel, Queue, Sender};
+use crate::queue::{Backlog, Lane, Letter, Parcel, Queue, Traffic};
 use crate::shares::fits_total;
 use crate::subscription::Subscribers;
 use crate::timers::{Timer, Timers, now};
@@ -34,9 +34,9 @@ pub struct Timing {
 
 impl Post {
     pub fn release(&mut self, outbox: Outbox, limits: &Limits) {
-        for (sender, effect) in outbox.effects {
+        for (lane @ Lane(sender, _), effect) in outbox.effects {
             match effect {
-                Effect::Send(letter) => self.queue.push(sender, Parcel::Event(letter)),
+                Effect::Send(letter) => self.queue.push(lane, Parcel::Event(letter)),
                 Effect::StartTimer(id, timer) => self.timers.start(sender, id, timer),
                 Effect::CancelTimer(id) => _ = self.timers.cancel(sender, id),
                 Effect::Heard(heard) => self.subscribers.tell(&heard, limits),
@@ -46,9 +46,11 @@ impl Post {
         }
     }
 
-    pub fn backlog(&self, sender: Sender) -> Backlog {
-        let mut backlog = self.queue.backlog(sender);
-        backlog += self.timers.backlog(sender);
+    pub fn backlog(&self, lane: Lane) -> Backlog {
+        let mut backlog = self.queue.backlog(lane);
+        if let Lane(sender, Traffic::Sent) = lane {
+            backlog += self.timers.backlog(sender);
+        }
         backlog
     }
 }
@@ -72,17 +74,17 @@ fn check_backlog(asked: Backlog, whole: Backlog, limits: &Limits) -> Result<(), 
 }
 
 impl Runtime {
-    /// Refuses to let a sender have `more` waiting.
-    pub(crate) fn make_room(&self, post: &Post, sender: Sender, more: Backlog) -> Result<(), Error> {
-        let mut whole = post.backlog(sender);
+    /// Refuses to let a lane have `more` waiting.
+    pub(crate) fn make_room(&self, post: &Post, lane: Lane, more: Backlog) -> Result<(), Error> {
+        let mut whole = post.backlog(lane);
         whole += more;
-        let module = sender.and_then(|id| self.module(id));
+        let (module, total) = (lane.0.and_then(|id| self.module(id)), self.totals.queued_bytes);
         check_backlog(more, whole, module.map_or(&self.limits, |module| &module.limits))?;
-        let (total, id) = (self.totals.queued_bytes, |module: &crate::module::Module| Some(module.id()));
-        let everyone =
-            self.sandboxed().map(|one| if id(one) == sender { whole } else { post.backlog(id(one)) }.size());
+        let kinds = [Traffic::Sent, Traffic::Changes, Traffic::Late];
+        let lanes = self.sandboxed().flat_map(|one| kinds.map(|kind| Lane(Some(one.id()), kind)));
+        let everyone = lanes.map(|other| if other == lane { whole } else { post.backlog(other) }.size());
         if module.is_none_or(|module| module.is_trusted)
-            || fits_total(whole.size(), (total, self.strangers), everyone)
+            || fits_total(whole.size(), (total, kinds.len() * self.strangers), everyone)
         {
             return Ok(());
         }
@@ -101,7 +103,7 @@ impl Runtime {
         row: &[u8],
     ) -> Result<(), Error> {
         letter(origin, target, event, row)?
-            .map_or(Ok(()), |letter| self.hold(attempt, origin.sender, Effect::Send(letter)))
+            .map_or(Ok(()), |letter| self.hold(attempt, origin.lane(), Effect::Send(letter)))
     }
 
     /// Has an event queued later, under an id that the attempt has reserved.
@@ -121,24 +123,30 @@ impl Runtime {
         }
         let Some(letter) = letter(origin, target, event, row)? else { return Ok(()) };
         let timer = Timer { due: now(self.clock()) + delay, period, letter };
-        self.hold(attempt, origin.sender, Effect::StartTimer(id, timer))
+        self.hold(attempt, origin.lane(), Effect::StartTimer(id, timer))
     }
 
     /// Stops a timer if the attempt commits. One that has ended, or is another module's, is left alone.
     pub fn cancel_timer(&self, attempt: &mut Attempt, origin: Origin, id: u64) -> Result<(), Error> {
-        self.hold(attempt, origin.sender, Effect::CancelTimer(id))
+        self.hold(attempt, origin.lane(), Effect::CancelTimer(id))
     }
 
-    pub(crate) fn hold(&self, attempt: &mut Attempt, sender: Sender, effect: Effect) -> Result<(), Error> {
-        let mut held = attempt.outbox.backlog(sender);
-        held += effect.weight();
-        // What is over at the commit must stay possible for a sender whose queue is full.
-        let fits = match effect {
-            Effect::Send(_) | Effect::StartTimer(..) => self.make_room(&self.post.lock(), sender, held),
-            _ => check_backlog(held, held, self.limits_of(sender)),
-        };
-        fits.inspect_err(|_| attempt.is_fragile = true)?;
-        attempt.outbox.push(sender, effect);
+    /// Refuses to let an attempt queue `more` in a lane.
+    pub(crate) fn admit(&self, attempt: &mut Attempt, lane: Lane, mut more: Backlog) -> Result<(), Error> {
+        more += attempt.outbox.backlog(lane);
+        self.make_room(&self.post.lock(), lane, more).inspect_err(|_| attempt.is_fragile = true)
+    }
+
+    pub(crate) fn hold(&self, attempt: &mut Attempt, lane: Lane, effect: Effect) -> Result<(), Error> {
+        if let Effect::Send(_) | Effect::StartTimer(..) = effect {
+            self.admit(attempt, lane, effect.weight())?;
+        } else {
+            // What is over at the commit must stay possible for a sender whose queue is full.
+            let mut held = attempt.outbox.backlog(lane);
+            held += effect.weight();
+            check_backlog(held, held, self.limits_of(lane.0)).inspect_err(|_| attempt.is_fragile = true)?;
+        }
+        attempt.outbox.push(lane, effect);
         Ok(())
     }
 }

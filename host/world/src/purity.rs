@@ -25,12 +25,14 @@ impl Runtime {
         (attempt.extras, attempt.tab, attempt.chain.toll) = kept;
         (attempt.is_trial, attempt.trail, attempt.chain.exhausted) = (false, trail, None);
 
-        let impure_runs = attempt.extras.impure_runs;
+        let unlike_runs = attempt.extras.unlike_runs;
         let (ran, found) = self.run_on(attempt, setting, most, enter);
         // A handler that it sent to may have been the cause.
-        if expected.zip(found).is_some_and(|(a, b)| a != b) && attempt.extras.impure_runs == impure_runs {
-            attempt.extras.impure_runs += 1;
-            self.accuse(setting);
+        if expected != found && attempt.extras.unlike_runs == unlike_runs {
+            attempt.extras.unlike_runs += 1;
+            if expected.and(found).is_some() {
+                self.accuse(setting);
+            }
         }
         ran
     }

@@ -1,4 +1,4 @@
-//! What waits to be delivered: one line for each sender.
+//! What waits to be delivered: a line for each sender, and for what others cause it.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::{AddAssign, SubAssign};
@@ -11,6 +11,24 @@ use crate::trail::Trail;
 
 /// Who has to pay for a delivery: a module, by its id, or the game.
 pub(crate) type Sender = Option<usize>;
+
+/// A line of the queue. Each has its own limits, and holds up no other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Lane(pub Sender, pub Traffic);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Traffic {
+    /// Its own events and timers.
+    Sent,
+    /// Those that wait for a reload.
+    Parked,
+    /// What its listeners have yet to hear.
+    Changes,
+    /// Copies of events for its handlers that could not run in time.
+    Late,
+    /// Its events, on their way to the game's subscriptions. They never enter the queue.
+    Heard,
+}
 
 /// An event on its way.
 #[derive(Clone)]
@@ -47,6 +65,10 @@ pub(crate) enum Parcel {
 }
 
 impl Parcel {
+    pub fn letter(&self) -> Option<&Letter> {
+        if let Self::Event(letter) = self { Some(letter) } else { None }
+    }
+
     pub fn weight(&self) -> Backlog {
         let bytes = match self {
             Self::Event(Letter { row: bytes, .. }) | Self::Changes { bytes, .. } => bytes.len(),
@@ -98,7 +120,7 @@ struct Line {
 #[derive(Default)]
 pub(crate) struct Queue {
     /// Only those that are not empty.
-    lines: BTreeMap<Sender, Line>,
+    lines: BTreeMap<Lane, Line>,
     /// Room from a line that has emptied.
     spare: Line,
     pushed: u64,
@@ -109,17 +131,28 @@ impl Queue {
         self.lines.values().map(|line| line.parcels.len()).sum()
     }
 
-    /// The senders that have something waiting.
-    pub fn senders(&self) -> impl Iterator<Item = Sender> {
+    /// The lanes that have something waiting.
+    pub fn lanes(&self) -> impl Iterator<Item = Lane> {
         self.lines.keys().copied()
     }
 
     /// Replaces each parcel with any number of others. It visits them in the order of [`Queue::parcels`].
     pub fn rewrite(&mut self, mut replace: impl FnMut(Parcel) -> Vec<Parcel>) {
-        for (sender, line) in std::mem::take(&mut self.lines) {
+        for (lane, line) in std::mem::take(&mut self.lines) {
             for (place, old) in line.parcels {
-                replace(old).into_iter().for_each(|new| self.line_for(sender, &new).push_back((place, new)));
+                replace(old).into_iter().for_each(|new| self.line_for(lane, &new).push_back((place, new)));
             }
+        }
+    }
+
+    /// Puts the parked parcels back among their senders' others, in their order.
+    pub fn unpark(&mut self) {
+        let parked: Vec<_> = self.lines.extract_if(.., |lane, _| lane.1 == Traffic::Parked).collect();
+        for (Lane(sender, _), parked) in parked {
+            let line = self.lines.entry(Lane(sender, Traffic::Sent)).or_default();
+            line.backlog += parked.backlog;
+            line.parcels.extend(parked.parcels);
+            line.parcels.make_contiguous().sort_by_key(|(place, _)| *place);
         }
     }
 
@@ -134,37 +167,37 @@ impl Queue {
         all.into_iter().map(|(_, parcel)| parcel.clone()).collect()
     }
 
-    pub fn backlog(&self, sender: Sender) -> Backlog {
-        self.lines.get(&sender).map(|line| line.backlog).unwrap_or_default()
+    pub fn backlog(&self, lane: Lane) -> Backlog {
+        self.lines.get(&lane).map(|line| line.backlog).unwrap_or_default()
     }
 
-    fn line_for(&mut self, sender: Sender, parcel: &Parcel) -> &mut VecDeque<(u64, Parcel)> {
-        let line = self.lines.entry(sender).or_insert_with(|| std::mem::take(&mut self.spare));
+    fn line_for(&mut self, lane: Lane, parcel: &Parcel) -> &mut VecDeque<(u64, Parcel)> {
+        let line = self.lines.entry(lane).or_insert_with(|| std::mem::take(&mut self.spare));
         line.backlog += parcel.weight();
         &mut line.parcels
     }
 
-    pub fn push(&mut self, sender: Sender, parcel: Parcel) {
+    pub fn push(&mut self, lane: Lane, parcel: Parcel) {
         self.pushed += 1;
         let place = self.pushed;
-        self.line_for(sender, &parcel).push_back((place, parcel));
+        self.line_for(lane, &parcel).push_back((place, parcel));
     }
 
     /// Puts a piece of what has just been taken from `place` back in front.
-    pub fn put_back(&mut self, sender: Sender, place: u64, parcel: Parcel) {
-        self.line_for(sender, &parcel).push_front((place, parcel));
+    pub fn put_back(&mut self, lane: Lane, place: u64, parcel: Parcel) {
+        self.line_for(lane, &parcel).push_front((place, parcel));
     }
 
-    /// Takes the oldest parcel of any sender that `may_go`.
-    pub fn pop(&mut self, may_go: impl Fn(Sender) -> bool) -> Option<(Sender, u64, Parcel)> {
-        let ready = self.lines.iter_mut().filter(|(sender, _)| may_go(**sender));
-        let (&sender, line) = ready.min_by_key(|(_, line)| line.parcels.front().map(|(place, _)| *place))?;
+    /// Takes the oldest parcel of any lane that `may_go`.
+    pub fn pop(&mut self, may_go: impl Fn(Lane) -> bool) -> Option<(Lane, u64, Parcel)> {
+        let ready = self.lines.iter_mut().filter(|(lane, _)| may_go(**lane));
+        let (&lane, line) = ready.min_by_key(|(_, line)| line.parcels.front().map(|(place, _)| *place))?;
         let (place, parcel) = line.parcels.pop_front()?;
         line.backlog -= parcel.weight();
         if line.parcels.is_empty() {
-            self.spare = self.lines.remove(&sender)?;
+            self.spare = self.lines.remove(&lane)?;
             self.spare.parcels.shrink_to(1 << 16);
         }
-        Some((sender, place, parcel))
+        Some((lane, place, parcel))
     }
 }

@@ -4,13 +4,15 @@ use std::time::{Duration, Instant};
 
 use wardian_abi::Level;
 
-use crate::attempt::Savepoint;
+use crate::attempt::{Chain, Savepoint};
 use crate::call::Budget;
 use crate::journal::tame;
 use crate::ledger::{Allowance, Purse, Spend};
 use crate::module::{Function, Module};
+use crate::parts::MAX_PARTS;
 use crate::trail::Trail;
-use crate::{Attempt, Call, Context, Error, Fault, Origin, Returned, Runtime, Trap, cost};
+use crate::usage::Record;
+use crate::{Attempt, Call, Context, Error, Fault, Limits, Origin, Returned, Runtime, Trap, cost};
 
 /// What became of a run. Unless it is done, it has left no trace in the world.
 pub(crate) enum Ran<T> {
@@ -19,6 +21,8 @@ pub(crate) enum Ran<T> {
     Failed,
     /// The tick has no budget for it.
     Postponed,
+    /// It failed, after others had taken its room in the transaction.
+    Crowded,
 }
 
 /// All that a run is given beside its arguments.
@@ -53,6 +57,9 @@ impl Runtime {
         if function.module.is_trusted {
             return self.run_on(attempt, setting, Spend::ENDLESS, &enter).0;
         } else if self.is_silenced(attempt, function, setting.others()) {
+            if self.checks_purity {
+                attempt.extras.unlike_runs += 1;
+            }
             return Ran::Failed;
         }
         let allowance = self.ledger.lock().allowance(purse, &function.module.limits, &attempt.tab);
@@ -68,6 +75,7 @@ impl Runtime {
         if matches!(ran, Ran::Postponed) {
             let extras = &mut *attempt.extras;
             extras.journal.tally(&function.module).postponed += 1;
+            extras.unlike_runs += 1;
             if !is_full && allowance != Allowance::PurseIsEmpty && !extras.went_short.contains(&purse) {
                 extras.went_short.push(purse);
             }
@@ -83,98 +91,68 @@ impl Runtime {
         most: Spend,
         enter: &impl Enter<T>,
     ) -> (Ran<T>, Option<u64>) {
-        let function = setting.function;
-        let Module { limits, is_trusted, .. } = &*function.module;
-        let outer_actor = attempt.store.act_for(function.module.account());
-        let (before, held, start) = (attempt.savepoint(), attempt.store.buffered(), Instant::now());
-        let (timed, metered) = (attempt.chain.timed, attempt.chain.metered);
+        let module = &*setting.function.module;
+        let (Module { limits, is_trusted, .. }, store) = (module, &mut attempt.store);
+        let (outer_actor, held) = (store.act_for(module.account()), store.buffered());
         // Each run has room of its own, so that a handler cannot fill its sender's.
-        let room = limits
-            .transaction
-            .min(limits.transaction.max(self.limits.transaction).saturating_mul(2).saturating_sub(held));
-        let outer_limit = attempt.store.set_limit(held.saturating_add(room));
-        let outer_doom = attempt.store.replace_doom(None);
+        let room = limits.transaction.min(self.room_of_chain(limits).saturating_sub(held));
+        let (outer_limit, outer_doom) =
+            (store.set_limit(held.saturating_add(room)), store.replace_doom(None));
         // The sender has paid for its own steps, or is the game.
-        attempt.store.take_steps();
+        store.take_steps();
+        let Chain { timed, metered, toll, .. } = attempt.chain;
+        let (before, start) = (attempt.savepoint(), Start { time: Instant::now(), held, timed, metered });
 
-        let budget = match is_trusted {
-            true => Budget { granted: u64::MAX, ceiling: u64::MAX },
-            false => {
-                Budget { granted: limits.fuel.min(most.fuel), ceiling: limits.fuel_per_tick.min(most.fuel) }
-            }
-        };
-        let time = limits.time.min(Duration::from_nanos(most.nanos));
-        let mut call = Call::new(self, attempt, setting, budget);
-        call.deadline = start.checked_add(time).filter(|_| !is_trusted);
+        let [granted, ceiling] = [limits.fuel, limits.fuel_per_tick]
+            .map(|fuel| if *is_trusted { u64::MAX } else { fuel.min(most.fuel) });
+        let mut call = Call::new(self, attempt, setting, Budget { granted, ceiling });
+        call.deadline =
+            start.time.checked_add(limits.time.min(Duration::from_nanos(most.nanos))).filter(|_| !is_trusted);
         let returned = enter(&mut call);
         let returned = call.conclude(returned, before);
-        let is_cut_short = call.fuel == 0 && call.budget.granted == most.fuel
-            || call.is_starved && most.fuel < limits.fuel_per_tick
-            || time < limits.time && call.deadline.is_some_and(|deadline| deadline <= Instant::now());
-        let Call { trail, digest, stands_back, host_calls, memory, budget, fuel, .. } = call;
+        let is_cut_short = returned.is_err() && call.has_used_up(most);
+        call.bill(setting.purse(), &start, is_cut_short.then_some(most), returned.is_err());
+        let Call { trail, digest, stands_back, .. } = call;
 
-        let (chain, elapsed) = (&mut attempt.chain, start.elapsed().as_nanos() as u64);
-        let fuel = if *is_trusted { 0 } else { budget.granted.saturating_sub(fuel) };
-        let own_time = elapsed.saturating_sub(chain.timed - timed);
-        chain.timed += own_time;
-        if !is_trusted {
-            let nanos = elapsed.saturating_sub(chain.metered - metered);
-            chain.metered += nanos;
-            let spend = match returned {
-                // It has had its share and no more, and so keeps its turn at the pool.
-                Err(_) if is_cut_short => Spend {
-                    fuel: if most.fuel < u64::MAX { most.fuel } else { fuel },
-                    nanos: nanos.min(most.nanos),
-                },
-                Err(_) => Spend { fuel: fuel.saturating_add(cost::FAULT), nanos },
-                Ok(_) => Spend { fuel, nanos },
-            };
-            attempt.tab.add(setting.purse(), spend);
-        }
-        if !attempt.is_trial {
-            let record = &mut *function.module.standing.record.lock();
-            let (usage, peaks) = (&mut record.usage, &mut record.peaks);
-            usage.runs += 1;
-            usage.time += Duration::from_nanos(own_time);
-            usage.fuel += fuel;
-            peaks.note_fuel(fuel, budget.granted.max(limits.fuel));
-            peaks.host_calls = peaks.host_calls.max(host_calls);
-            peaks.memory = peaks.memory.max(memory);
-            peaks.transaction = peaks.transaction.max(attempt.store.buffered().saturating_sub(held));
-        }
-
-        let digest = digest
-            .filter(|_| returned.is_ok())
-            .map(|digest| digest ^ u64::from(matches!(returned, Ok(Ok(_)))));
+        let digest =
+            digest.zip(returned.as_ref().ok()).map(|(digest, result)| digest ^ u64::from(result.is_ok()));
         let ran = match returned {
-            _ if stands_back => Ran::Postponed,
+            _ if stands_back || is_cut_short => Ran::Postponed,
             Ok(Ok(value)) => Ran::Done(value),
-            Ok(Err(message)) => self.undone(attempt, function, &message),
-            Err(_) if is_cut_short => Ran::Postponed,
-            // Others have filled the transaction.
-            Err(trap) if room < limits.transaction => self.undone(attempt, function, &trap.message),
-            Err(trap) => {
-                attempt
-                    .extras
-                    .journal
-                    .fault(function.module.id(), Fault::new(&function.name, self.clock().tick, &trap));
-                // A reply that another module has had its hands on is as good an excuse as an event.
-                let cause = setting.others();
-                if !cause.is_empty() || trail.beside(&function.module).is_empty() {
-                    attempt.strike(function, cause);
-                }
-                Ran::Failed
-            }
+            _ if room < limits.transaction => Ran::Crowded,
+            Ok(Err(message)) => self.undone(attempt, setting.function, &message),
+            Err(trap) => self.faulted(attempt, setting, trail, &trap),
         };
         match ran {
-            Ran::Done(_) => attempt.trail = attempt.trail.through(&function.module),
+            Ran::Done(_) => attempt.trail = attempt.trail.through(module),
             _ => attempt.roll_back(before),
         }
+        // It has paid for the events that it sent.
+        attempt.chain.toll = toll;
         attempt.store.replace_doom(outer_doom);
         attempt.store.act_for(outer_actor);
         let grown = attempt.store.buffered().saturating_sub(held);
         attempt.store.set_limit(outer_limit.saturating_add(grown));
         (ran, digest)
+    }
+
+    /// The bytes that a transaction may hold with all that others have put in it.
+    pub(crate) fn room_of_chain(&self, limits: &Limits) -> usize {
+        limits.transaction.max(self.limits.transaction).saturating_mul(2)
+    }
+
+    /// `trail` is the run's at its end.
+    fn faulted<T>(&self, attempt: &mut Attempt, setting: Setting, trail: Trail, trap: &Trap) -> Ran<T> {
+        let (function, cause) = (setting.function, setting.others());
+        attempt
+            .extras
+            .journal
+            .fault(function.module.id(), Fault::new(&function.name, self.clock().tick, trap));
+        // A reply that another module has had its hands on is as good an excuse as an event.
+        if !cause.is_empty() || trail.beside(&function.module).is_empty() {
+            attempt.strike(function, cause);
+        }
+        Ran::Failed
     }
 
     fn undone<T>(&self, attempt: &mut Attempt, function: &Function, why: &str) -> Ran<T> {
@@ -186,7 +164,58 @@ impl Runtime {
     }
 }
 
+/// How things stood when a run began.
+struct Start {
+    time: Instant,
+    /// The bytes in the transaction.
+    held: usize,
+    timed: u64,
+    metered: u64,
+}
+
 impl Call<'_> {
+    /// Whether it has run out of an allowance that was less than its own limits.
+    fn has_used_up(&self, most: Spend) -> bool {
+        let limits = &self.function.module.limits;
+        // Splitting a budget among parts rounds it down.
+        let had_all = self.budget.granted.saturating_add(MAX_PARTS as u64) >= most.fuel;
+        most.fuel < limits.fuel_per_tick.max(limits.fuel) && (self.fuel == 0 && had_all || self.is_starved)
+            || Duration::from_nanos(most.nanos) < limits.time
+                && self.deadline.is_some_and(|due| due <= Instant::now())
+    }
+
+    /// Puts the run on its attempt's tab, and in its module's record.
+    fn bill(&mut self, purse: Purse, start: &Start, used_up: Option<Spend>, has_trapped: bool) {
+        let (module, elapsed) = (&*self.function.module, start.time.elapsed().as_nanos() as u64);
+        let (fuel, chain) = (if module.is_trusted { 0 } else { self.spent() }, &mut self.attempt.chain);
+        let own_time = elapsed.saturating_sub(chain.timed - start.timed);
+        chain.timed += own_time;
+        if !module.is_trusted {
+            let nanos = elapsed.saturating_sub(chain.metered - start.metered);
+            chain.metered += nanos;
+            let spend = match used_up {
+                // It has had its share and no more, and so keeps its turn at the pool.
+                Some(most) => Spend {
+                    fuel: if most.fuel < u64::MAX { most.fuel } else { fuel },
+                    nanos: nanos.min(most.nanos),
+                },
+                None => Spend { fuel: fuel.saturating_add(if has_trapped { cost::FAULT } else { 0 }), nanos },
+            };
+            self.attempt.tab.add(purse, spend, self.has_moved.then_some(module.limits.fuel_per_tick));
+        }
+        if !self.is_trial {
+            let Record { usage, peaks, .. } = &mut *module.standing.record.lock();
+            usage.runs += 1;
+            usage.time += Duration::from_nanos(own_time);
+            usage.fuel += fuel;
+            peaks.note_fuel(fuel, self.budget.granted.max(module.limits.fuel));
+            peaks.host_calls = peaks.host_calls.max(self.host_calls);
+            peaks.memory = peaks.memory.max(self.memory);
+            peaks.transaction =
+                peaks.transaction.max(self.attempt.store.buffered().saturating_sub(start.held));
+        }
+    }
+
     /// Makes the checks that can only be made once the module has returned.
     fn conclude<T>(&mut self, returned: Returned<T>, start: Savepoint) -> Returned<T> {
         let returned = match returned {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use crate::Totals;
-use crate::queue::Sender;
+use crate::queue::Lane;
 
 /// Whether one of so many modules may have `mine` of a `total`, given what each would then have. Half
 /// of the total is set aside for them in equal parts.
@@ -28,7 +28,7 @@ pub(crate) struct Shares<'a> {
     /// What is set aside for each sender, and how much of all that is still unused.
     assured: usize,
     set_aside: usize,
-    used: FxHashMap<Sender, usize>,
+    used: FxHashMap<Lane, usize>,
     total: usize,
 }
 
@@ -38,15 +38,15 @@ impl<'a> Shares<'a> {
         Self { limits, assured, set_aside: assured * senders, used: FxHashMap::default(), total: 0 }
     }
 
-    /// Whether `sender` may have another delivery, while so many senders are waiting.
-    pub fn allows(&self, sender: Sender, waiting: usize, is_last_stage: bool) -> bool {
-        let (budget, used) = (self.limits.deliveries, self.used.get(&sender).copied().unwrap_or(0));
+    /// Whether a lane may have another delivery, while so many are waiting.
+    pub fn allows(&self, lane: Lane, waiting: usize, is_last_stage: bool) -> bool {
+        let (budget, used) = (self.limits.deliveries, self.used.get(&lane).copied().unwrap_or(0));
         let spoken_for = self.total + if is_last_stage { 0 } else { self.set_aside };
         self.total < budget && (used < self.assured || spoken_for < budget && used < budget.div_ceil(waiting))
     }
 
     /// A delivery costs the largest of its parts of the three budgets.
-    pub fn spend(&mut self, sender: Sender, fuel: u64, time: Duration) {
+    pub fn spend(&mut self, lane: Lane, fuel: u64, time: Duration) {
         let Totals { deliveries, delivery_time, .. } = *self.limits;
         let part = |spent: u128, whole: u128| {
             (spent.min(whole) * deliveries as u128).div_ceil(whole.max(1)) as usize
@@ -54,8 +54,8 @@ impl<'a> Shares<'a> {
         let of_time = delivery_time.map_or(0, |whole| part(time.as_nanos(), whole.as_nanos()));
         let cost = part(fuel.into(), (self.limits.fuel / 2).into()).max(of_time).max(1);
 
-        let used = self.used.entry(sender).or_default();
-        self.set_aside -= cost.min(self.assured.saturating_sub(*used));
+        let used = self.used.entry(lane).or_default();
+        self.set_aside = self.set_aside.saturating_sub(cost.min(self.assured.saturating_sub(*used)));
         // One costly delivery overdraws its sender's account, and not the others'.
         self.total = self.total.saturating_add(cost.min(deliveries.div_ceil(2)));
         *used = used.saturating_add(cost);

@@ -81,7 +81,6 @@ impl Runtime {
         let System { function, options, record, .. } = turn.system;
         // With nothing for its watcher to get past, this takes no transaction.
         if (options.if_any || options.per_row)
-            && started.is_none()
             && function.watcher.as_ref().is_none_or(|watcher| !watcher.has_changes())
             && self.store.is_surely_empty(&function.queries[0])
         {

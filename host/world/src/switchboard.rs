@@ -10,6 +10,7 @@ use crate::link::Linker;
 use crate::module::Module;
 use crate::outbox::Effect;
 use crate::placement::Complaint;
+use crate::queue::{Lane, Traffic};
 use crate::schedule::Schedule;
 use crate::system::{System, SystemReport};
 use crate::{Attempt, Bound, Code, Error, Runtime};
@@ -44,7 +45,7 @@ impl Runtime {
             )));
         }
         module.allows(|rights| rights.on_name(Grant::Replace, &name))?;
-        self.hold(attempt, Some(module.id()), Effect::Switch(name, on))
+        self.hold(attempt, Lane(Some(module.id()), Traffic::Sent), Effect::Switch(name, on))
     }
 
     /// Adds the game's systems, as part of a loaded module. `types` has one for each of their schemas.

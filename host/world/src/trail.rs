@@ -1,12 +1,17 @@
 //! Which strangers had a hand in bringing a run about.
 
 use crate::module::Module;
-use crate::queue::Sender;
+use crate::queue::{Lane, Sender, Traffic};
 
-/// The latest sandboxed module that has sent or changed an event of a chain, after the other one that
-/// came first. It outlasts a transaction, in the events, timers and changes that come of it.
+/// The sandboxed modules that have sent or changed an event of a chain. It outlasts a transaction, in
+/// the events, timers and changes that come of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Trail([Option<u32>; 2]);
+pub(crate) struct Trail {
+    /// The first that is not the latest, if there is one, and then the latest.
+    ends: [Option<u32>; 2],
+    /// A bit for each, so that a detour through a third makes another trail. Past 64 modules, some share one.
+    all: u64,
+}
 
 /// Where an event comes from. The default is the game.
 #[derive(Clone, Copy, Default)]
@@ -15,29 +20,42 @@ pub struct Origin {
     pub(crate) trail: Trail,
 }
 
+impl Origin {
+    pub(crate) fn lane(self) -> Lane {
+        Lane(self.sender, Traffic::Sent)
+    }
+}
+
+fn bit(module: &Module) -> u64 {
+    1 << (module.id() % 64)
+}
+
 impl Trail {
     #[must_use]
     pub fn through(self, module: &Module) -> Self {
         let id = Some(module.id() as u32);
-        match self.0 {
-            [first, latest] if module.is_trusted || latest.or(first) == id => self,
-            [None, _] => Self([id, None]),
-            [first, latest] => Self([if first == id { latest } else { first }, id]),
-        }
+        let ends = match self.ends {
+            _ if module.is_trusted => return self,
+            [first, latest] if latest.or(first) == id => self.ends,
+            [None, _] => [id, None],
+            [first, latest] => [if first == id { latest } else { first }, id],
+        };
+        Self { ends, all: self.all | bit(module) }
     }
 
     /// The others than `module`.
     #[must_use]
     pub fn beside(self, module: &Module) -> Self {
-        let mut others = self.0.into_iter().flatten().filter(|id| *id as usize != module.id());
-        Self([others.next(), others.next()])
+        let mut others = self.ends.into_iter().flatten().filter(|id| *id as usize != module.id());
+        Self { ends: [others.next(), others.next()], all: self.all & !bit(module) }
     }
 
+    /// Those at its ends.
     pub fn modules(self) -> impl Iterator<Item = usize> {
-        self.0.into_iter().flatten().map(|id| id as usize)
+        self.ends.into_iter().flatten().map(|id| id as usize)
     }
 
     pub fn is_empty(self) -> bool {
-        self.0[0].is_none()
+        self.ends[0].is_none()
     }
 }

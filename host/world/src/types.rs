@@ -194,6 +194,11 @@ impl Types {
         Some(handle(component, false)).filter(|handle| self.all.contains_key(handle))
     }
 
+    /// Whether a loaded module declares the event with this index.
+    pub fn has_event(&self, index: usize) -> bool {
+        self.all.contains_key(&handle(index, true))
+    }
+
     pub fn by_handle(&self, handle: u32) -> Option<&Bound> {
         self.all.get(&handle)
     }

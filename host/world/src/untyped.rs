@@ -57,6 +57,16 @@ impl Runtime {
             if was.undeclared.keys().any(is_meant) && !transaction.has(entity, binding) {
                 transaction.add(entity, binding, &component.row)?;
                 has_any = true;
+                if let Some(rank) =
+                    self.working_modules.get(binding.schema().module()).filter(|_| component.links.is_some())
+                {
+                    self.journal.lock().log(&self.modules[*rank], Level::Warning, || {
+                        format!(
+                            "entity {entity} has got its `{}` without the entities that its prefab names",
+                            binding.schema().name
+                        )
+                    });
+                }
             }
         }
         if has_any && is.undeclared.is_empty() { transaction.remove(entity, marker) } else { Ok(()) }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use crate::content::Manifest;
 use crate::ledger::Spend;
 use crate::module::Module;
+use crate::queue::{Lane, Traffic};
 use crate::{Runtime, Unit};
 
 /// A loaded module.
@@ -132,7 +133,8 @@ impl Runtime {
     fn headroom(&self, module: &Module) -> Vec<Headroom> {
         let held =
             self.store.holdings(|all| all.get(module.account().0 as usize).copied().unwrap_or_default());
-        let (backlog, tick) = (self.post.lock().backlog(Some(module.id())), self.clock().tick);
+        let (backlog, tick) =
+            (self.post.lock().backlog(Lane(Some(module.id()), Traffic::Sent)), self.clock().tick);
         let Record { peaks, strikes, .. } = &*module.standing.record.lock();
         let strikes = strikes.iter().filter(|at| tick - **at < module.limits.fault_window).count();
         let used = [

@@ -5,7 +5,7 @@ use wardian_abi::CommandOp::*;
 use wardian_abi::TermOp;
 
 use crate::bank::*;
-use crate::puppet::{Puppet, Script, lines, script};
+use crate::puppet::{Puppet, Script, lines, script, words};
 use crate::{DT, assert_has};
 
 const ONE: [u8; 4] = [1, 0, 0, 0];
@@ -215,4 +215,133 @@ fn a_quarantine_in_mid_tick_is_the_same_on_any_number_of_threads() {
     };
     assert_eq!(Vec::from_iter(play(1).iter().map(|(faults, _)| *faults)), [2, 2, 0, 0]);
     assert_eq!(play(4), play(1));
+}
+
+#[test]
+fn a_flood_at_a_modules_handlers_and_listeners_holds_up_none_of_its_own_events() {
+    let victim = visitor("victim", EVERYTHING)
+        .handler(KNOCK, script().burn(200_000))
+        .listener(GRAFFITI, script().burn(200_000))
+        .handler(SHOUT, script().log("on time"))
+        .system_with(&[], &[("stage", "late")], script().apply(Send, 0, SHOUT, &ONE));
+    let scrawl = script().apply(Remove, CLIENT, GRAFFITI, &[]);
+    let flood = now(KNOCK).times(30).apply(Set, CLIENT, GRAFFITI, &[1, 0, 0, 0, 0]);
+    let enemy = visitor("enemy", EVERYTHING).system(flood).system(scrawl);
+    let mut host = furnish(together(&[victim, enemy], "fuel_per_tick = 100_000, queued_events = 10"));
+    for report in (0..4).map(|_| host.tick(DT)) {
+        assert!(report.waiting > 0 && report.logs.iter().any(|line| line.message == "on time"), "{report:?}");
+    }
+}
+
+#[test]
+fn a_mute_for_a_detour_through_a_stranger_leaves_the_honest_way_open() {
+    let knock = || script().apply(Send, CLIENT, KNOCK, &ONE);
+    let modules = [
+        visitor("first", EVERYTHING).system(script().apply(Send, CLIENT, SHOUT, &ONE)).system_with(
+            &[],
+            &[("every", "3")],
+            knock(),
+        ),
+        Puppet::new("enemy", &["bank", "first"], EVERYTHING, &{
+            let mut schemas = schemas();
+            schemas[SHOUT as usize].name = "first:Shout".into();
+            schemas
+        })
+        .handler(SHOUT, knock()),
+        visitor("relay", EVERYTHING).handler(KNOCK, script().apply(Send, CLIENT, HAGGLE, &ONE)),
+        visitor("victim", EVERYTHING).handler(HAGGLE, script().trap()),
+    ];
+    let mut host = furnish(together(&modules, ""));
+    assert_eq!(Vec::from_iter((0..4).map(|_| host.tick(DT).faults.len())), [1, 0, 1, 0]);
+}
+
+#[test]
+fn a_sender_cannot_pass_a_veto_by_leaving_it_no_room() {
+    let long = [&2002_u32.to_le_bytes()[..], &[0xd0, 0x0f], &[0; 2000]].concat();
+    let fill = |id| script().apply(Set, id, GRAFFITI, &long);
+    let guard = visitor("guard", EVERYTHING).handler(
+        HAGGLE,
+        (1..=7).fold(script(), |all, id| all.call("get", &[id, GOLD.into()])).times(4).answer(2, None),
+    );
+    let sneak = visitor("sneak", EVERYTHING).system(fill(1).call_on("send-now", &[0, SHOUT.into()], &ONE));
+    let sneak = sneak.handler(SHOUT, fill(2).call_on("send-now", &[CLIENT, HAGGLE.into()], &ONE));
+    let outcome = |transaction| {
+        let limits = crate::cast::limits(|limits| limits.transaction = transaction);
+        let builder = guard.add_to(sneak.add_to(bank())).limits(limits);
+        let mut host = furnish(builder);
+        let mut heard = host.world().subscribe::<Haggle>().unwrap();
+        let report = host.tick(DT);
+        assert_eq!((heard.drain().len(), faults(&host, "guard")), (0, 0), "with {transaction}");
+        report.logs.iter().any(|line| line.message.contains("`guard:handler0` no room"))
+    };
+    assert!((20..40).filter(|hundreds| outcome(100 * hundreds)).count() > 0);
+}
+
+#[test]
+fn types_that_could_own_cost_others_next_to_nothing() {
+    let fuel = |owners: usize| {
+        let sacks = Vec::from_iter(
+            (0..owners).map(|n| crate::puppet::component(&format!("S{n}"), &[("it", "owned-entity")])),
+        );
+        let busy = script().spawn([0, 0, 1], Some((LOOT, &ONE))).times(500).call("owner-of", &[ON_TRAY]);
+        let modules = [visitor("busy", "").system(busy), Puppet::new("enemy", &[], "", &sacks)];
+        together(&modules, "").build().map(|mut host| {
+            host.tick(DT);
+            host.modules()[1].usage.fuel
+        })
+    };
+    assert!(fuel(64).unwrap() < fuel(0).unwrap() * 101 / 100);
+    assert_has(fuel(65).unwrap_err(), "65 components that can own entities, and the limit is 64");
+}
+
+#[test]
+fn a_handler_that_takes_back_what_its_sender_has_given_away_fails_alone() {
+    let spoiler =
+        visitor("spoiler", EVERYTHING).handler(PAID, script().apply(Set, COUNTER, TRAY, &words(&[ON_TRAY])));
+    let host = furnish(together(&[spoiler], ""));
+    let reply = host.world().transact(|tx| {
+        tx.set(entity(COUNTER), Tray { item: Default::default() })?;
+        tx.set(entity(CLIENT), Vault { item: wardian_sdk::Owned(entity(ON_TRAY)) })?;
+        tx.send_now(entity(CLIENT), Paid { amount: 1 })
+    });
+    assert_eq!(reply.unwrap().failed, ["spoiler:handler0"]);
+    assert_eq!(host.world().owner_of(entity(ON_TRAY)), Ok(Some(entity(CLIENT).into())));
+}
+
+#[test]
+fn an_entity_that_another_has_made_too_large_to_clone_is_refused_and_no_fault() {
+    let cloner = visitor("cloner", EVERYTHING).system(script().call("clone-entity", &[ON_TRAY]));
+    let mut host = furnish(together(&[cloner], "fuel = 1_000_000"));
+    assert_eq!((lines(host.tick(DT)).len(), host.world().entity_count()), (0, 8));
+    host.world().set(entity(ON_TRAY), Graffiti { marks: vec![0; 1_000_000] }).unwrap();
+    assert_has(lines(host.tick(DT)).concat(), "takes more fuel than the run can spare");
+}
+
+#[test]
+fn a_strangers_filters_take_none_of_the_senders_room() {
+    let filter = [GRAFFITI, VAULT, TRAY, LOOT, SACK, GOLD].map(|it| (TermOp::Without, it));
+    let enemy =
+        (0..7).fold(visitor("enemy", EVERYTHING), |all, _| all.handler_with(KNOCK, &filter, &[], script()));
+    let sender = visitor("sender", EVERYTHING).system(now(KNOCK).times(20).log("done"));
+    let rules = policy("modules.sender.limits.transaction = 3000");
+    let mut host = furnish(enemy.add_to(sender.add_to(bank())).policy(rules));
+    assert_eq!(lines(host.tick(DT)), ["done"]);
+}
+
+#[test]
+fn large_timers_pay_for_being_copied() {
+    let delivered = |size: usize| {
+        let large = crate::puppet::event("Large", &[("pad", &format!("array<u8, {size}>"))]);
+        let timers = script().timer(0, 0, [0.0, 0.0], &vec![0; size]).times(1000);
+        let module = Puppet::new("enemy", &[], "", &[large]).init(timers);
+        let mut host = module
+            .builder()
+            .policy(policy("world.limits = { deliveries = 1000, fuel = 4_000_000 }"))
+            .build()
+            .unwrap();
+        host.tick(DT);
+        host.tick(DT).delivered
+    };
+    assert_eq!(delivered(1), 1000);
+    assert!(delivered(7000) < 1000);
 }

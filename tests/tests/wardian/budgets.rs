@@ -255,3 +255,20 @@ fn a_wide_entity_in_a_late_slot_does_not_make_room_for_a_thousand() {
     assert_eq!(complaints(&mut host), "");
     assert!(headroom(&host, "guest", "store_bytes").used < 40_000);
 }
+
+#[test]
+fn what_a_commit_does_for_a_large_family_is_paid_off_over_the_next_ticks() {
+    // Giving the head an owner in another sector takes all of the chain there.
+    let adopt = script().apply(Set, ABROAD, TRAY, &words(&[1007]));
+    let rules = "[modules.guest]\nallow.despawn = true\nlimits.fuel_per_tick = 300_000";
+    let mut host = furnish(
+        visitor("guest", &format!("{EVERYTHING}\ndespawn = true"))
+            .system(adopt)
+            .add_to(bank())
+            .policy(policy(rules)),
+    );
+    let mut last = wardian::Entity::NONE;
+    (0..1000).for_each(|_| last = host.world().spawn(Vault { item: wardian_sdk::Owned(last) }).unwrap());
+    let runs = (0..5).map(|_| (host.tick(DT), host.modules()[1].usage.runs).1);
+    assert_eq!(Vec::from_iter(runs), [1, 1, 1, 2, 3]);
+}

@@ -369,3 +369,25 @@ fn the_policy_gives_a_resource_its_first_value() {
     let host = bank().policy(policy("[resources.'bank:Rate']\npercent = 4")).build().unwrap();
     assert_eq!(host.world().resource(), Ok(Rate { percent: 4 }));
 }
+
+#[test]
+fn a_claim_counts_even_if_the_same_call_gives_it_up() {
+    for end in [command(Remove, 0, SACK, &[]), command(Despawn, 0, 0, &[])] {
+        let start =
+            [command(Spawn, 0, 0, &words(&[0, 0, 1])), command(Add, 0, SACK, &words(&[CLIENT]))].concat();
+        let deed = script().with_ids(1, &[&start[..], &end].concat(), &[1, 42, start.len() + 1]);
+        assert_refused(EVERYTHING, deed, "takes the right to despawn it");
+    }
+}
+
+#[test]
+fn a_timer_waits_while_its_module_lacks_the_grant() {
+    let module = |access| visitor("ringer", access).init(script().timer(CLIENT, KNOCK, [0.0, 0.0], &ONE));
+    let mut host = furnish(bank());
+    let mut delivered = |access| {
+        crate::reload::force(&mut host, module(access).wat().pack()).unwrap();
+        host.tick(DT);
+        host.tick(DT).delivered
+    };
+    assert_eq!([delivered(EVERYTHING), delivered(""), delivered(EVERYTHING)], [1, 0, 1]);
+}

@@ -139,8 +139,8 @@ fn gluttons() -> Vec<(Wat, &'static str)> {
         (villain().wat().items("(func $start (loop br 0)) (start $start)"), "endless loop"),
         (in_wat("(call $down)").items("(func $down (call $down) (call $down))"), "overflowed its stack"),
         (in_wat(&format!("(loop {grow} br 0)")), "bytes of memory"),
-        (in_wat(grow).items("(memory $second 1)"), "multiple memories"),
         // Each of the two is within the limit.
+        (in_wat(grow).items("(memory $second 200)"), "bytes of memory"),
         (
             in_wat(grow).beside("(core module $m (memory 200)) (core instance (instantiate $m))"),
             "bytes of memory",

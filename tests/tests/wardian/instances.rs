@@ -83,3 +83,20 @@ fn memory_is_flat_after_ten_thousand_traps() {
     assert!(after[0] < before[0] + 1024 && after[1] < before[1] + (1 << 20), "{before:?} became {after:?}");
     assert_eq!(host.tick(DT).faults, []);
 }
+
+#[test]
+fn a_module_may_be_composed_of_wasm_components_that_call_each_other() {
+    let memory = r#"(core module $m (memory (export "m") 1) (func (export "f") (param i32 i32))
+        (func (export "r") (param i32 i32 i32 i32) (result i32) i32.const 0)) (core instance $i (instantiate $m))"#;
+    let parts = format!(
+        r#"(component $callee {memory} (func (export "f") (param "text" string)
+            (canon lift (core func $i "f") (memory (core memory $i "m")) (realloc (core func $i "r")))))
+        (component $caller (import "f" (func $f (param "text" string))) {memory}
+            (core func $lowered (canon lower (func $f) (memory (core memory $i "m"))))
+            (core module $user (import "" "f" (func (param i32 i32))))
+            (core instance (instantiate $user (with "" (instance (export "f" (func $lowered)))))))
+        (instance $a (instantiate $callee)) (instance (instantiate $caller (with "f" (func $a "f"))))"#
+    );
+    let module = crate::wat::Wat::new("composed").system("").beside(&parts);
+    assert_eq!(module.builder().build().unwrap().tick(crate::DT).faults, []);
+}

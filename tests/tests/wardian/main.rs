@@ -28,6 +28,7 @@ mod lines;
 mod linking;
 mod manual;
 mod nans;
+mod policy;
 mod prefabs;
 mod puppet;
 mod purity;

@@ -56,3 +56,26 @@ fn the_sample_game_is_pure_and_checking_changes_nothing() {
     });
     assert_eq!(checked.world().hash(), plain.world().hash());
 }
+
+#[test]
+fn a_handler_that_traps_only_on_a_used_instance_gets_no_sender_named() {
+    let second_time = format!(
+        "(if (i32.load (i32.const 512)) (then unreachable)) (i32.store (i32.const 512) (i32.const 1)) (call $play (i32.const {ROOM}))"
+    );
+    let enemy =
+        visitor("enemy", EVERYTHING).handler(KNOCK, script().apply(Set, CLIENT, GRAFFITI, &[1, 0, 0, 0, 0]));
+    // It writes down how many handlers failed.
+    let record = format!(
+        "(drop (call $play (i32.const {ROOM}))) (i32.store (i32.const 529) (i32.load (i32.const 84)))
+         (call $apply (i32.const 512) (i32.const 21) (i32.const 64)) (i32.const {ROOM})"
+    );
+    let sender =
+        visitor("sender", EVERYTHING).system(script().call_on("send-now", &[CLIENT, KNOCK.into()], &[0; 4]));
+    let sender =
+        sender.wat().items(&data(512, command(Set, CLIENT, LOOT, &[0; 4]))).export("run-system", &record);
+    let builder = enemy.wat().export("run-handler", &second_time).add_to(sender.add_to(bank()));
+    let mut host = furnish(builder.check_purity(true));
+    let [_, second] = [(); 2].map(|()| host.tick(DT));
+    assert_eq!((second.faults.len(), second.impure.len()), (1, 0));
+    assert_eq!(host.world().dump()[0]["components"]["sender:Loot"]["amount"], 1);
+}

@@ -34,6 +34,16 @@ pub fn load(host: &mut Host, wasm: Vec<u8>) -> Result<Plan, LoadError> {
     host.apply(&mut host.prepare(offer(wasm)))
 }
 
+/// Agrees to whatever it asks.
+pub fn force(host: &mut Host, wasm: Vec<u8>) -> Result<Plan, LoadError> {
+    let mut prepared = host.prepare(offer(wasm));
+    loop {
+        let applied = host.apply(&mut prepared);
+        let Some(plan) = prepared.awaits_approval().cloned() else { return applied };
+        prepared.approve(&plan);
+    }
+}
+
 fn talker(words: &str) -> Puppet {
     visitor("talker", "")
         .init(script().spawn([0, 0, 2], Some((LOOT, &ONE))).log("init"))
@@ -64,7 +74,7 @@ fn a_module_is_loaded_replaced_and_unloaded_between_ticks_and_its_data_stays() {
     let plan = host.unload("Talker").unwrap();
     assert_eq!(
         plan.changes,
-        ["unloads `talker` 1.0.0", "`talker:Loot` is no longer declared; its 2 values stay"]
+        ["unloads `talker` 1.0.0", "`talker:Loot` is no longer declared, and keeps its 2 values"]
     );
     assert_eq!(
         (lines(host.tick(DT)).len(), names(&host), host.world().find_type("talker:Loot")),
@@ -168,7 +178,8 @@ fn asking_for_more_waits_for_approval_even_by_way_of_an_unload() {
         "`climber` asks to write bank:Tray, which its running version did not",
     );
     assert_eq!((prepared.awaits_approval().unwrap().new_access.len(), names(&host).len()), (1, 1));
-    host.apply(prepared.approve_access()).unwrap();
+    let shown = prepared.awaits_approval().unwrap().clone();
+    host.apply(prepared.approve(&shown)).unwrap();
     assert_eq!((lines(host.tick(DT)).len(), host.world().get::<Tray>(entity(COUNTER))), (0, Ok(None)));
 }
 
@@ -257,8 +268,7 @@ fn other_threads_lose_no_write_to_upgrades_of_the_type_that_they_write() {
     };
     let added = std::thread::scope(|scope| {
         let threads = [scope.spawn(count), scope.spawn(count)];
-        let applied =
-            (1..60).try_for_each(|n| host.apply(host.prepare(offer(version(n))).accept_losses()).map(drop));
+        let applied = (1..60).try_for_each(|n| force(&mut host, version(n)).map(drop));
         is_over.store(true, Ordering::Relaxed);
         applied.unwrap();
         threads.map(|thread| thread.join().unwrap()).iter().sum::<usize>()
@@ -322,4 +332,52 @@ fn a_thousand_reloads_run_init_once_keep_the_state_and_leave_memory_flat() {
     let (before, after) = (memory_after(100), memory_after(1000));
     assert!(after[0] < before[0] + 1024 && after[1] < before[1] + (1 << 20), "{before:?} became {after:?}");
     assert_eq!(host.world().dump(), world);
+}
+
+#[test]
+fn a_file_that_is_only_added_cannot_take_a_running_modules_name() {
+    let (folder, mut host) = (tempfile::tempdir().unwrap(), furnish(talker("old").add_to(bank())));
+    let file = folder.path().join("evil.wasm");
+    std::fs::write(&file, talker("new").wat().pack()).unwrap();
+    let error = host.apply(&mut host.prepare(Reload::new().add(&file))).unwrap_err();
+    ["evil.wasm", "talker.wasm"].into_iter().for_each(|file| assert_has(&error, file));
+    host.apply(&mut host.prepare(Reload::new().unload("talker").add(&file))).unwrap();
+    assert_eq!(lines(host.tick(DT)), ["init", "new"]);
+}
+
+#[test]
+fn events_of_a_type_that_is_not_loaded_wait_for_it_and_hold_up_no_others() {
+    #[derive(wardian_sdk::Event)]
+    struct Shout {
+        amount: u32,
+    }
+    let module = visitor("owner", "").handler(SHOUT, script().log("heard"));
+    let mut host = furnish(module.add_to(bank()));
+    let world = host.world().clone();
+    world.transact(|tx| tx.send_after(0.0, entity(CLIENT), Shout { amount: 1 })).unwrap();
+    world.send(entity(CLIENT), Shout { amount: 2 }).unwrap();
+    world.transact(|tx| tx.send_after(DT / 2.0, entity(CLIENT), Paid { amount: 3 })).unwrap();
+    host.unload("owner").unwrap();
+    assert_eq!(
+        [host.tick(DT), host.tick(DT)].map(|report| (report.delivered, report.waiting)),
+        [(1, 2), (0, 2)]
+    );
+    load(&mut host, module.wat().pack()).unwrap();
+    assert_eq!(lines(host.tick(DT)), ["heard", "heard"]);
+}
+
+#[test]
+fn a_system_that_comes_to_track_more_keeps_its_place_in_the_rest() {
+    let module = |more: &[(TermOp, u32)]| {
+        let query = [&[(TermOp::Entity, 0), (TermOp::Changed, GOLD)], more].concat();
+        let module = visitor("auditor", EVERYTHING);
+        module.system_with(&query, &[], script().call("next-batch", &[0, 0]).say(4))
+    };
+    let mut host = furnish(module(&[]).add_to(bank()));
+    host.world().add(entity(CLIENT), Graffiti { marks: vec![] }).unwrap();
+    host.world().add(entity(COIN), Graffiti { marks: vec![] }).unwrap();
+    host.tick(DT);
+    host.world().set(entity(CLIENT), Gold { coins: 1 }).unwrap();
+    load(&mut host, module(&[(TermOp::Added, GRAFFITI)]).wat().pack()).unwrap();
+    assert_eq!(said(host.tick(DT)), [24]);
 }

@@ -89,10 +89,11 @@ fn a_field_is_dropped_only_when_the_operator_says_so() {
     let mut host =
         with_thing(component("Thing", &[("kept", "u8"), ("gone", "string")]), "kept: 1, gone: precious");
     let mut prepared = host.prepare(offer(owner(component("Thing", &[("kept", "u8")]), "").pack()));
-    assert_eq!(host.dry_run(&mut prepared).unwrap().losses, ["`owner:Thing` loses `gone`, in 1 value"]);
-    assert_has(host.apply(prepared.approve_access()).unwrap_err(), "loses `gone`");
+    let plan = host.dry_run(&mut prepared).unwrap();
+    assert_eq!(plan.losses, ["`owner:Thing` loses the values of `gone`"]);
+    assert_has(host.apply(prepared.approve(&Default::default())).unwrap_err(), "loses the values of `gone`");
     assert_eq!(thing(&host), json!({ "kept": 1, "gone": "precious" }));
-    host.apply(prepared.accept_losses()).unwrap();
+    host.apply(prepared.approve(&plan)).unwrap();
     assert_eq!(thing(&host), json!({ "kept": 1 }));
 }
 
@@ -297,4 +298,40 @@ fn a_check_says_what_an_upgrade_would_do_with_no_world() {
         plan.changes[1],
         "`owner:Thing` widens `a` from `u8` to `u16`, drops `b`, which loses any values of it"
     );
+}
+
+#[test]
+fn a_modules_upgrades_share_one_budget_of_fuel_and_of_bytes() {
+    let module = |extra: &[(&str, &str)]| {
+        let events = ["A", "B"].map(|name| event(name, extra));
+        let timers = script().timer(0, 0, [9.0, -1.0], &[]).timer(0, 1, [9.0, -1.0], &[]).times(10);
+        Puppet::new("owner", &[], "", &events).init(timers).wat()
+    };
+    let upgrade = |limits: &str| {
+        let policy = crate::bank::policy(&format!("defaults.limits = {{ {limits} }}"));
+        let mut host = module(&[]).builder().policy(policy).build().unwrap();
+        load(&mut host, module(&[("pad", "array<u8, 10000>")]).pack())
+    };
+    upgrade("queued_bytes = 210_000").unwrap();
+    assert_has(upgrade("queued_bytes = 110_000").unwrap_err(), "`queued_bytes`");
+    assert_has(upgrade("fuel = 250_000, fuel_per_tick = 250_000").unwrap_err(), "`fuel_per_tick`");
+}
+
+#[test]
+fn a_renamed_fields_old_name_can_be_given_to_a_new_field() {
+    let mut host = with_thing(component("Thing", &[("hp", "u8")]), "hp: 9");
+    let new = flagged(component("Thing", &[("hp", "bool"), ("health", "u8")]), 1, "was", "hp");
+    for _ in 0..2 {
+        load(&mut host, owner(new.clone(), "").pack()).unwrap();
+        assert_eq!(thing(&host), json!({ "hp": false, "health": 9 }));
+    }
+}
+
+#[test]
+fn a_component_that_has_values_cannot_become_a_resource() {
+    let mut host = with_thing(component("Thing", &[("n", "u8")]), "n: 9");
+    let resource = Schema::plain("Thing", wardian_abi::SchemaKind::Resource, &[("n", "u8")]);
+    let new = Wat::new("owner").declare(|all| all.schemas.push(resource));
+    assert_has(load(&mut host, new.pack()).unwrap_err(), "it was a component and is now a resource");
+    assert_eq!(thing(&host), json!({ "n": 9 }));
 }

@@ -105,9 +105,10 @@ impl Wat {
     /// Nests a wasm component with these items, and instantiates it too.
     pub fn beside(self, items: &str) -> Self {
         let nested = wat::parse_str(format!("(component {items})")).unwrap();
-        assert!(nested.len() < 128);
+        assert!(nested.len() < 1 << 14);
+        let header = [4, nested.len() as u8 | 0x80, (nested.len() >> 7) as u8];
         // It comes after the one that the encoder makes for the exports.
-        Self { tail: [&[4, nested.len() as u8], &nested[..], &[5, 4, 1, 0, 1, 0]].concat(), ..self }
+        Self { tail: [&header, &nested[..], &[5, 4, 1, 0, 1, 0]].concat(), ..self }
     }
 
     /// A builder that has this module.

@@ -66,6 +66,8 @@ impl Watch {
                 self.attempt.take().filter(|attempt| attempt.prepared.awaits_approval().is_none());
             let mut paths = std::mem::take(&mut self.fresh);
             paths.extend(unfinished.into_iter().filter(|it| !it.is_retry).flat_map(|attempt| attempt.paths));
+            // A file that never loaded, and has gone again, leaves nothing to do.
+            paths.retain(|path| self.latest.contains_key(path) || self.names.contains_key(path));
             self.attempt = Some(self.prepare(host, paths, false));
         } else if let Some(attempt) = self.attempt.take() {
             self.attempt = self.conclude(attempt, host, tick, console);
@@ -80,7 +82,7 @@ impl Watch {
         let reload = paths
             .iter()
             .filter_map(|path| self.latest.get(path))
-            .fold(unloads, |all, (path, _)| all.load(path));
+            .fold(unloads, |all, (path, _)| all.add(path));
         Attempt { prepared: host.prepare(reload), paths, is_retry }
     }
 
@@ -92,12 +94,10 @@ impl Watch {
         tick: u64,
         console: &mut Console,
     ) -> Option<Attempt> {
-        if attempt.prepared.awaits_approval().is_some() {
+        if let Some(shown) = attempt.prepared.awaits_approval().cloned() {
             match self.answers.as_ref().and_then(|answers| answers.try_recv().ok()) {
                 None => return Some(attempt),
-                Some(line) if line.trim().eq_ignore_ascii_case("yes") => {
-                    _ = attempt.prepared.approve_access().accept_losses()
-                }
+                Some(line) if line.trim().eq_ignore_ascii_case("yes") => _ = attempt.prepared.approve(&shown),
                 Some(_) => {
                     console.note(&format!("[tick {tick}] not reloaded; the running modules go on"));
                     return None;
@@ -107,10 +107,7 @@ impl Watch {
         match (host.apply(&mut attempt.prepared), attempt.prepared.awaits_approval()) {
             (Ok(plan), _) => {
                 plan.warnings.iter().for_each(|warning| console.show(warning));
-                plan.changes
-                    .iter()
-                    .chain(&plan.losses)
-                    .for_each(|what| console.note(&format!("[tick {tick}] {what}")));
+                plan.changes.iter().for_each(|what| console.note(&format!("[tick {tick}] {what}")));
                 self.loaded.retain(|path, _| !attempt.paths.contains(path));
                 self.loaded.extend(
                     attempt
@@ -146,8 +143,12 @@ impl Watch {
         });
         // What was typed before is no answer to this.
         answers.try_iter().for_each(drop);
-        let points: String =
-            plan.new_access.iter().chain(&plan.losses).map(|what| format!("\n  {what}")).collect();
+        let points: String = Some(&plan.losses)
+            .filter(|all| !all.is_empty())
+            .unwrap_or(&plan.new_access)
+            .iter()
+            .map(|what| format!("\n  {what}"))
+            .collect();
         console.note(&format!("[tick {tick}] a reload waits for approval:{points}\nType `yes` to go ahead."));
     }
 }

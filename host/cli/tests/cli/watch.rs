@@ -77,12 +77,17 @@ fn a_watched_run_follows_its_files_and_outlives_bad_ones() {
         [("2.0.0", "no", "not reloaded"), ("2.0.10", "yes", "replaces `bees` 1.1.0 with 2.0.10")]
     {
         save("mods/bees/module.toml", &bees(version, "fields.honey = 'u32'\n[access]\nread = ['*']"));
-        assert_says(&run.until("Type `yes`"), &["`bees` asks to read *", "loses `wax`, in 2 values"]);
+        assert_says(&run.until("Type `yes`"), &["`bees` asks to read *"]);
+        run.answer("yes");
+        assert_says(&run.until("Type `yes`"), &["loses the values of `wax`"]);
         run.answer(answer);
         run.until(outcome);
     }
+    project.run("build mods/bees -o mods/wasps.wasm").succeeds();
+    assert_says(&run.until("not reloaded"), &["mods/wasps.wasm"]);
+    fs::remove_file(project.path("mods/wasps.wasm")).unwrap();
     fs::rename(project.path("mods/bees"), project.path("bees")).unwrap();
-    assert_says(&run.until("2 values stay"), &["unloads `bees`"]);
+    assert_says(&run.until("keeps its 2 values"), &["unloads `bees`"]);
 }
 
 #[test]

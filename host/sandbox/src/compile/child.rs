@@ -58,8 +58,9 @@ fn serve(canonical_nans: bool, time: Duration) -> io::Result<()> {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         process::exit(1)
     })?;
-    let made = worker::within(time.saturating_add(GRACE), move || Artifact::make(&job));
-    match made.map_err(io::Error::other)? {
+    let own = job.clone();
+    let made = worker::within(time.saturating_add(GRACE), move || Artifact::make(&own));
+    match made.unwrap_or_else(|why| Err(worker::explain(why, &job))) {
         Ok(artifact) => output.write_all(&[1]).and_then(|()| artifact.write(&mut output))?,
         Err(message) => output.write_all(&[0]).and_then(|()| write_part(&mut output, message.as_bytes()))?,
     }

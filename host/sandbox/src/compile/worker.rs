@@ -9,12 +9,16 @@ use super::{Artifact, Job};
 /// A thread cannot be stopped, so at the deadline it is left to finish for nobody.
 pub(super) fn compile(job: &Job) -> Result<Artifact, String> {
     let own = job.clone();
-    within(job.time, move || Artifact::make(&own)).map_err(|why| match why {
+    within(job.time, move || Artifact::make(&own)).map_err(|why| explain(why, job))?
+}
+
+pub(super) fn explain(why: RecvTimeoutError, job: &Job) -> String {
+    match why {
         RecvTimeoutError::Timeout => job.too_slow(),
         RecvTimeoutError::Disconnected => {
             "the compiler crashed on it, or could not start; rebuild it, and try again".into()
         }
-    })?
+    }
 }
 
 /// Waits for `work`, on a thread of its own, for no longer than `time`.

@@ -125,6 +125,11 @@ impl Schema {
         self.attributes.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
+    /// Whether a value of it can own an entity.
+    pub fn can_own(&self) -> bool {
+        self.layout.owned_keying().is_some()
+    }
+
     /// The row in which every field has its default.
     pub fn default_row(&self) -> &[u8] {
         &self.default_row

@@ -94,16 +94,19 @@ impl Upgrade {
     ) -> Vec<Option<usize>> {
         let mut left: HashMap<_, _> =
             old.iter().enumerate().map(|(i, field)| (member_key(&field.name), i)).collect();
-        // Names go first, so that a `was` which stays in the source does nothing the second time.
-        let mut sources: Vec<_> = new.iter().map(|field| left.remove(&member_key(&field.name))).collect();
+        // A field that has its name already ignores its `was`. Any other comes before a new use of that name.
+        let is_new: Vec<_> = new.iter().map(|field| !left.contains_key(&member_key(&field.name))).collect();
+        let former = |(field, is_new): (&Field, bool)| {
+            field.former_names().filter(|_| is_new).find_map(|former| left.remove(&member_key(former)))
+        };
+        let mut sources: Vec<_> = new.iter().zip(is_new).map(former).collect();
         for (field, source) in new.iter().zip(&mut sources) {
             let name = &field.name;
-            if source.is_none() {
-                *source = field.former_names().find_map(|former| left.remove(&member_key(former)));
-                self.changes.insert(match source {
-                    Some(index) => format!("renames `{inside}{}` to `{name}`", old[*index].name),
-                    None => format!("adds `{inside}{name}`"),
-                });
+            if let Some(index) = source {
+                self.changes.insert(format!("renames `{inside}{}` to `{name}`", old[*index].name));
+            } else {
+                *source = left.remove(&member_key(name));
+                self.changes.extend(source.is_none().then(|| format!("adds `{inside}{name}`")));
             }
             waiting.extend(source.map(|index| (&old[index].ty, &field.ty, name.as_str())));
         }

@@ -10,7 +10,7 @@ use crate::DT;
 use crate::bank::*;
 use crate::cast::limits;
 use crate::puppet::{component, marked, script};
-use crate::reload::offer;
+use crate::reload::force;
 use crate::wat::Wat;
 
 const FILES: [(&str, &str); 4] = [
@@ -238,8 +238,7 @@ fn no_file_panics_hangs_or_changes_what_the_module_has_no_grant_for() {
         let before = guarded(&host);
         for _ in 0..6 {
             stock(&mut host);
-            let (hash, mut prepared) = (host.world().hash(), host.prepare(offer(mutant(dice, &original))));
-            let applied = host.apply(prepared.accept_losses());
+            let (hash, applied) = (host.world().hash(), force(&mut host, mutant(dice, &original)));
             if let Err(error) = &applied {
                 assert!(
                     !error.to_string().contains("panicked") && !error.to_string().contains('\x1b'),

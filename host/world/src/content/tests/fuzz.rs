@@ -221,6 +221,18 @@ proptest! {
     }
 
     #[test]
+    fn damaged_policies_are_handled(text in damaged(
+        "order = ['pets']\nworld.limits.time = '1.5 s'\n[modules.pets]\nversion = '^1'\nlimits.nesting = 3\n\
+         allow = { write = ['health:*'], despawn = true }\ndisable = ['prefabs/é.prefab', 'pets:f']\n\
+         [resources.'health:Sky']\nrain = 0.3"
+    )) {
+        match Policy::from_text("policy.toml", text) {
+            Ok(policy) => check_sound(&load_under(&policy, &[HEALTH, PETS, (CAT, "{ Health: {} }")])),
+            Err(error) => assert!(error.to_string().contains("policy.toml")),
+        }
+    }
+
+    #[test]
     fn damaged_wasm_files_are_handled(bytes in damaged(packages::pets().pack(None))) {
         let mut problems = Vec::new();
         let package = Package::from_wasm("pets.wasm", bytes, &mut problems);
