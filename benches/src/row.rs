@@ -79,6 +79,11 @@ impl Contender {
         Self { target: Some(target), tuned: Some(tuned), ..self }
     }
 
+    /// Sets only the ratio that must be met.
+    pub fn target(self, target: f64) -> Self {
+        Self { target: Some(target), ..self }
+    }
+
     /// Sets only the ratio that is aimed for.
     pub fn tuned(self, tuned: f64) -> Self {
         Self { tuned: Some(tuned), ..self }

@@ -12,7 +12,6 @@ pages! {
     readme "../../README.md"
     embedding "../../docs/embedding.md"
     events "../../docs/events.md"
-    modules "../../docs/modules.md"
     policy "../../docs/policy.md"
     prefabs "../../docs/prefabs.md"
     reloading "../../docs/reloading.md"

@@ -13,11 +13,13 @@ const USAGE: &str = "\
 usage: cargo xtask TASK
 
   build                    target/release/wardian, and the sample game in target/modules
-  demo [ARGS]              build, then play the sample game; ARGS go to `wardian run`
+  demo [--all] [ARGS]      build, then play the sample game; ARGS go to `wardian run`
+                           --all adds its modules in C, Python and TypeScript
   test [ARGS]              build the modules that tests load, then `cargo test ARGS`
   bench [FILTER] [--json]  time Wardian beside its peers";
 
 const SAMPLE_MODULES: &str = "target/modules";
+const OTHER_MODULES: &str = "target/other-modules";
 const DEMO_TICKS: &str = "600";
 
 type Result<T = ()> = std::result::Result<T, String>;
@@ -54,12 +56,26 @@ fn build(workspace: &Workspace) -> Result<PathBuf> {
 }
 
 fn demo(workspace: &Workspace, arguments: &[OsString]) -> Result {
-    let mut wardian = Command::new(build(workspace)?);
-    wardian.current_dir(&workspace.root).args(["run", SAMPLE_MODULES]).args(arguments);
+    let (all, arguments): (Vec<_>, Vec<_>) = arguments.iter().partition(|argument| *argument == "--all");
+    let program = build(workspace)?;
+    let mut wardian = Command::new(&program);
+    wardian.current_dir(&workspace.root).args(["run", SAMPLE_MODULES]);
+    if !all.is_empty() {
+        let folders = modules::within(workspace, "modules/other-languages")?;
+        modules::build(workspace, &program, folders, OTHER_MODULES, Some(SAMPLE_MODULES))?;
+        wardian.arg(OTHER_MODULES);
+    }
     if !arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--ticks")) {
         wardian.args(["--ticks", DEMO_TICKS]);
     }
-    run(&mut wardian)
+    run(wardian.args(arguments))?;
+    if all.is_empty() {
+        eprintln!(
+            "\n`cargo xtask demo --all` adds flocking in C, weather in Python and quests in TypeScript.\n\
+             That needs Python 3 with pip, and Node.js 20 with npm."
+        );
+    }
+    Ok(())
 }
 
 fn test(workspace: &Workspace, arguments: &[OsString]) -> Result {
@@ -75,7 +91,8 @@ fn test(workspace: &Workspace, arguments: &[OsString]) -> Result {
 
 fn bench(workspace: &Workspace, arguments: &[OsString]) -> Result {
     let wardian = build(workspace)?;
-    let folders = modules::within(workspace, "benches/modules")?;
+    let mut folders = modules::within(workspace, "benches/modules")?;
+    folders.extend(modules::within(workspace, "benches/other-languages")?);
     modules::build(workspace, &wardian, folders, "target/bench-modules", None)?;
     run(workspace.cargo().args(["run", "--release", "--package", "wardian-benches", "--"]).args(arguments))
 }

@@ -6,6 +6,7 @@ mod event;
 mod flock;
 mod fragmented;
 mod idle;
+mod languages;
 mod loading;
 mod mirror;
 mod moving;
@@ -41,6 +42,7 @@ pub fn all() -> Vec<Row> {
         loading::reload_switch(),
         loading::upgrade_100k(),
     ];
+    rows.extend(languages::all());
     if cfg!(target_os = "linux") {
         rows.push(moving::memory_1m());
     }

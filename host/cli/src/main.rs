@@ -4,13 +4,20 @@ mod build;
 mod cache;
 mod check;
 mod console;
+mod dev;
 mod diagnostic;
+mod files;
 mod info;
+mod language;
 mod load;
+mod new;
 mod prefab;
 mod run;
+mod sdk;
 mod spans;
+mod subject;
 mod table;
+mod test;
 
 use std::process::ExitCode;
 
@@ -18,7 +25,7 @@ use clap::{Parser, Subcommand};
 
 use crate::console::Console;
 
-/// Builds, checks and runs Wardian modules.
+/// Makes, builds, tests and runs Wardian modules.
 #[derive(Parser)]
 #[command(name = "wardian", version)]
 struct Arguments {
@@ -39,8 +46,14 @@ enum Command {
     Prefab(prefab::Arguments),
     /// Say what a module is and asks for, without running it
     Info(info::Arguments),
+    /// Make a module's folder, with code and a test to start from
+    New(new::Arguments),
     /// Turn a module's folder into one .wasm file
     Build(build::Arguments),
+    /// Build a module, and play the scenarios in its tests folder
+    Test(test::Arguments),
+    /// Run a module, and build and reload it whenever its files change
+    Dev(dev::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -53,7 +66,10 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments, &mut console),
         Command::Prefab(arguments) => prefab::run(&arguments, &mut console),
         Command::Info(arguments) => info::run(&arguments, &mut console),
+        Command::New(arguments) => new::run(&arguments, &mut console),
         Command::Build(arguments) => build::run(&arguments, &mut console),
+        Command::Test(arguments) => test::run(arguments, &mut console),
+        Command::Dev(arguments) => dev::run(arguments, &mut console),
     };
     console.finish(result)
 }

@@ -10,6 +10,9 @@ use crate::lines::{Lines, Place};
 /// Enough for a panic's machinery, inlined functions included, and all that a fault shows after it.
 const MAX_FRAMES: usize = 96;
 
+/// What comes before each frame of a backtrace that a module gives with its message.
+const OWN_FRAME: &str = "\n\tat ";
+
 /// `panic` is what the module said before it trapped, if anything.
 pub(crate) fn explain(
     error: wasmtime::Error,
@@ -23,7 +26,14 @@ pub(crate) fn explain(
         (_, Some(wasmtime::Trap::StackOverflow), _) => {
             "it overflowed its stack; is it recursing without end?".into()
         }
-        (.., Some(panic)) => panic,
+        (.., Some(panic)) => match panic.split_once(OWN_FRAME) {
+            // An interpreter's frames would only hide those of the code that it runs.
+            Some((message, frames)) => {
+                let frames = frames.split(OWN_FRAME).filter(|frame| !frame.is_empty()).take(MAX_FRAMES);
+                return Trap { message: message.into(), backtrace: frames.map(String::from).collect() };
+            }
+            None => panic,
+        },
         _ => error.root_cause().to_string(),
     };
     let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);

@@ -91,6 +91,12 @@ impl Host {
         self.lineup.runtime.take_report()
     }
 
+    /// For the `wardian` command's scenarios. It may change in any release.
+    #[doc(hidden)]
+    pub fn runtime(&self) -> &wardian_world::Runtime {
+        &self.lineup.runtime
+    }
+
     /// The entities.
     pub fn world(&self) -> &World {
         &self.world

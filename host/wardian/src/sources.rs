@@ -51,9 +51,10 @@ impl Setup {
         let (Loader { policy, limits, .. }, sandbox) = (&self.loader, self.sandbox.clone());
         let (assets, limits) =
             (Asset::take_all(&mut package, policy), policy.limits_for(&package.manifest.name, limits));
+        let len = package.bare_code().map_or(0, <[u8]>::len);
         let candidate = match package.code.take() {
             Some(wasm) => Candidate::with_code(package, move || {
-                Ok(Arc::new((**sandbox).as_ref()?.compile(&wasm, &limits)?) as Arc<dyn Code>)
+                Ok(Arc::new((**sandbox).as_ref()?.compile(&wasm[..len], &limits)?) as Arc<dyn Code>)
             }),
             None => Candidate::data(package),
         };

@@ -42,6 +42,7 @@ mod reflection;
 mod roster;
 mod run;
 mod runtime;
+pub mod scenario;
 mod scene;
 mod schedule;
 mod shares;

@@ -6,9 +6,10 @@ use std::process::Stdio;
 
 use serde_json::Value as Json;
 
+use super::Sources;
 use super::toolchain::Toolchain;
-use super::{Arguments, error};
 use crate::console::Failure;
+use crate::files::{self, error};
 
 /// A profile of its own has a folder and a lock of its own, so a game's builds and its modules'
 /// builds neither wait for nor undo each other.
@@ -21,8 +22,8 @@ const PLAIN: [&str; 2] = ["debug=false", "strip='debuginfo'"];
 /// With `line-tables-only`, inlined functions would lose their paths.
 const DEBUG: [&str; 2] = ["debug='limited'", "strip='none'"];
 
-pub fn compile(toolchain: &Toolchain, arguments: &Arguments) -> Result<Vec<u8>, Failure> {
-    let Arguments { dir, target, debug, .. } = arguments;
+pub fn compile(toolchain: &Toolchain, sources: &Sources) -> Result<Vec<u8>, Failure> {
+    let Sources { dir, target, debug, .. } = sources;
     let (profile, info) = if *debug { (format!("{PROFILE}-debug"), DEBUG) } else { (PROFILE.into(), PLAIN) };
     let fail = |message: String| error(&dir.join("Cargo.toml"), message);
     let mut cargo = toolchain.cargo();
@@ -49,7 +50,7 @@ pub fn compile(toolchain: &Toolchain, arguments: &Arguments) -> Result<Vec<u8>, 
     let artifact = String::from_utf8_lossy(&output.stdout).lines().rev().find_map(wasm_artifact);
     let artifact =
         artifact.ok_or_else(|| fail("expected cargo to make a `.wasm` file, found none".into()))?;
-    Ok(std::fs::read(&artifact).map_err(|why| error(&artifact, format!("it cannot be read: {why}")))?)
+    files::read(&artifact)
 }
 
 fn compiler_flags() -> Vec<String> {

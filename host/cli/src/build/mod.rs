@@ -1,64 +1,97 @@
 //! `wardian build`: from a module's folder to the one file that ships.
 
 mod bindings;
+mod c;
 mod cargo;
 mod component;
 mod dependencies;
+mod installer;
+mod js;
+mod python;
+mod search;
 mod toolchain;
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use serde_json::json;
-use wardian_world::content::{Package, Problem, printable};
+use wardian_world::content::{Package, printable};
 
+pub use self::search::Search;
 use self::toolchain::{TARGETS, Toolchain};
 use crate::console::{Console, Failure};
+use crate::files::{self, error};
+use crate::language::{Language, PREBUILT};
+use crate::sdk;
 use crate::table::size;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The module's folder
-    #[arg(default_value = ".")]
-    dir: PathBuf,
+    #[command(flatten)]
+    sources: Sources,
     /// Where to write the module [default: DIR/NAME.wasm]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct Sources {
+    /// The module's folder
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
     /// Look here first for the modules that it depends on; may repeat
     #[arg(long, value_name = "MODS")]
-    deps: Vec<PathBuf>,
+    pub deps: Vec<PathBuf>,
     /// What to compile a crate for; with WASI, its prints go to its log
     #[arg(long, default_value = TARGETS[0], value_parser = TARGETS)]
-    target: String,
-    /// Keep line tables, so that a fault names files and lines
+    pub target: String,
+    /// Keep the line tables of Rust or C, so that a fault names files and lines
     #[arg(long)]
-    debug: bool,
+    pub debug: bool,
+}
+
+pub struct Built {
+    pub name: String,
+    version: String,
+    file: PathBuf,
+    size: usize,
+    has_code: bool,
 }
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> {
-    let dir = &arguments.dir;
+    let Built { name, version, file, size: bytes, has_code } =
+        build(&arguments.sources, arguments.output.as_deref(), console)?;
+    let file = printable(&file.to_string_lossy());
+    match console.json {
+        true => console.print_json(json!({
+            "name": name, "version": version, "file": file, "size": bytes, "code": has_code,
+        })),
+        false => console.print(&format!("built {name} {version}: {file}, {}", size(bytes))),
+    }
+    Ok(())
+}
+
+pub fn build(sources: &Sources, output: Option<&Path>, console: &mut Console) -> Result<Built, Failure> {
+    let dir = &sources.dir;
     if dir.is_file() {
         return Err(error(dir, "expected a module's folder, found a file").into());
     }
     let package = console.reporting(|problems| Package::from_folder(dir, problems))?;
-    let (name, version) = (&package.manifest.name, package.manifest.version.to_string());
-    let output = arguments.output.clone().unwrap_or_else(|| dir.join(format!("{name}.wasm")));
-    if output.is_dir() {
-        let help = format!("name the file, as in `-o {}`", output.join(format!("{name}.wasm")).display());
-        return Err(error(&output, "expected a file to write, found a folder").with_help(help).into());
+    let (name, version) = (package.manifest.name.clone(), package.manifest.version.to_string());
+    let file = output.map_or_else(|| dir.join(format!("{name}.wasm")), Path::to_owned);
+    if file.is_dir() {
+        let help = format!("name the file, as in `-o {}`", file.join(format!("{name}.wasm")).display());
+        return Err(error(&file, "expected a file to write, found a folder").with_help(help).into());
     }
 
-    let code = if dir.join("Cargo.toml").exists() {
-        dependencies::write_bindings(&package.manifest, arguments, &output, console)?;
-        let wasm = cargo::compile(&Toolchain::find(dir, &arguments.target, console)?, arguments)?;
-        Some(component::wrap(wasm, dir)?)
-    } else if dir.join("src").is_dir() && !package.manifest.terasology {
-        let problem = error(dir, "the module has a `src` folder, but no `Cargo.toml` to build it with");
-        return Err(problem.with_help("add one, or remove `src` from a module that has no code").into());
-    } else {
-        None
-    };
+    // The `src` of one of Terasology's modules is Java.
+    let is_java = package.manifest.terasology && !dir.join("Cargo.toml").exists();
+    let language = if is_java { Language::Data } else { Language::of(dir, &name)? };
+    if !matches!(language, Language::Data | Language::Prebuilt) {
+        let search = Search::new(sources, Some((&file, &package.manifest)))?;
+        dependencies::write_bindings(&package.manifest, language, dir, &search, console)?;
+    }
+    let code = compile(language, sources, console)?;
 
     let packed = package.pack(code.as_deref());
     let limit = wardian::Limits::default().module_file;
@@ -67,37 +100,43 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
         let message = format!("the module would take {found} bytes, and the limit is {limit}");
         return Err(error(dir, message).with_help("make its assets or its code smaller").into());
     }
-    replace_file(&output, &packed)?;
-
-    let file = printable(&output.to_string_lossy());
-    match console.json {
-        true => console.print_json(json!({
-            "name": name, "version": version, "file": file, "size": packed.len(), "code": code.is_some(),
-        })),
-        false => console.print(&format!("built {name} {version}: {file}, {}", size(packed.len()))),
-    }
-    Ok(())
+    files::replace(&file, &packed)?;
+    Ok(Built { name, version, file, size: packed.len(), has_code: code.is_some() })
 }
 
-fn error(path: &Path, message: impl AsRef<str>) -> Problem {
-    Problem::error(path.to_string_lossy(), message)
-}
-
-/// A game that reads `path` meanwhile finds the old file or the new, never a part.
-fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let name = path.file_name().unwrap_or_default().display();
-    let draft = path.with_file_name(format!(".{name}.{}.part", std::process::id()));
-    let write = || -> io::Result<()> {
-        // Renaming would replace a device or a pipe, where the user meant to write into it.
-        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-            return fs::write(path, bytes);
+fn compile(language: Language, sources: &Sources, console: &Console) -> Result<Option<Vec<u8>>, Failure> {
+    let dir = &sources.dir;
+    Ok(Some(match language {
+        Language::Data => return Ok(None),
+        Language::Rust => {
+            // A crate may have its SDK from anywhere else.
+            if files::text(&dir.join("Cargo.toml")).is_some_and(|text| text.contains(sdk::FOLDER)) {
+                sdk::unpack(language, dir)?;
+            }
+            component::wrap_crate(
+                cargo::compile(&Toolchain::find(dir, &sources.target, console)?, sources)?,
+                dir,
+            )?
         }
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(&draft, bytes)?;
-        fs::rename(&draft, path)
-    };
-    write().map_err(|why| {
-        let _ = fs::remove_file(&draft);
-        error(path, format!("it cannot be written: {why}")).into()
-    })
+        Language::Prebuilt => component::wrap_any(&dir.join(PREBUILT))?,
+        Language::C => c::compile(sources, console)?,
+        Language::Python => python::compile(dir, console)?,
+        Language::Js => js::compile(dir, console)?,
+    }))
+}
+
+/// Shows all that a compiler says or, if an SDK has marked what matters, only that.
+fn run_compiler(command: &mut Command, source: &Path, console: &Console) -> Result<(), Failure> {
+    let output = command.stdin(Stdio::null()).output();
+    let output = output.map_err(|why| error(source, format!("the compiler cannot be run: {why}")))?;
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    let marked = said.split_once("<<<").and_then(|(_, rest)| rest.split_once(">>>"));
+    let said = marked.filter(|_| !output.status.success()).map_or(&*said, |(marked, _)| marked);
+    said.lines().for_each(|line| console.note(&printable(&line.replace('\t', "    "))));
+    match output.status.success() {
+        true => Ok(()),
+        false => {
+            Err(error(source, "the module's code does not compile").with_help("the reason is above").into())
+        }
+    }
 }

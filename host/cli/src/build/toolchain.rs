@@ -1,19 +1,15 @@
 //! Finds, or installs, a Rust toolchain that can compile to wasm.
 
-use std::env;
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::{env, fs};
 
-use super::error;
+use super::installer::{QUICK, Shelf, TIMEOUT, finish};
 use crate::console::{Console, Failure};
+use crate::files::error;
 
 pub const TARGETS: [&str; 3] = ["wasm32-unknown-unknown", "wasm32-wasip1", "wasm32-wasip2"];
 const CONDA_RUST: &str = "1.96.0";
-const RUSTUP_TIMEOUT: Duration = Duration::from_secs(120);
-const MICROMAMBA_TIMEOUT: Duration = Duration::from_secs(900);
 
 pub enum Toolchain {
     /// Whatever `cargo` means in the module's folder.
@@ -29,13 +25,12 @@ impl Toolchain {
             return Ok(Self::Installed);
         }
         // This one exists only because rustup failed before, and rustup is slow to fail.
-        let cache = Cache::locate(target);
-        if let Some(toolchain) = cache.as_ref().and_then(|cache| cache.toolchain(dir, target)) {
+        let shelf = shelf(target);
+        if let Some(toolchain) = shelf.as_ref().ok().and_then(|shelf| on_shelf(shelf, dir, target)) {
             return Ok(toolchain);
         }
         let Err(rustup) = add_with_rustup(dir, target, console) else { return Ok(Self::Installed) };
-        let cache = cache.ok_or_else(|| "has no cache folder, since `HOME` is not set".to_owned());
-        cache.and_then(|cache| cache.install(dir, target, console)).map_err(|micromamba| {
+        shelf.and_then(|shelf| install(&shelf, dir, target, console)).map_err(|micromamba| {
             let message =
                 format!("found no Rust for `{target}`: rustup {rustup}, and micromamba {micromamba}");
             let help = format!(
@@ -68,88 +63,34 @@ impl Toolchain {
 
 fn add_with_rustup(dir: &Path, target: &str, console: &Console) -> Result<(), String> {
     console.note(&format!("Rust's `{target}` target is missing; asking rustup for it"));
-    finish(Command::new("rustup").args(["target", "add", target]).current_dir(dir), RUSTUP_TIMEOUT)?;
+    finish(Command::new("rustup").args(["target", "add", target]).current_dir(dir), QUICK)?;
     match Toolchain::Installed.has_target(dir, target) {
         true => Ok(()),
         false => Err("does not manage the `rustc` in use".into()),
     }
 }
 
-/// The folder of the toolchain from conda-forge.
-struct Cache(PathBuf);
+/// Each target has its own, so that adding one never disturbs a build for another.
+fn shelf(target: &str) -> Result<Shelf, String> {
+    Shelf::named(&format!("rust-{CONDA_RUST}-{target}"))
+}
 
-impl Cache {
-    /// Each target has its own, so that adding one never disturbs a build for another.
-    fn locate(target: &str) -> Option<Self> {
-        Some(Self(crate::cache::folder()?.join(format!("rust-{CONDA_RUST}-{target}"))))
-    }
+fn on_shelf(shelf: &Shelf, dir: &Path, target: &str) -> Option<Toolchain> {
+    let toolchain = Toolchain::Cached(shelf.0.join(if cfg!(windows) { "Library/bin" } else { "bin" }));
+    (shelf.is_filled() && toolchain.has_target(dir, target)).then_some(toolchain)
+}
 
-    /// A conda environment cannot be made elsewhere and moved in, so a mark says that it is whole.
-    fn mark(&self) -> PathBuf {
-        self.0.join("wardian-ready")
-    }
-
-    fn toolchain(&self, dir: &Path, target: &str) -> Option<Toolchain> {
-        let toolchain = Toolchain::Cached(self.0.join(if cfg!(windows) { "Library/bin" } else { "bin" }));
-        (self.mark().exists() && toolchain.has_target(dir, target)).then_some(toolchain)
-    }
-
-    fn install(&self, dir: &Path, target: &str, console: &Console) -> Result<Toolchain, String> {
-        finish(Command::new("micromamba").arg("--version"), RUSTUP_TIMEOUT)?;
-        let unwritable = |why: io::Error| format!("cannot write to `{}`: {why}", self.0.display());
-        let _lock = self.lock().map_err(unwritable)?;
-        // Another build may have held the lock for the same work.
-        if let Some(toolchain) = self.toolchain(dir, target) {
-            return Ok(toolchain);
-        }
-        console.note(&format!("Installing Rust {CONDA_RUST} from conda-forge in {}", self.0.display()));
-        if self.0.exists() {
-            fs::remove_dir_all(&self.0).map_err(unwritable)?;
-        }
+fn install(shelf: &Shelf, dir: &Path, target: &str, console: &Console) -> Result<Toolchain, String> {
+    finish(Command::new("micromamba").arg("--version"), QUICK)?;
+    shelf.fill(&format!("Rust {CONDA_RUST} from conda-forge"), console, |folder| {
         let mut create = Command::new("micromamba");
         create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
-        create.arg("--prefix").arg(&self.0);
-        create.args([format!("rust={CONDA_RUST}"), format!("rust-std-{target}={CONDA_RUST}")]);
-        finish(&mut create, MICROMAMBA_TIMEOUT)?;
-        fs::write(self.mark(), "").map_err(unwritable)?;
-        self.toolchain(dir, target).ok_or_else(|| "installed one that does not work".into())
-    }
-
-    fn lock(&self) -> io::Result<File> {
-        self.0.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let file = File::create(self.0.with_file_name("rust.lock"))?;
-        file.lock().map(|()| file)
-    }
-}
-
-/// Runs an installer to its end. The error goes after the program's name in a sentence.
-fn finish(command: &mut Command, timeout: Duration) -> Result<(), String> {
-    let started = command.stdin(Stdio::null()).stdout(Stdio::null()).spawn();
-    let mut child = started.map_err(|why| match why.kind() {
-        io::ErrorKind::NotFound => "is not installed".to_owned(),
-        _ => format!("cannot be run ({why})"),
+        create.arg("--prefix").arg(folder);
+        finish(
+            create.args([format!("rust={CONDA_RUST}"), format!("rust-std-{target}={CONDA_RUST}")]),
+            TIMEOUT,
+        )
     })?;
-    let deadline = Instant::now() + timeout;
-    while Instant::now() < deadline {
-        match child.try_wait().map_err(|why| format!("failed ({why})"))? {
-            Some(status) if status.success() => return Ok(()),
-            Some(status) => return Err(format!("failed ({status})")),
-            None => std::thread::sleep(Duration::from_millis(50)),
-        }
-    }
-    let _ = child.kill().and_then(|()| child.wait());
-    Err(format!("did not finish in {} seconds", timeout.as_secs()))
-}
-
-#[cfg(all(test, unix))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_installer_that_hangs_is_stopped() {
-        let started = Instant::now();
-        let result = finish(Command::new("sleep").arg("600"), Duration::from_millis(10));
-        assert_eq!(result, Err("did not finish in 0 seconds".into()));
-        assert!(started.elapsed() < Duration::from_secs(300));
-    }
+    let broken = || format!("installed one that does not work; remove `{}`", shelf.0.display());
+    on_shelf(shelf, dir, target).ok_or_else(broken)
 }

@@ -1,7 +1,7 @@
 //! `wardian run`: a game with no window, which reports on its world and its modules.
 
 mod census;
-mod faults;
+pub mod faults;
 mod pace;
 mod record;
 mod scene;
@@ -20,6 +20,7 @@ use wardian::{Host, Level, Step, TickReport};
 use self::pace::{Pace, TICKS_PER_SECOND};
 use self::record::Record;
 use self::spawn::Spawn;
+pub use self::watch::NewAccess;
 use self::watch::Watch;
 use crate::console::{Console, Failure};
 use crate::load::Modules;
@@ -31,6 +32,15 @@ const PROGRESS_TICKS: u64 = 5 * TICKS_PER_SECOND as u64;
 pub struct Arguments {
     #[command(flatten)]
     modules: Modules,
+    #[command(flatten)]
+    options: Options,
+    /// Load, reload and unload modules as their files change, and keep the world
+    #[arg(long)]
+    watch: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
     /// Load a scene before the first tick; may repeat
     #[arg(long, value_name = "NAME")]
     scene: Vec<String>,
@@ -52,9 +62,6 @@ pub struct Arguments {
     /// Start without the modules that fail to load, and those that need them
     #[arg(long)]
     keep_going: bool,
-    /// Load, reload and unload modules as their files change, and keep the world
-    #[arg(long)]
-    watch: bool,
     /// Try each run on a fresh instance too, and fail if a module keeps state in its memory
     #[arg(long)]
     check_purity: bool,
@@ -63,11 +70,21 @@ pub struct Arguments {
     usage: bool,
 }
 
-pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> {
-    let paths = &arguments.modules.paths;
-    let files = arguments.watch.then(|| survey::take(paths));
-    let mut host = start(arguments, console)?;
-    let mut watch = files.map(|files| Watch::start(paths, files, &host)).transpose()?;
+pub fn run(Arguments { modules, options, watch }: &Arguments, console: &mut Console) -> Result<(), Failure> {
+    play(modules, options, watch.then_some(NewAccess::Asked), console)
+}
+
+/// With `watch`, it follows the modules' files.
+pub fn play(
+    modules: &Modules,
+    arguments: &Options,
+    watch: Option<NewAccess>,
+    console: &mut Console,
+) -> Result<(), Failure> {
+    let files = watch.map(|access| (survey::take(&modules.paths), access));
+    let mut host = start(modules, arguments, console)?;
+    let mut watch =
+        files.map(|(files, access)| Watch::start(&modules.paths, files, access, &host)).transpose()?;
     let mut record = Record::start(&host, arguments.ticks);
     tell(&host.take_report(), &mut record, console);
 
@@ -100,10 +117,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
     if host.modules().iter().any(|module| module.impure.is_some()) { Err(Failure::Reported) } else { Ok(()) }
 }
 
-fn start(arguments: &Arguments, console: &mut Console) -> Result<Host, Failure> {
+fn start(modules: &Modules, arguments: &Options, console: &mut Console) -> Result<Host, Failure> {
     let threads =
         arguments.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let builder = arguments.modules.builder(console)?.seed(arguments.seed).threads(threads);
+    let builder = modules.builder(console)?.seed(arguments.seed).threads(threads);
     let built = builder.keep_going(arguments.keep_going).check_purity(arguments.check_purity).build();
     console.report_all(built.as_ref().map_or_else(|error| error.problems(), Host::problems));
     let mut host = built.map_err(|_| Failure::Reported)?;

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use wardian::{Host, ModuleReport, ModuleState, SystemReport};
 
 use super::record::{Record, population};
-use super::{Arguments, usage};
+use super::{Options, usage};
 use crate::diagnostic::harmless_json;
 use crate::table::{columns, counted, duration, shortened};
 
@@ -17,7 +17,7 @@ pub fn progress(host: &Host, record: &Record) -> String {
     format!("tick {}: {}{}", record.ticks, entities(host), largest.collect::<String>())
 }
 
-pub fn to_json(host: &Host, record: &Record, arguments: &Arguments) -> Json {
+pub fn to_json(host: &Host, record: &Record, arguments: &Options) -> Json {
     let module = |module: ModuleReport| {
         let usage = module.usage;
         json!({
@@ -47,7 +47,7 @@ pub fn to_json(host: &Host, record: &Record, arguments: &Arguments) -> Json {
     object
 }
 
-pub fn to_text(host: &Host, record: &Record, arguments: &Arguments) -> String {
+pub fn to_text(host: &Host, record: &Record, arguments: &Options) -> String {
     let mut parts = Vec::new();
     if arguments.dump {
         let line = |entity: Json| format!("\n  {}", harmless_json(&entity.to_string()));

@@ -11,7 +11,15 @@ use wardian::{Host, Plan, Prepared, Problem, Reload};
 use super::survey::{self, Survey};
 use crate::console::{Console, Failure};
 
+/// What becomes of a reload that asks for more access than the running version.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NewAccess {
+    Asked,
+    Granted,
+}
+
 pub struct Watch {
+    new_access: NewAccess,
     surveys: Receiver<Survey>,
     /// The files as they are, and as the running modules came from them.
     latest: Survey,
@@ -34,13 +42,19 @@ struct Attempt {
 
 impl Watch {
     /// `first` must have been taken before the modules were read.
-    pub fn start(paths: &[PathBuf], first: Survey, host: &Host) -> Result<Self, Failure> {
+    pub fn start(
+        paths: &[PathBuf],
+        first: Survey,
+        new_access: NewAccess,
+        host: &Host,
+    ) -> Result<Self, Failure> {
         let surveys = survey::follow(paths.into(), first.clone());
         let surveys =
             surveys.map_err(|why| Problem::error("--watch", format!("it cannot start a thread: {why}")))?;
         let (names, mut loaded) = (names_of(host), first.clone());
         loaded.retain(|path, _| names.contains_key(path));
         Ok(Self {
+            new_access,
             surveys,
             latest: first,
             loaded,
@@ -104,7 +118,12 @@ impl Watch {
                 }
             }
         }
-        match (host.apply(&mut attempt.prepared), attempt.prepared.awaits_approval()) {
+        let mut applied = host.apply(&mut attempt.prepared);
+        let is_granted = |plan: &&Plan| self.new_access == NewAccess::Granted && plan.losses.is_empty();
+        if let Some(plan) = attempt.prepared.awaits_approval().filter(is_granted).cloned() {
+            applied = host.apply(attempt.prepared.approve(&plan));
+        }
+        match (applied, attempt.prepared.awaits_approval()) {
             (Ok(plan), _) => {
                 plan.warnings.iter().for_each(|warning| console.show(warning));
                 plan.changes.iter().for_each(|what| console.note(&format!("[tick {tick}] {what}")));

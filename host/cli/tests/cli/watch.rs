@@ -1,53 +1,9 @@
 //! Reloading from the command line.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
 
 use crate::project::{Project, assert_says};
-
-struct Running(Child, Receiver<String>);
-
-impl Running {
-    fn start(project: &Project, line: &str) -> Self {
-        let mut child = project.command(line).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let ((sender, lines), stderr) = (mpsc::channel(), BufReader::new(child.stderr.take().unwrap()));
-        std::thread::spawn(move || {
-            stderr.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        let running = Self(child, lines);
-        running.until("Running at");
-        running
-    }
-
-    /// All that it says up to these words.
-    #[track_caller]
-    fn until(&self, words: &str) -> String {
-        let mut said = String::new();
-        for _ in 0..100 {
-            said += &self
-                .1
-                .recv_timeout(Duration::from_secs(60))
-                .unwrap_or_else(|_| panic!("no `{words}` in: {said}"));
-            if said.contains(words) {
-                return said;
-            }
-        }
-        panic!("no `{words}` in: {said}")
-    }
-
-    fn answer(&mut self, line: &str) {
-        writeln!(self.0.stdin.as_mut().unwrap(), "{line}").unwrap();
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
-    }
-}
+use crate::running::Running;
 
 fn bees(version: &str, rest: &str) -> String {
     format!("[module]\nname = 'bees'\nversion = '{version}'\n[components.Hive]\n{rest}")
@@ -63,7 +19,7 @@ fn apiary() -> Project {
 fn a_watched_run_follows_its_files_and_outlives_bad_ones() {
     let project = apiary();
     let save = |file: &str, text: &str| fs::write(project.path(file), text).unwrap();
-    let mut run = Running::start(&project, "run mods --watch --spawn hive=2");
+    let mut run = Running::start(project.command("run mods --watch --spawn hive=2"));
 
     save("mods/bees/module.toml", &bees("1.1.0", "fields = { honey = 'u32', wax = 'u8' }"));
     assert_says(&run.until("(2 values)"), &["replaces `bees` 1.0.0 with 1.1.0", "widens `honey`"]);
@@ -96,7 +52,7 @@ fn a_module_that_was_left_out_joins_once_what_it_needs_is_dropped_in() {
     let project = apiary()
         .with("mods/bears/module.toml", needs)
         .with("fish/module.toml", "module = { name = 'fish', version = '1.0.0' }");
-    let run = Running::start(&project, "run mods --watch --keep-going");
+    let run = Running::start(project.command("run mods --watch --keep-going"));
     project.run("build fish -o mods/fish.wasm").succeeds();
     assert_says(&run.until("loads `bears`"), &["loads `fish`"]);
 

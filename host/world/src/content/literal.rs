@@ -13,13 +13,13 @@ use super::reporter::Reporter;
 use super::text::{Entry, Kind, Node, Source, Span};
 
 /// What the names in entity and prefab fields stand for. `None` means that a problem was reported.
-pub(super) trait References {
+pub(crate) trait References {
     fn entity(&mut self, name: &str, span: Span, owned: bool) -> Option<u64>;
     fn prefab(&mut self, name: &str, span: Span) -> Option<u64>;
 }
 
 /// A schema's fields and cases by name, since an enum may have thousands.
-pub(super) struct Members {
+pub(crate) struct Members {
     fields: HashMap<String, usize>,
     definitions: Vec<HashMap<String, usize>>,
 }
@@ -41,7 +41,7 @@ impl Members {
 }
 
 /// Reads the values of one component. A method that gives `None` has reported why.
-pub(super) struct Literals<'a, 'p> {
+pub(crate) struct Literals<'a, 'p> {
     pub schema: &'a Schema,
     pub members: &'a Members,
     pub source: &'a Source,

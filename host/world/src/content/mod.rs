@@ -7,7 +7,7 @@
 //! The operator's [`Policy`] bears on each step, and [`Rights`] decides every grant.
 
 mod choice;
-mod literal;
+pub(crate) mod literal;
 mod load_error;
 mod manifest;
 mod needs;
@@ -16,23 +16,24 @@ mod package;
 mod policy;
 mod prefab;
 mod problem;
-mod reporter;
+pub(crate) mod reporter;
 mod rights;
 mod suggestion;
 #[cfg(test)]
 mod tests;
-mod text;
+pub(crate) mod text;
 
 pub use load_error::LoadError;
 pub use manifest::{Access, Dependency, Grant, MODULE_NAME_RULE, Manifest, is_valid_module_name};
 pub use order::{Modules, load_order};
+pub(crate) use package::read_file;
 pub use package::{Digest, Package, Reader, Role, discover};
 pub use policy::{Policy, Rules};
 pub use prefab::{
     Link, Links, Placement, Prefab, PrefabComponent, PrefabEntity, Prefabs, Scene, Scenes, row_to_json,
 };
-pub(crate) use problem::chain;
 pub use problem::{Excerpt, Problem, Severity, printable};
+pub(crate) use problem::{chain, quoted};
 pub(crate) use rights::public_level;
 pub use rights::{Denial, Rights};
 pub use suggestion::suggest;

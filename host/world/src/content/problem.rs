@@ -134,7 +134,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// A stranger's text in backticks, cut to a length that suits a message.
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(100) {
         Some((end, _)) => format!("`{}…`", printable(&text[..end])),
         None => format!("`{}`", printable(text)),

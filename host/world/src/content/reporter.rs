@@ -13,7 +13,7 @@ const MAX_PER_MODULE: usize = 1000;
 /// Without it, n wrong names among n right ones would cost n² comparisons.
 const MAX_COMPARISONS: usize = 500_000;
 
-pub(super) struct Reporter<'a> {
+pub(crate) struct Reporter<'a> {
     problems: RefCell<&'a mut Vec<Problem>>,
     by_file: RefCell<HashMap<(String, Severity), usize>>,
     by_module: RefCell<HashMap<(Option<String>, Severity), usize>>,

@@ -1,15 +1,15 @@
-//! Gives each record and enum of a dependency its Rust type.
+//! Gives each record and enum of a dependency its type in the generated source.
 //!
 //! Every schema carries its own copy of the definitions that it uses. Copies that are alike at every
 //! depth become one type, so that a value can pass from an event to a component.
 
 use std::collections::{BTreeSet, HashMap};
 
-use wardian_store::{Definition, DefinitionKind, Schema, Type};
+use wardian_store::{Case, Definition, DefinitionKind, Schema, Type};
 
 use super::names::Scope;
 
-/// The Rust names of one definition.
+/// The generated names of one definition.
 #[derive(Clone)]
 pub struct Named {
     pub name: String,
@@ -21,14 +21,14 @@ pub struct Named {
 
 /// The definitions seen so far, each as a number for its text and those of all that it leads to.
 #[derive(Default)]
-pub struct Definitions {
+struct Definitions {
     texts: HashMap<String, usize>,
     known: HashMap<(usize, BTreeSet<usize>), Named>,
 }
 
 impl Definitions {
     /// One for each of the schema's definitions.
-    pub fn name(&mut self, schema: &Schema, items: &mut Scope) -> Vec<Named> {
+    fn name(&mut self, schema: &Schema, items: &mut Scope) -> Vec<Named> {
         let number = |definition| {
             let next = self.texts.len();
             *self.texts.entry(text(schema, definition)).or_insert(next)
@@ -38,7 +38,7 @@ impl Definitions {
         let named = schema.definitions.iter().enumerate().map(|(index, definition)| {
             let key = (numbers[index], reach[index].iter().map(|other| numbers[*other]).collect());
             let known = self.known.entry(key).and_modify(|known| known.is_new = false);
-            let members = member_names(definition);
+            let members = member_names(definition, Scope::new(items.language));
             known
                 .or_insert_with(|| Named { name: items.item(&definition.name), members, is_new: true })
                 .clone()
@@ -47,8 +47,31 @@ impl Definitions {
     }
 }
 
-fn member_names(definition: &Definition) -> Vec<String> {
-    let mut scope = Scope::default();
+/// Each schema with its name, and those of its definitions.
+pub fn name_all<'a>(schemas: &[&'a Schema], scope: &mut Scope) -> Vec<(&'a Schema, String, Vec<Named>)> {
+    // Components and events have the first pick of names.
+    let names: Vec<_> = schemas.iter().map(|schema| scope.item(schema.short_name())).collect();
+    let mut definitions = Definitions::default();
+    schemas.iter().zip(names).map(|(schema, name)| (*schema, name, definitions.name(schema, scope))).collect()
+}
+
+/// The definitions that no earlier schema has, each after those that it holds unless they hold it too.
+pub fn in_order(named: &[Named], reach: &[BTreeSet<usize>]) -> Vec<usize> {
+    let mut new: Vec<_> = (0..named.len()).filter(|index| named[*index].is_new).collect();
+    new.sort_by_key(|index| reach[*index].len() + usize::from(!reach[*index].contains(index)));
+    new
+}
+
+/// Whether no case of an enum carries data.
+pub fn is_plain(cases: &[Case]) -> bool {
+    cases.iter().all(|case| case.data.is_none())
+}
+
+pub fn holds_others(ty: &Type) -> bool {
+    matches!(ty, Type::Option(_) | Type::Array(..) | Type::List(_) | Type::Map(..))
+}
+
+fn member_names(definition: &Definition, mut scope: Scope) -> Vec<String> {
     match &definition.kind {
         DefinitionKind::Record(fields) => fields.iter().map(|field| scope.field(&field.name)).collect(),
         DefinitionKind::Enum(cases) => cases.iter().map(|case| scope.case(&case.name)).collect(),

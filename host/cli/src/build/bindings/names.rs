@@ -1,41 +1,101 @@
-//! Rust identifiers for declared names.
+//! Identifiers for declared names.
 
 use std::collections::HashSet;
 
-use heck::{ToSnakeCase, ToUpperCamelCase};
+use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 
-const KEYWORDS: &str = "Self abstract as async await become box break const continue crate do dyn else enum \
-    extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return \
-    self static struct super trait true try type typeof unsafe unsized use virtual where while yield";
-/// What the generated source itself refers to, and so must not hide.
-const TYPES_IN_USE: &str =
-    "Box Bytes Default Entity Err Map None Ok Option Owned Prefab Result Some String Vec";
-/// A module of one of these names would be ambiguous after `use deps::*`.
-const CRATES: &str = "alloc core std wardian_sdk";
+use crate::language::Language;
 
-/// One of Rust's namespaces. Each identifier that it gives is new in it.
-#[derive(Default)]
+/// What a language keeps for itself, and what the generated source refers to and so must not hide.
+struct Reserved {
+    keywords: &'static str,
+    modules: &'static str,
+    types: &'static str,
+    fields: &'static str,
+}
+
+const RUST: Reserved = Reserved {
+    keywords: "Self abstract as async await become box break const continue crate do dyn else enum extern false \
+        final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static \
+        struct super trait true try type typeof unsafe unsized use virtual where while yield",
+    // These would be ambiguous after `use deps::*`.
+    modules: "alloc core std wardian_sdk",
+    types: "Box Bytes Default Entity Err Map None Ok Option Owned Prefab Result Some String Vec",
+    fields: "",
+};
+
+const C: Reserved = Reserved {
+    keywords: "alignas alignof asm auto bool break case char const constexpr continue default do double else enum \
+        extern false float for goto if inline int long nullptr register restrict return short signed sizeof \
+        static static_assert struct switch thread_local true typedef typeof typeof_unqual union unsigned void \
+        volatile while",
+    modules: "wd",
+    types: "",
+    // Macros of the standard headers, and what a variant has beside its cases.
+    fields: "complex errno math_errhandling noreturn stderr stdin stdout tag",
+};
+
+const PYTHON: Reserved = Reserved {
+    keywords: "False None True and as assert async await break class continue def del elif else except finally for \
+        from global if import in is lambda nonlocal not or pass raise return try while with yield",
+    modules: "",
+    types: "Annotated Enum",
+    fields: "bool bytes dataclass dict float list self str tuple w",
+};
+
+const JS: Reserved = Reserved { keywords: "", modules: "", types: "Infinity Map NaN Uint8Array", fields: "" };
+
+/// One namespace. Each identifier that it gives is new in it.
 pub struct Scope {
+    pub language: Language,
     taken: HashSet<String>,
 }
 
 impl Scope {
+    pub fn new(language: Language) -> Self {
+        Self { language, taken: HashSet::new() }
+    }
+
+    fn reserved(&self) -> &'static Reserved {
+        match self.language {
+            Language::C => &C,
+            Language::Python => &PYTHON,
+            Language::Js => &JS,
+            _ => &RUST,
+        }
+    }
+
     pub fn module(&mut self, name: &str) -> String {
-        self.claim(ascii(name).to_snake_case(), CRATES)
+        self.claim(ascii(name).to_snake_case(), self.reserved().modules)
     }
 
     pub fn item(&mut self, name: &str) -> String {
-        self.claim(camel_case(name), TYPES_IN_USE)
+        self.claim(camel_case(name), self.reserved().types)
+    }
+
+    /// For a name that is an identifier already.
+    pub fn exactly(&mut self, name: String) -> String {
+        self.claim(name, self.reserved().types)
     }
 
     pub fn field(&mut self, name: &str) -> String {
         let name = ascii(name);
-        let is_snake_case = !name.contains(|c: char| c.is_ascii_uppercase());
-        self.claim(if is_snake_case { name } else { name.to_snake_case() }, "")
+        // Elsewhere, underscores at the start can have a meaning.
+        let is_fit = self.language == Language::Rust && !name.contains(|c: char| c.is_ascii_uppercase());
+        let wanted = match self.language {
+            Language::Js => name.to_lower_camel_case(),
+            _ if is_fit => name,
+            _ => name.to_snake_case(),
+        };
+        self.claim(wanted, self.reserved().fields)
     }
 
     pub fn case(&mut self, name: &str) -> String {
-        self.claim(camel_case(name), "")
+        match self.language {
+            Language::C => self.field(name),
+            Language::Python => self.claim(ascii(name).to_shouty_snake_case(), ""),
+            _ => self.claim(camel_case(name), ""),
+        }
     }
 
     fn claim(&mut self, mut wanted: String, reserved: &str) -> String {
@@ -43,7 +103,7 @@ impl Scope {
             wanted = "Unnamed".into();
         } else if wanted.starts_with(|c: char| c.is_ascii_digit()) {
             wanted.insert(0, '_');
-        } else if KEYWORDS.split(' ').chain(reserved.split(' ')).any(|word| word == wanted) {
+        } else if self.reserved().keywords.split(' ').chain(reserved.split(' ')).any(|word| word == wanted) {
             wanted.push('_');
         }
         let (mut name, mut number) = (wanted.clone(), 1);

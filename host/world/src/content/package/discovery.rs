@@ -145,6 +145,11 @@ fn built_code(dir: &Path, package: &Package, limit: Size) -> Result<Option<Vec<u
     }
 }
 
+fn is_source(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|found| ["rs", "c", "h", "py", "ts", "js"].iter().any(|known| found == *known))
+}
+
 fn stale_build(dir: &Path, Package { origin, manifest, .. }: &Package) -> Option<Problem> {
     let modified = |path: &Path| path.symlink_metadata().and_then(|found| found.modified()).ok();
     let name = format!("{}.wasm", manifest.name);
@@ -153,8 +158,7 @@ fn stale_build(dir: &Path, Package { origin, manifest, .. }: &Package) -> Option
         let path = waiting.pop()?;
         if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             waiting.extend(list(&path).unwrap_or_default());
-        } else if path.extension().is_some_and(|extension| extension == "rs") && modified(&path) > Some(built)
-        {
+        } else if is_source(&path) && modified(&path) > Some(built) {
             let problem =
                 Problem::error(shown(&path), format!("this is newer than `{name}`, so older code will run"));
             return Some(

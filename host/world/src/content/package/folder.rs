@@ -87,7 +87,7 @@ pub(super) fn confine(path: &Path, root: &Path, file: &str) -> Result<PathBuf, B
     Ok(real)
 }
 
-pub(in crate::content) fn read_file(
+pub(crate) fn read_file(
     path: &Path,
     file: &str,
     limit: usize,

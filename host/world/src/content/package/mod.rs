@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 pub use digest::Digest;
 pub use discovery::discover;
-pub(super) use folder::read_file;
+pub(crate) use folder::read_file;
 pub use path::Role;
 pub use reader::Reader;
 
@@ -68,6 +68,11 @@ impl Package {
     /// section. The same input gives the same bytes. The result may be too large to load.
     pub fn pack(&self, component: Option<&[u8]>) -> Vec<u8> {
         wasm::pack(component, &self.files)
+    }
+
+    /// Its code without the module's files, so that a change to those needs no new compile.
+    pub fn bare_code(&self) -> Option<&[u8]> {
+        self.code.as_deref().map(wasm::without_files)
     }
 
     /// Moves out the bytes of the files in `assets/` that loading does not read, by path within that folder.

@@ -44,6 +44,13 @@ fn take_bytes<'a>(reader: &mut BinaryReader<'a>) -> Option<&'a [u8]> {
     reader.read_bytes(len as usize).ok()
 }
 
+/// The file without its last section, if that is the one of files.
+pub(super) fn without_files(file: &[u8]) -> &[u8] {
+    let mut rest = file.get(Component::HEADER.len()..).unwrap_or_default();
+    let last = std::iter::from_fn(|| take_section(&mut rest)).last().filter(|_| rest.is_empty());
+    &file[..file.len() - last.filter(|last| last.files.is_some()).map_or(0, |last| last.bytes.len())]
+}
+
 pub(super) fn pack(component: Option<&[u8]>, files: &BTreeMap<String, Vec<u8>>) -> Vec<u8> {
     let component = component.unwrap_or(&Component::HEADER);
     let (header, mut rest) = component.split_at(component.len().min(Component::HEADER.len()));

@@ -233,6 +233,34 @@ proptest! {
     }
 
     #[test]
+    fn damaged_scenarios_are_handled(text in damaged(
+        "{ a: [{ spawn: cat, as: a, with: { Holder: { friends: [] } }, count: 2 }, { tick: 1, dt: 0.5 }, \
+         { set: { a: { Health: null, Name: { value: 'é' } } } }, { disable: { a: [Name] } }, \
+         { find: { Holder: { item: null } }, count: 2 }, { despawn: [a] }, { expect: { a: null } }] }"
+    )) {
+        struct Fixed(crate::Runtime);
+        impl crate::scenario::Stage for Fixed {
+            fn runtime(&self) -> &crate::Runtime {
+                &self.0
+            }
+
+            fn load(&mut self, _: Option<&std::path::Path>) -> Result<(), LoadError> {
+                Ok(())
+            }
+        }
+        let packages = packages_of(&[HEALTH, PETS, (CAT, "{ Health: {} }")], &mut Vec::new());
+        let candidates = packages.into_iter().map(crate::Candidate::data).collect();
+        let mut stage = Fixed(crate::Loader::default().load(candidates, &mut Vec::new()));
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        let problems = match crate::scenario::Scenarios::read(file.path()) {
+            Ok(all) => (0..all.names().count()).flat_map(|at| all.play(at, "pets", &mut stage).problems).collect(),
+            Err(error) => error.problems().to_vec(),
+        };
+        assert!(problems.iter().all(|problem| problem.line.is_some()), "{problems:?}");
+    }
+
+    #[test]
     fn damaged_wasm_files_are_handled(bytes in damaged(packages::pets().pack(None))) {
         let mut problems = Vec::new();
         let package = Package::from_wasm("pets.wasm", bytes, &mut problems);

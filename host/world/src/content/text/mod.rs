@@ -7,9 +7,9 @@ mod source;
 mod table;
 mod toml;
 
-pub(super) use node::{Entry, Kind, Node, Span};
-pub(super) use source::Source;
-pub(super) use table::Table;
+pub(crate) use node::{Entry, Kind, Node, Span};
+pub(crate) use source::Source;
+pub(crate) use table::Table;
 
 /// What word processors and chat programs turn plain quotes into.
 const CURLY_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '«'];

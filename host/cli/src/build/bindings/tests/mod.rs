@@ -9,6 +9,7 @@ use wardian_abi::{self as abi, DefinitionKind, SchemaKind};
 use wardian_store::{Schema, Value, View};
 
 use super::{Bindings, TooLarge, docs};
+use crate::language::Language;
 
 const HOSTILE_TEXT: &str =
     "*/ \"# \\ }\r}\n}\npub fn injected() {}\n```\npanic!()\n```\n\n    panic!()\n\u{202e}\0";
@@ -105,13 +106,17 @@ fn hostile() -> Vec<abi::Schema> {
 }
 
 fn text() -> String {
-    let mut bindings = Bindings::default();
+    let mut bindings = Bindings::new(Language::Rust);
     bindings.add("health", &checked("health", honest())).unwrap();
     bindings.add("crate", &checked("crate", hostile())).unwrap();
     for module in ["3d", "a-b", "a_b", "std"] {
         bindings.add(module, &[]).unwrap();
     }
-    bindings.into_text()
+    text_of(bindings)
+}
+
+fn text_of(bindings: Bindings) -> String {
+    bindings.into_files().map(|(_, text)| text).collect()
 }
 
 #[test]
@@ -146,16 +151,16 @@ fn a_doc_can_hold_no_test_and_no_html() {
     let doc = "a\n~~~rust\n\n\t\tb\n> ````\n-      c\n<script>\rd\u{2066}";
     let expected =
         ["/// a", "/// '''rust", "///", "/// b", "/// > '''`", "/// - c", "/// < script> d\\u{2066}"];
-    assert_eq!(Vec::from_iter(docs::comment(doc)), expected);
+    assert_eq!(Vec::from_iter(docs::rust(doc)), expected);
 }
 
 #[test]
 fn a_kept_module_is_copied_whole() {
-    let (earlier, mut bindings) = (text(), Bindings::default());
-    let kept =
-        ["health", "crate", "absent", "3d", "a-b", "a_b", "std"].map(|name| bindings.keep(name, &earlier));
+    let (earlier, mut bindings) = (text(), Bindings::new(Language::Rust));
+    let kept = ["health", "crate", "absent", "3d", "a-b", "a_b", "std"]
+        .map(|name| bindings.keep(name, |_| Some(earlier.clone())));
     assert_eq!(kept, [true, true, false, true, true, true, true]);
-    assert_eq!(bindings.into_text(), earlier);
+    assert_eq!(text_of(bindings), earlier);
 }
 
 #[test]
@@ -165,5 +170,7 @@ fn a_default_that_would_take_megabytes_is_refused() {
     let definitions = vec![record(&name, &[(&name, "bool")])];
     let all = Value::List(vec![Value::Record(vec![Value::Bool(true)]); 100_000]);
     let schemas = checked("big", vec![with_defaults(abi::Schema { definitions, ..declared }, &[all])]);
-    assert_eq!(Bindings::default().add("big", &schemas), Err(TooLarge));
+    for language in [Language::Rust, Language::Python, Language::Js] {
+        assert_eq!(Bindings::new(language).add("big", &schemas), Err(TooLarge));
+    }
 }

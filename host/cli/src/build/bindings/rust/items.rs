@@ -3,35 +3,26 @@
 use wardian_abi::SchemaKind;
 use wardian_store::{DefinitionKind, Field, Schema, Value};
 
-use super::definitions::{Definitions, Named};
-use super::names::Scope;
 use super::values::{Site, Speller};
-use super::{MAX_SOURCE, TooLarge, docs};
+use crate::build::bindings::definitions::{Named, name_all};
+use crate::build::bindings::names::Scope;
+use crate::build::bindings::text::Text;
+use crate::build::bindings::{TooLarge, docs};
+use crate::language::Language;
 
-/// Each line that it gives has an end before it, and none after.
-pub fn write(schemas: &[Schema]) -> Result<String, TooLarge> {
-    // The order of a declaration follows its module's code, and the file should not.
-    let mut schemas = Vec::from_iter(schemas);
-    schemas.sort_by_key(|schema| &schema.name);
-    // Components and events have the first pick of names.
-    let mut scope = Scope::default();
-    let names: Vec<_> = schemas.iter().map(|schema| scope.item(schema.short_name())).collect();
-
-    let (mut source, mut definitions) = (Source::default(), Definitions::default());
-    for (schema, name) in schemas.into_iter().zip(names) {
-        let speller = Speller::new(schema, definitions.name(schema, &mut scope));
+pub fn write(schemas: &[&Schema]) -> Result<String, TooLarge> {
+    let mut source = Source(Text::default());
+    for (schema, name, named) in name_all(schemas, &mut Scope::new(Language::Rust)) {
+        let speller = Speller::new(schema, named);
         source.schema(&speller, &name)?;
         for index in (0..speller.named.len()).filter(|index| speller.named[*index].is_new) {
             source.definition(&speller, index)?;
         }
     }
-    Ok(source.text)
+    Ok(source.0.0)
 }
 
-#[derive(Default)]
-struct Source {
-    text: String,
-}
+struct Source(Text);
 
 impl Source {
     fn schema(&mut self, speller: &Speller, name: &str) -> Result<(), TooLarge> {
@@ -46,7 +37,7 @@ impl Source {
         if schema.fields.is_empty() {
             return self.line(1, &format!("pub struct {name};"));
         }
-        let mut scope = Scope::default();
+        let mut scope = Scope::new(Language::Rust);
         let members: Vec<_> = schema.fields.iter().map(|field| scope.field(&field.name)).collect();
         self.line(1, &format!("pub struct {name} {{"))?;
         self.fields(speller, &schema.fields, &members, Site::Free)?;
@@ -99,7 +90,7 @@ impl Source {
     }
 
     fn comment(&mut self, depth: usize, doc: &str) -> Result<(), TooLarge> {
-        docs::comment(doc).try_for_each(|line| self.line(depth, &line))
+        docs::rust(doc).try_for_each(|line| self.line(depth, &line))
     }
 
     fn options(&mut self, depth: usize, options: &[Option<String>]) -> Result<(), TooLarge> {
@@ -108,8 +99,7 @@ impl Source {
     }
 
     fn line(&mut self, depth: usize, text: &str) -> Result<(), TooLarge> {
-        self.text.extend(["\n", &"    ".repeat(depth), text]);
-        if self.text.len() > MAX_SOURCE { Err(TooLarge) } else { Ok(()) }
+        self.0.line(depth, text)
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use wardian_store::{DefinitionKind, Schema, Type, Value};
 
-use super::definitions::{Named, reach};
+use crate::build::bindings::definitions::{Named, reach};
+use crate::build::bindings::text::joined;
 
 /// Spells the types and values of one schema.
 pub struct Speller<'a> {
@@ -116,8 +117,4 @@ impl<'a> Speller<'a> {
             _ => "Default::default()".into(),
         }
     }
-}
-
-fn joined(parts: impl Iterator<Item = String>) -> String {
-    parts.collect::<Vec<_>>().join(", ")
 }

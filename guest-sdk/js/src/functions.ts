@@ -1,0 +1,173 @@
+/** Systems, handlers, listeners and migrations. */
+
+import { Cx } from "./context";
+import {
+  type Attribute,
+  CHANGE_KINDS,
+  type ChangeKind,
+  type Clock,
+  type Entity,
+  type Flow,
+  type Target,
+  listed,
+} from "./contract";
+import { Query, visitOf } from "./query";
+import { Run } from "./run";
+import { type Component, type Event, type Type, declared, indexOf } from "./schema";
+import { convertersOf } from "./table";
+import { ENTITY, type Shape, query } from "./terms";
+
+type Shapes = Record<string, Shape>;
+type Queries<Q extends Shapes> = { [Key in keyof Q]: Query<Q[Key]["given"]> };
+
+interface Order {
+  /** Other functions, as `module:name` or by a bare name in this module. */
+  before?: string | string[];
+  after?: string | string[];
+}
+
+export interface GroupOptions extends Order {
+  /** A stage, or the name of a group. The default is `update`. */
+  stage?: "init" | "collect" | "early" | "update" | "late" | (string & {});
+  /** Runs it only in the ticks that this divides. */
+  every?: number;
+  /** Starts it switched off. */
+  off?: boolean;
+}
+
+export interface SystemOptions<Q extends Shapes> extends GroupOptions {
+  queries?: Q;
+  /** Another system, whose place it takes. */
+  replace?: string;
+  /** Skips it while its first query has no row. */
+  ifAny?: boolean;
+  /** Promises that the rows of its first query are independent, so that threads can share them. */
+  perRow?: boolean;
+}
+
+export interface HandlerOptions<Q extends Shapes> extends Order {
+  queries?: Q;
+  /** What the target must have, and must not have. */
+  with?: Component[];
+  without?: Component[];
+  evenDisabled?: Component[];
+  /** Higher runs earlier. */
+  priority?: number;
+  /** Its failure cancels the event. */
+  required?: boolean;
+}
+
+/** An event on its way. */
+export interface On<V> {
+  readonly target: Target;
+  /** A handler with the grant `intercept` may change it. */
+  event: V;
+}
+
+/** What a commit did to one entity's component. */
+export interface Change<V> {
+  entity: Entity;
+  kind: ChangeKind;
+  before: V | undefined;
+  after: V | undefined;
+  /** Whether the entity came or went with its whole sector. */
+  withSector: boolean;
+}
+
+type Body = (...parameters: never[]) => unknown;
+
+export class Callable {
+  private readonly name: string;
+  private readonly body: Body;
+  private readonly shapes: [string, Shape][];
+  private readonly options: Attribute[];
+
+  constructor(
+    name: string,
+    { queries = {}, before = [], after = [], ...rest }: Order & { queries?: Shapes },
+    body: Body,
+  ) {
+    if (Object.isFrozen(declared)) throw new TypeError(`\`${name}\` is declared in a run; move it to the top level`);
+    if (typeof body !== "function")
+      throw new TypeError(`\`${name}\` needs its options, which may be {}, and then a function`);
+    const wishes = Object.entries({ before, after }).flatMap(([key, names]) =>
+      [names].flat().map((it): Attribute => [key, it]),
+    );
+    const flags = listed(rest).map(([key, value]): Attribute => [
+      key.replace(/[A-Z]/, (it) => `-${it.toLowerCase()}`),
+      value,
+    ]);
+    [this.name, this.body, this.shapes, this.options] = [name, body, Object.entries(queries), [...wishes, ...flags]];
+  }
+
+  declared(): object {
+    const queries = this.shapes.map(([, shape]) => {
+      // Made now, these are part of every instance.
+      visitOf(shape.items.length);
+      for (const term of shape.chunks) convertersOf(term.type!);
+      return [ENTITY, ...shape.chunks, ...shape.filters].map((term) => term.declared());
+    });
+    return { name: this.name, queries, options: this.options };
+  }
+
+  call(clock: Clock, ...lead: unknown[]): unknown {
+    const run = new Run();
+    const queries = Object.fromEntries(this.shapes.map(([key, shape], index) => [key, new Query(run, index, shape)]));
+    const returned = this.body(...([new Cx(run, clock), ...lead, queries] as never[]));
+    if (returned instanceof Promise)
+      throw new TypeError(`\`${this.name}\` is async, and a run cannot wait; use a timer`);
+    run.finish();
+    return returned;
+  }
+}
+
+export const systems: { callable: Callable; stage: string }[] = [];
+export const handlers: { callable: Callable; type: Type; filter: Shape }[] = [];
+export const listeners: { callable: Callable; type: Type; kinds: number }[] = [];
+export const migrations: { before: Type; after: Type; convert(old: unknown): unknown }[] = [];
+
+/** Has the schedule run a function. */
+export function system<Q extends Shapes = {}>(
+  name: string,
+  { stage = "update", ...options }: SystemOptions<Q>,
+  body: (cx: Cx, queries: Queries<Q>) => void,
+): void {
+  systems.push({ callable: new Callable(name, options, body), stage });
+}
+
+/** Adds a group, whose systems are ordered, paced and switched as one. */
+export function group(name: string, options: GroupOptions = {}): void {
+  system(name, { ...options, group: true } as GroupOptions, () => {});
+}
+
+/** Has a function handle the events of one type. */
+export function handler<V, Q extends Shapes = {}>(
+  name: string,
+  type: Event<V>,
+  { with: has = [], without = [], evenDisabled = [], ...options }: HandlerOptions<Q>,
+  body: (cx: Cx, on: On<V>, queries: Queries<Q>) => Flow | void,
+): void {
+  indexOf(type, "event");
+  const filter = query()
+    .with(...has)
+    .without(...without)
+    .evenDisabled(...evenDisabled);
+  handlers.push({ callable: new Callable(name, options, body), type, filter });
+}
+
+/** Tells a function, at the end of each stage, what each commit has done to one component. */
+export function listener<V, Q extends Shapes = {}>(
+  name: string,
+  type: Component<V>,
+  { only = CHANGE_KINDS, ...options }: { queries?: Q; only?: readonly ChangeKind[] },
+  body: (cx: Cx, changes: Change<V>[], queries: Queries<Q>) => void,
+): void {
+  indexOf(type, "component");
+  const kinds = only.reduce((bits, kind) => bits | (1 << CHANGE_KINDS.indexOf(kind)), 0) >>> 0;
+  listeners.push({ callable: new Callable(name, options, body), type, kinds });
+}
+
+/** Adds a step in a type's history, from a shape that has `former: true` to one of a higher `version`. */
+export function migration<Old, New>(before: Type<Old>, after: Type<New>, convert: (old: Old) => NoInfer<New>): void {
+  migrations.push({ before, after, convert });
+}

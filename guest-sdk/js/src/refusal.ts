@@ -1,0 +1,38 @@
+const KINDS = [
+  "other",
+  "no-entity",
+  "no-component",
+  "already-present",
+  "no-prefab",
+  "read-only",
+  "limit",
+  "not-loaded",
+  "wrong-type",
+  "out-of-range",
+  "ownership",
+  "no-system",
+  "denied",
+] as const;
+
+/** Why the host refused a call. */
+export type RefusalKind = (typeof KINDS)[number];
+
+/** Uncaught, this undoes the run and is logged. Any other exception is a fault. */
+export class Refusal extends Error {
+  readonly kind: RefusalKind;
+
+  constructor(message: string, kind: RefusalKind = "other") {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+/** Makes a call that the host may refuse. */
+export function ask<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    const { payload } = error as { payload?: { code: number; message: string } };
+    throw payload ? new Refusal(payload.message, KINDS[payload.code]) : error;
+  }
+}

@@ -1,0 +1,44 @@
+"""The two exceptions of the SDK."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from enum import IntEnum
+
+
+class ErrorKind(IntEnum):
+    """Why the host refused a call."""
+
+    OTHER = 0
+    NO_ENTITY = 1
+    NO_COMPONENT = 2
+    ALREADY_PRESENT = 3
+    NO_PREFAB = 4
+    READ_ONLY = 5
+    LIMIT = 6
+    NOT_LOADED = 7
+    WRONG_TYPE = 8
+    OUT_OF_RANGE = 9
+    OWNERSHIP = 10
+    NO_SYSTEM = 11
+    DENIED = 12
+
+    @classmethod
+    def _missing_(cls, value: object) -> "ErrorKind":
+        return cls.OTHER
+
+
+class Error(Exception):
+    """A refusal. Uncaught, it undoes the run and is logged; any other exception is a fault."""
+
+    def __init__(self, message: str, kind: ErrorKind = ErrorKind.OTHER) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+class DeclarationError(TypeError):
+    """A type or function that cannot be part of a module."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a name that is not known."""
+    return "".join(f"; did you mean `{close}`?" for close in get_close_matches(name, list(known), 1))

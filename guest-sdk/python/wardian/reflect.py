@@ -1,0 +1,59 @@
+"""Types that a module was not built against."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .kinds import SCALARS, Reader
+from .schema import WORDS
+
+_SCALARS = {1: "bool", 2: "u128", 3: "i128", 4: "f64", 5: "string", 6: "bytes", 7: "entity", 8: "prefab"}
+
+
+@dataclass(frozen=True)
+class Member:
+    """A field, or a case of an enum."""
+
+    name: str
+    #: Such as `list<entity>`. Empty for a case that carries nothing.
+    type: str
+    attributes: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Type:
+    """A loaded type, as its owner declares it. It lasts for one run, so keep its name."""
+
+    handle: int
+    #: `module:Name`.
+    name: str
+    #: `component`, `event` or `resource`.
+    kind: str
+    fields: list[Member]
+    #: The members of the records and enums that the fields name.
+    definitions: dict[str, list[Member]]
+    attributes: dict[str, str]
+
+
+def described(handle: int, schema: Any) -> Type:
+    def members(fields: Any) -> list[Member]:
+        return [Member(one.name, one.type, dict(one.attributes)) for one in fields]
+
+    definitions = {one.name: members(one.members) for one in schema.definitions}
+    return Type(handle, schema.name, WORDS[schema.kind], members(schema.fields), definitions, dict(schema.attributes))
+
+
+def read_value(reader: Reader) -> Any:
+    """A record is a dict, a map a list of pairs, and a case a pair of its name and its data."""
+    case, text = reader.varint(), SCALARS["string"].decode
+    if case in _SCALARS:
+        return SCALARS[_SCALARS[case]].decode(reader)
+    if case in (0, 12):
+        name = text(reader) if case else None
+        inner = read_value(reader) if reader.varint() else None
+        return (name, inner) if case else inner
+    items = range(reader.varint())
+    if case == 9:
+        return [read_value(reader) for _ in items]
+    if case == 10:
+        return [(read_value(reader), read_value(reader)) for _ in items]
+    return {text(reader): read_value(reader) for _ in items}
