@@ -91,9 +91,12 @@ fn test(workspace: &Workspace, arguments: &[OsString]) -> Result {
 
 fn bench(workspace: &Workspace, arguments: &[OsString]) -> Result {
     let wardian = build(workspace)?;
-    let mut folders = modules::within(workspace, "benches/modules")?;
-    folders.extend(modules::within(workspace, "benches/other-languages")?);
+    let folders = modules::within(workspace, "benches/modules")?;
     modules::build(workspace, &wardian, folders, "target/bench-modules", None)?;
+    let folders = modules::within(workspace, "benches/other-languages")?;
+    if modules::build(workspace, &wardian, folders, "target/bench-modules/other-languages", None).is_err() {
+        eprintln!("warning: the rows of the languages that could not be built are left out");
+    }
     run(workspace.cargo().args(["run", "--release", "--package", "wardian-benches", "--"]).args(arguments))
 }
 

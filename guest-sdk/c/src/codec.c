@@ -229,7 +229,8 @@ void wd_put_row(const wd_type *type, const void *value, wd_buffer *out) {
     }
 }
 
-void wd_take_row(const wd_type *type, void *value, const uint8_t *columns, size_t row, size_t count, const uint8_t **loose) {
+void wd_take_row(const wd_type *type, void *value, const uint8_t *columns, size_t row, size_t count,
+                 const uint8_t **loose) {
     const wd_layout *layout = type->layout_;
     for (size_t i = 0; i < layout->leaf_count; i++) {
         wd_leaf leaf = layout->leaves[i];

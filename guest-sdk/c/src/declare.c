@@ -39,16 +39,23 @@ void wd_add_type_(wd_type *type) {
 }
 
 void wd_add_function_(wd_function *function) {
-    int role = function->handler_ ? HANDLERS : function->listener_ ? LISTENERS : function->migration_ ? MIGRATIONS : SYSTEMS;
+    int role = function->handler_     ? HANDLERS
+               : function->listener_  ? LISTENERS
+               : function->migration_ ? MIGRATIONS
+                                      : SYSTEMS;
     wd_append(&functions[role], &function, sizeof function);
     wd_functions[role] = (wd_function **)functions[role].items;
 }
 
 static wd_string text(const char *string) { return (wd_string){string ? string : "", string ? strlen(string) : 0}; }
 
-static wd_string lasting(wd_string string) { return (wd_string){memcpy(wd_heap(string.len), string.text, string.len), string.len}; }
+static wd_string lasting(wd_string string) {
+    return (wd_string){memcpy(wd_heap(string.len), string.text, string.len), string.len};
+}
 
-static const char *name_of(const wd_type *type) { return type->former ? type->former : type->name ? type->name : type->id_; }
+static const char *name_of(const wd_type *type) {
+    return type->former ? type->former : type->name ? type->name : type->id_;
+}
 
 static wd_type *find_type(const wd_type *owner, const wd_member *member) {
     for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++)
@@ -117,7 +124,8 @@ static void add_definitions(const wd_type *type, wd_buffer *seen, wd_buffer *out
         if (at < count) continue;
         wd_append(seen, &inner, sizeof inner);
         if (inner->form_ <= WD_FORM_ENUM_)
-            PUSH(out, wd_definition, text(name_of(inner)), inner->form_ == WD_FORM_ENUM_, fields_of(inner), text(inner->doc));
+            PUSH(out, wd_definition, text(name_of(inner)), inner->form_ == WD_FORM_ENUM_, fields_of(inner),
+                 text(inner->doc));
         add_definitions(inner, seen, out);
     }
 }
@@ -128,7 +136,8 @@ static wd_schema schema_of(const wd_type *type) {
     free(seen.items);
     wd_string name = type->of ? lasting(wd_format("%s:%s", type->of, name_of(type))) : text(name_of(type));
     return (wd_schema){
-        name, type->form_, fields_of(type), LIST(definitions, wd_definition), attributes_of(type->attributes), text(type->doc)};
+        name,           type->form_, fields_of(type), LIST(definitions, wd_definition), attributes_of(type->attributes),
+        text(type->doc)};
 }
 
 static list terms_of(const wd_query *query) {

@@ -73,7 +73,8 @@ wd_reply wd_send_now_(wd_target target, wd_type *type, void *event) {
     wd_give_up(ALL_TYPES);
     wd_answer answer;
     bool is_accepted;
-    KEEPING((host_send_now(wd_bits(target), type->index_, row.items, row.len, &answer), is_accepted = wd_accepted(&answer, 1)));
+    KEEPING((host_send_now(wd_bits(target), type->index_, row.items, row.len, &answer),
+             is_accepted = wd_accepted(&answer, 1)));
     wd_take_up(ALL_TYPES);
     free(row.items);
     if (!is_accepted) return (wd_reply){.outcome = WD_CANCELLED};

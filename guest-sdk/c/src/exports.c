@@ -34,8 +34,8 @@ EXPORT("run-system") void *wd_export_system(uint32_t index, uint64_t tick, float
 }
 
 EXPORT("run-handler")
-void *wd_export_handler(uint32_t index, uint64_t tick, float dt, double elapsed, uint64_t target, uint8_t *row, size_t len,
-    uint8_t *components, [[maybe_unused]] size_t components_len) {
+void *wd_export_handler(uint32_t index, uint64_t tick, float dt, double elapsed, uint64_t target, uint8_t *row,
+                        size_t len, uint8_t *components, [[maybe_unused]] size_t components_len) {
     wd_begin_run(wd_functions[HANDLERS][index], tick, dt, elapsed);
     const wd_type *type = wd_run.function->type_;
     void *event = value_of(type, row);

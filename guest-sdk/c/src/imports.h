@@ -34,8 +34,10 @@ IMPORT("reserve-ids") void host_reserve_ids(uint32_t count, wd_answer *);
 IMPORT("clone-entity") void host_clone_entity(uint64_t entity, wd_answer *);
 IMPORT("send-now") void host_send_now(uint64_t target, uint32_t schema, const uint8_t *row, size_t len, wd_answer *);
 IMPORT("next-batch")
-void host_next_batch(uint32_t query, uint64_t position, bool has_sectors, const uint64_t *sectors, size_t len, wd_bytes *);
-IMPORT("write-batch") void host_write_batch(uint32_t query, uint32_t term, const uint8_t *data, size_t len, wd_answer *);
+void host_next_batch(uint32_t query, uint64_t position, bool has_sectors, const uint64_t *sectors, size_t len,
+                     wd_bytes *);
+IMPORT("write-batch")
+void host_write_batch(uint32_t query, uint32_t term, const uint8_t *data, size_t len, wd_answer *);
 IMPORT("find-prefab") void host_find_prefab(const char *name, size_t len, wd_answer *);
 IMPORT("prefabs-with") void host_prefabs_with(uint32_t schema, wd_answer *);
 IMPORT("types") void host_types(wd_handles *);

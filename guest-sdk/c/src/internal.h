@@ -50,7 +50,8 @@ void wd_encode(const wd_type *type, const void *value, wd_buffer *out);
 void wd_decode(const wd_type *type, void *value, const uint8_t **from);
 void wd_put_row(const wd_type *type, const void *value, wd_buffer *out);
 // Reads one of `count` rows that are laid out as columns. `loose` is at its first chunk, and moves past them.
-void wd_take_row(const wd_type *type, void *value, const uint8_t *columns, size_t row, size_t count, const uint8_t **loose);
+void wd_take_row(const wd_type *type, void *value, const uint8_t *columns, size_t row, size_t count,
+                 const uint8_t **loose);
 void wd_take_loose(const wd_type *type, void *value, const uint8_t **from);
 void wd_from_row(const wd_type *type, void *value, const uint8_t *row);
 

@@ -21,7 +21,8 @@ wd_handles wd_components_of(wd_target target) {
 
 // To the host, 0 is the first type that the module declares.
 static wd_handle checked(wd_handle type) {
-    if (!type) wd_panic("expected the handle of a type, found 0; `wd_find_type` gives that for one which is not loaded");
+    if (!type)
+        wd_panic("expected the handle of a type, found 0; `wd_find_type` gives that for one which is not loaded");
     return type;
 }
 

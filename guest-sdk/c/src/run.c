@@ -11,7 +11,8 @@ static size_t crossing_start, chunk_start;
 
 void wd_begin_run(const wd_function *function, uint64_t tick, float dt, double elapsed) {
     wd_free_run();
-    wd_run = (wd_run_state){.function = function, .tick = tick, .dt = dt, .elapsed = elapsed, .error.kind = WD_OK, .ids_wanted = 1};
+    wd_run = (wd_run_state){
+        .function = function, .tick = tick, .dt = dt, .elapsed = elapsed, .error.kind = WD_OK, .ids_wanted = 1};
     commands.len = splits.len = crossing_start = 0;
 }
 

@@ -82,7 +82,8 @@ static void refresh(wd_held *held) {
     wd_bytes before = self->row;
     bool was_there = self->is_there;
     self->is_there = wd_fetch(self->target, self->type->index_, &self->row);
-    if (self->is_there && !(was_there && wd_same(before, self->row))) wd_from_row(self->type, self->value, self->row.items);
+    if (self->is_there && !(was_there && wd_same(before, self->row)))
+        wd_from_row(self->type, self->value, self->row.items);
     free(before.items);
 }
 
@@ -156,13 +157,16 @@ wd_ids wd_find_(wd_type *type, const char *field, const void *low, const void *h
     uint32_t number = field_of(type, field);
     wd_buffer from = encoded(type, number, low), to = encoded(type, number, high);
     wd_answer answer;
-    KEEPING(host_find(type->index_, number, low, from.items, from.len, true, high, to.items, to.len, inclusive, &answer));
+    KEEPING(
+        host_find(type->index_, number, low, from.items, from.len, true, high, to.items, to.len, inclusive, &answer));
     free(from.items);
     free(to.items);
     return ids_in(&answer);
 }
 
-wd_ids wd_find_equal_(wd_type *type, const char *field, const void *value) { return wd_find_(type, field, value, value, true); }
+wd_ids wd_find_equal_(wd_type *type, const char *field, const void *value) {
+    return wd_find_(type, field, value, value, true);
+}
 
 wd_ids wd_named(const char *name) { return wd_find(wd_name, value, &(wd_string){name, strlen(name)}); }
 

@@ -61,7 +61,8 @@ static void exchange(const table *it, size_t rows, bool to_chunk) {
     uint8_t *packed = it->packed;
     for (size_t i = 0; i < layout->leaf_count; i++) {
         size_t size = rows * layout->leaves[i].width;
-        if (it->columns[i] != packed) to_chunk ? memcpy(packed, it->columns[i], size) : memcpy(it->columns[i], packed, size);
+        if (it->columns[i] != packed)
+            to_chunk ? memcpy(packed, it->columns[i], size) : memcpy(it->columns[i], packed, size);
         packed += size;
     }
 }
@@ -110,7 +111,9 @@ static void refresh(wd_held *held) {
     EACH_TABLE(it, self) {
         if (!self->rows || !has_values(it->term)) continue;
         if (!self->entities)
-            wd_panic("the rows of `%s` may have changed during its walk; add `WD_ENTITY` to it, so that they can be read again",
+            wd_panic(
+                "the rows of `%s` may have changed during its walk; add `WD_ENTITY` to it, so that they can be read "
+                "again",
                 self->query->id_);
         wd_answer answer;
         host_get_many(self->entities, self->rows, it->term.type_->index_, &answer);
@@ -130,10 +133,15 @@ wd_batch wd_walk_(const wd_query *query, const uint64_t *sectors, size_t count) 
     const wd_function *function = wd_run.function;
     uint32_t index = 0, most = sizeof function->queries / sizeof *function->queries;
     while (index < most && function->queries[index] != query) index++;
-    if (index == most) wd_panic("`%s` walks `%s`; add `.queries = {&%s}` to its options", function->id_, query->id_, query->id_);
+    if (index == most)
+        wd_panic("`%s` walks `%s`; add `.queries = {&%s}` to its options", function->id_, query->id_, query->id_);
 
     walk *self = wd_heap(sizeof *self + query->count_ * sizeof(table));
-    *self = (walk){.held = {.flush = flush, .refresh = refresh}, .query = query, .index = index, .sectors = sectors, .sector_count = count};
+    *self = (walk){.held = {.flush = flush, .refresh = refresh},
+                   .query = query,
+                   .index = index,
+                   .sectors = sectors,
+                   .sector_count = count};
     wd_mask named = 0;
     EACH_TABLE(it, self) {
         it->term = query->terms_[it - self->tables];
@@ -200,7 +208,8 @@ void *wd_column_(const wd_batch *batch, wd_type *type, const char *field, size_t
     const table *it = table_of(batch, type, is_written);
     for (size_t i = 0; i < type->layout_->leaf_count; i++)
         if (type->layout_->leaves[i].offset == offset && type->layout_->leaves[i].width == size) return it->columns[i];
-    wd_panic("`%s.%s` is no column; name one number of a fixed field, as in `at.x` or `at[0]`, or use `wd_row`", type->id_, field);
+    wd_panic("`%s.%s` is no column; name one number of a fixed field, as in `at.x` or `at[0]`, or use `wd_row`",
+             type->id_, field);
 }
 
 const void *wd_flags_(const wd_batch *batch, wd_type *type, uint32_t op) {
@@ -238,6 +247,8 @@ void wd_set_row_(const wd_batch *batch, size_t row, wd_type *type, const void *v
         memcpy(it->columns[i] + row * width, from, width);
         from += width;
     }
-    if (it->loose) it->loose[row] = (wd_bytes){(uint8_t *)own(batch->walk_, out.items) + layout->fixed_size, out.len - layout->fixed_size};
+    if (it->loose)
+        it->loose[row] =
+            (wd_bytes){(uint8_t *)own(batch->walk_, out.items) + layout->fixed_size, out.len - layout->fixed_size};
     else free(out.items);
 }

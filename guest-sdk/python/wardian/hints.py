@@ -1,8 +1,10 @@
 """From type hints to field types."""
 
 import dataclasses
+import difflib
 import enum
 import inspect
+import sys
 import typing
 from collections.abc import Callable
 from types import NoneType, UnionType
@@ -94,7 +96,9 @@ def hints_of(owner: Any) -> dict[str, Any]:
     try:
         return typing.get_type_hints(owner, include_extras=True)
     except NameError as error:
-        raise DeclarationError(f"in the hints of `{owner.__name__}`: {error}") from None
+        near = difflib.get_close_matches(error.name or "", vars(sys.modules[owner.__module__]), n=1)
+        advice = f"did you mean `{near[0]}`?" if near else "define or import it at the top level of its file"
+        raise DeclarationError(f"in the hints of `{owner.__name__}`: {error}; {advice}") from None
 
 
 def members_of(cls: type) -> list[Member]:

@@ -86,7 +86,8 @@ bool wd_exists(wd_target target);
 // Removes a component that the entity has. One that ends the run with none is despawned.
 #define wd_remove(entity, T) wd_remove_(entity, &wd_type_##T)
 // Replaces one field with the value that a pointer leads to.
-#define wd_set_field(target, T, field, ...) wd_set_field_(target, &wd_type_##T, #field, WD_FIELD_AT_(T, field, __VA_ARGS__))
+#define wd_set_field(target, T, field, ...) \
+    wd_set_field_(target, &wd_type_##T, #field, WD_FIELD_AT_(T, field, __VA_ARGS__))
 
 // A component's enabled bit, which the entity need not have. Queries take a disabled one for absent.
 #define wd_is_enabled(target, T) wd_is_enabled_(target, &wd_type_##T)

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use wardian_store::Schema;
+use wardian_world::content::suggest;
 
 use super::installer::{answer, from_pypi, is_like};
 use super::{Sources, component, dependencies};
@@ -13,7 +14,7 @@ use crate::language::Language;
 use crate::sdk;
 
 const ZIG: &str = "0.17.1";
-const FLAGS: [&str; 10] = [
+const FLAGS: [&str; 11] = [
     "--target=wasm32-wasi",
     "-mexec-model=reactor",
     "-std=gnu23",
@@ -23,6 +24,7 @@ const FLAGS: [&str; 10] = [
     "-fno-math-errno",
     "-Wall",
     "-Wextra",
+    "-fmacro-backtrace-limit=1",
     // Zig would define it, and `assert` would do nothing.
     "-UNDEBUG",
     "-Wl,-z,stack-size=1048576",
@@ -38,7 +40,7 @@ pub fn compile(Sources { dir, debug, .. }: &Sources, console: &Console) -> Resul
     zig.args(of_sdk.chain(own).filter(|file| files::has_extension(file, "c"))).arg("-o").arg(&output);
     // Otherwise the paths in it would tell players the author's user name.
     zig.arg("-fdebug-compilation-dir=.");
-    super::run_compiler(&mut zig, &source, console)?;
+    super::run_compiler(&mut zig, &source, console, advise)?;
 
     let core = component::stripped(&files::read(&dir.join(output))?, *debug);
     let code = component::wrap_bare(core).map_err(|why| {
@@ -50,6 +52,23 @@ pub fn compile(Sources { dir, debug, .. }: &Sources, console: &Console) -> Resul
         Schema::new("module", declared).map_err(|why| error(&source, why.to_string()))?;
     }
     Ok(code)
+}
+
+/// Clang names what the macros make of an unknown type, which its author never typed.
+fn advise(said: &str, source: &Path) -> Option<String> {
+    let (unknown, _) = said.split_once("undeclared identifier 'wd_type_")?.1.split_once('\'')?;
+    let code: String = files::below(source).iter().filter_map(|file| files::text(file)).collect();
+    let declared = code.split("WD_").filter_map(|call| {
+        let (kind, arguments) = call.split_once('(')?;
+        let is_type = ["COMPONENT", "EVENT", "RESOURCE", "DEFINE_"].contains(&kind);
+        Some(arguments.split_once(',').filter(|_| is_type)?.0.trim())
+    });
+    Some(match suggest(unknown, declared).filter(|near| *near != unknown) {
+        Some(near) => format!("no type `{unknown}` is declared; did you mean `{near}`?"),
+        None => {
+            format!("declare `{unknown}` before its first use, or include its module's header from `deps/`")
+        }
+    })
 }
 
 fn find_zig(dir: &Path, console: &Console) -> Result<PathBuf, Failure> {

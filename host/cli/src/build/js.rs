@@ -25,7 +25,7 @@ pub fn compile(dir: &Path, console: &Console) -> Result<Vec<u8>, Failure> {
     let main = if dir.join("src/main.ts").exists() { "src/main.ts" } else { "src/main.js" };
     let (mut node, output) = (Command::new("node"), Path::new(sdk::FOLDER).join("js.wasm"));
     node.current_dir(dir).arg(sdk.join("build.mjs")).arg(tools).arg(main).arg(&output);
-    super::run_compiler(&mut node, &dir.join("src"), console)?;
+    super::run_compiler(&mut node, &dir.join("src"), console, |_, _| None)?;
     files::read(&dir.join(output))
 }
 

@@ -126,17 +126,21 @@ fn compile(language: Language, sources: &Sources, console: &Console) -> Result<O
 }
 
 /// Shows all that a compiler says or, if an SDK has marked what matters, only that.
-fn run_compiler(command: &mut Command, source: &Path, console: &Console) -> Result<(), Failure> {
+fn run_compiler(
+    command: &mut Command,
+    source: &Path,
+    console: &Console,
+    advise: fn(&str, &Path) -> Option<String>,
+) -> Result<(), Failure> {
     let output = command.stdin(Stdio::null()).output();
     let output = output.map_err(|why| error(source, format!("the compiler cannot be run: {why}")))?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     let marked = said.split_once("<<<").and_then(|(_, rest)| rest.split_once(">>>"));
     let said = marked.filter(|_| !output.status.success()).map_or(&*said, |(marked, _)| marked);
     said.lines().for_each(|line| console.note(&printable(&line.replace('\t', "    "))));
-    match output.status.success() {
-        true => Ok(()),
-        false => {
-            Err(error(source, "the module's code does not compile").with_help("the reason is above").into())
-        }
+    if output.status.success() {
+        return Ok(());
     }
+    let help = advise(said, source).unwrap_or_else(|| "the reason is above".into());
+    Err(error(source, "the module's code does not compile").with_help(help).into())
 }

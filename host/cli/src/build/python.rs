@@ -31,7 +31,7 @@ pub fn compile(dir: &Path, console: &Console) -> Result<Vec<u8>, Failure> {
             .arg(sdk)
             .arg("-o")
             .arg(&output);
-        super::run_compiler(&mut command, &source, console)?;
+        super::run_compiler(&mut command, &source, console, |_, _| None)?;
         files::replace(&dir.join(stamp), inputs.as_bytes())?;
     }
     files::read(&dir.join(output))

@@ -26,7 +26,7 @@ fn in_c() {
             "(float, seconds), (char *, name));\n\nWD_EVENT",
             &["`Oil.name` has the type `char *`", "wd_string"],
         ),
-        ("WD_WRITE(Oil)", "WD_WRITE(Oyl)", &["src/main.c:", "did you mean 'wd_type_Oil'"]),
+        ("WD_WRITE(Oil)", "WD_WRITE(Oyl)", &["src/main.c:", "did you mean `Oil`?"]),
         (", .queries = {&lamps}", "", &["add `.queries = {&lamps}`", "at burn"]),
         ("WD_WRITE(Oil)", "WD_READ(Oil)", &["add `WD_WRITE(Oil)` to the query `lamps`"]),
     ];
@@ -37,7 +37,7 @@ fn in_c() {
 fn in_python() {
     let cases: &[(_, _, &[_])] = &[
         ("seconds: f32 = 60.0", "seconds: set[int]", &["`Oil.seconds` has the type `set[int]`", "list[T]"]),
-        ("Mut[Oil]", "Mut[Oyl]", &["'Oyl' is not defined", "Oil"]),
+        ("Mut[Oil]", "Mut[Oyl]", &["'Oyl' is not defined", "did you mean `Oil`?"]),
         ("@event\n", "", &["expected a class that has `@event`, found `Refill`"]),
         ("def burn(", "def burn((", &["SyntaxError", "src/main.py:"]),
     ];

@@ -39,9 +39,9 @@ static void spawn(Act *act, wd_prefab seven) {
     wd_sector_of(many, &sector);
     wd_ids named = wd_named("first");
     PUSH(act->numbers, wd_find(Rank, value, &(int32_t){9}).len,
-        wd_find_range(Rank, value, &(int32_t){-4}, &(int32_t){6}, false).len, wd_instances_of(seven).len,
-        found[0].n + found[1].n + found[2].n, sector, named.len == 1 && named.items[0] == twin, wd_owner_of(part) == first,
-        wd_exists(many + 1), wd_is_enabled(first, Rank), wd_has(first, Rank));
+         wd_find_range(Rank, value, &(int32_t){-4}, &(int32_t){6}, false).len, wd_instances_of(seven).len,
+         found[0].n + found[1].n + found[2].n, sector, named.len == 1 && named.items[0] == twin,
+         wd_owner_of(part) == first, wd_exists(many + 1), wd_is_enabled(first, Rank), wd_has(first, Rank));
 }
 
 static const wd_value *member(const wd_value *record, const char *name) {
@@ -69,7 +69,10 @@ static void reflect(wd_target target, Act *act) {
 
 static void note_refusal(Act *act) {
     wd_error_kind kind = wd_recover().kind;
-    PUSH(act->words, wd_format(kind == WD_OK ? "allowed" : kind == WD_NO_ENTITY ? "no entity" : kind == WD_DENIED ? "denied" : "other"));
+    PUSH(act->words, wd_format(kind == WD_OK          ? "allowed"
+                               : kind == WD_NO_ENTITY ? "no entity"
+                               : kind == WD_DENIED    ? "denied"
+                                                      : "other"));
 }
 
 #define IS(name) (!strcmp(event->what.text, name))

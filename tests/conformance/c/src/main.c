@@ -75,7 +75,8 @@ static wd_flow relay(wd_target target, anchor_Baton *baton) {
     anchor_Baton rest = {{baton->route.items + 1, baton->route.len - 1}, baton->drops};
     WD_EDIT(target, anchor_Trace, trace) {
         PUSH(trace->steps, WD_STR("c"));
-        if (rest.route.len) return wd_send_now(target, anchor_Baton, &rest).outcome == WD_CANCELLED ? WD_CANCEL : WD_COMPLETE;
+        if (rest.route.len)
+            return wd_send_now(target, anchor_Baton, &rest).outcome == WD_CANCELLED ? WD_CANCEL : WD_COMPLETE;
     }
     return baton->drops ? WD_CANCEL : WD_COMPLETE;
 }
