@@ -98,6 +98,8 @@ class Guest:
         # No collection should spend a run's fuel on what is there for good.
         gc.collect()
         gc.freeze()
+        # A batch makes thousands of objects, all of which are freed without the collector.
+        gc.set_threshold(50_000)
 
     def describe(self) -> Any:
         return self.declaration

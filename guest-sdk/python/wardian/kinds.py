@@ -229,7 +229,8 @@ class Array(Holder):
         return self.make([self.item.decode(reader) for _ in range(self.length)])
 
     def gather(self, columns: Iterator[Column]) -> Column:
-        return list(map(self.make, zip(*[self.item.gather(columns) for _ in range(self.length)], strict=True)))
+        rows = zip(*[self.item.gather(columns) for _ in range(self.length)], strict=True)
+        return list(rows if self.make is tuple else map(self.make, rows))
 
     def scatter(self, values: Column) -> list[Column]:
         if set(map(len, values)) - {self.length}:
@@ -286,8 +287,13 @@ class Named(Kind):
         """Objects from a column for each field. No line of Python runs for a row."""
         objects: list[Any] = list(map(object.__new__, repeat(self.cls, count)))
         for member, column in zip(self.members, columns, strict=True):
-            any(map(object.__setattr__, objects, repeat(member.key), column))
+            any(map(self.put, objects, repeat(member.key), column))
         return objects
+
+    @cached_property
+    def put(self) -> Callable[[Any, str, Any], None]:
+        """Sets a field. The second way gets past a frozen class, but takes several times the fuel."""
+        return object.__setattr__ if any("__setattr__" in vars(base) for base in self.cls.__mro__[:-1]) else setattr
 
 
 class Columns:

@@ -175,7 +175,7 @@ limits! {
         /// The fuel that each run of a system or handler starts with.
         fuel: u64, Count = 150_000_000;
         /// The fuel that a run gains for each row of its queries, however often it walks them.
-        fuel_per_row: u64, Count = 500;
+        fuel_per_row: u64, Count = 20_000;
         /// The fuel of its systems in one tick, and again of its handlers for each sender. The work
         /// past it is postponed.
         fuel_per_tick: u64, Count = 1_000_000_000;
