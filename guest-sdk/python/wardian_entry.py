@@ -16,7 +16,7 @@ try:
     importlib.import_module("main")
     Guest.prepare()
 except Exception as error:
-    places = frames(error)[:-1]
+    places = frames(error)
     if isinstance(error, SyntaxError):
         places.insert(0, f"{source_path(error.filename or '')}:{error.lineno}")
     # The build shows what lies between the marks, and none of componentize-py's own backtrace.

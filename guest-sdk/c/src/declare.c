@@ -63,7 +63,7 @@ static wd_type *find_type(const wd_type *owner, const wd_member *member) {
     for (wd_type *type = types; type; type = type->next_)
         if (type->form_ >= WD_FORM_RECORD_ && !strcmp(type->id_, member->type_)) return type;
     wd_panic("`%s%s%s` has the type `%s`, which Wardian cannot store; use bool, float, double, an integer of "
-             "<stdint.h>, wd_string, wd_bytes, wd_entity, wd_owned, wd_prefab, or a type from WD_RECORD, "
+             "<stdint.h>, wd_string, wd_bytes, wd_entity, wd_owned, wd_prefab, wd_timer, or a type from WD_RECORD, "
              "WD_ENUM, WD_VARIANT, WD_ARRAY, WD_LIST, WD_MAP or WD_OPTION",
         owner->id_, member->id_ ? "." : "", member->id_ ? member->id_ : "", member->type_);
 }
@@ -135,9 +135,8 @@ static wd_schema schema_of(const wd_type *type) {
     add_definitions(type, &seen, &definitions);
     free(seen.items);
     wd_string name = type->of ? lasting(wd_format("%s:%s", type->of, name_of(type))) : text(name_of(type));
-    return (wd_schema){
-        name,           type->form_, fields_of(type), LIST(definitions, wd_definition), attributes_of(type->attributes),
-        text(type->doc)};
+    return (wd_schema){name, type->form_, fields_of(type), LIST(definitions, wd_definition),
+                       attributes_of(type->attributes), text(type->doc)};
 }
 
 static list terms_of(const wd_query *query) {

@@ -12,7 +12,7 @@ wd_prefab wd_find_prefab(const char *name) {
     wd_answer answer;
     host_find_prefab(name, strlen(name), &answer);
     if (answer.tag) return answer.wide[1];
-    wd_refuse(WD_NO_PREFAB, wd_format("no prefab is called `%s`, or several are; try `wardian prefab %s`", name, name));
+    wd_refuse(WD_NO_PREFAB, wd_format("no prefab is called `%s`, or several dependencies have one", name));
     return WD_NONE;
 }
 
@@ -61,14 +61,19 @@ bool wd_move_to(wd_entity entity, uint64_t sector) { return change(MOVE, wd_bits
 
 bool wd_merge_sectors(uint64_t sector, uint64_t into) { return change(MERGE, sector, &into, sizeof into); }
 
+static void put_event(const wd_type *type, const void *event, wd_buffer *out) {
+    if (type->form_ != WD_FORM_EVENT_) wd_panic("`%s` cannot be sent, since it is no `WD_EVENT`", type->id_);
+    wd_put_row(type, event, out);
+}
+
 void wd_send_(wd_target target, wd_type *type, const void *event) {
-    wd_put_row(type, event, wd_open_command(SEND, wd_bits(target), type->index_, false));
+    put_event(type, event, wd_open_command(SEND, wd_bits(target), type->index_, false));
     wd_close_command();
 }
 
 wd_reply wd_send_now_(wd_target target, wd_type *type, void *event) {
     wd_buffer row = {0};
-    wd_put_row(type, event, &row);
+    put_event(type, event, &row);
     wd_settle(0);
     wd_give_up(ALL_TYPES);
     wd_answer answer;
@@ -87,7 +92,7 @@ wd_timer wd_timer_(double seconds, bool repeats, wd_target target, wd_type *type
     wd_buffer *out = wd_open_command(TIMER, wd_bits(target), type->index_, false);
     wd_append(out, &timer, sizeof timer);
     wd_append(out, (double[]){seconds, repeats ? seconds : -1}, 2 * sizeof(double));
-    wd_put_row(type, event, out);
+    put_event(type, event, out);
     wd_close_command();
     return timer;
 }

@@ -68,7 +68,7 @@ void *wd_describe(void);
 
 enum { SET, ADD, REMOVE, SPAWN, DESPAWN, SEND, ENABLE, MOVE, MERGE, SET_FIELD, TIMER, CANCEL, SWITCH, SHUTDOWN };
 
-// Some declared types, as a bit for each. Past 64 some share one, which costs only a needless flush.
+// Some declared types, as a bit for each. Past 64 some share one, so that a walk may be read again needlessly.
 typedef uint64_t wd_mask;
 #define ALL_TYPES UINT64_MAX
 
@@ -80,6 +80,8 @@ typedef struct wd_held {
     void (*flush)(struct wd_held *);
     void (*refresh)(struct wd_held *);
     struct wd_held *outer;
+    // Whether an outer one writes the same type, perhaps of the same entity.
+    bool is_shared;
 } wd_held;
 
 typedef struct {

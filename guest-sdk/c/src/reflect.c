@@ -49,6 +49,16 @@ const wd_value *wd_value_of(wd_target target, wd_handle type) {
     return value;
 }
 
+bool wd_has_enabled(wd_target target, wd_handle type) {
+    wd_settle(ALL_TYPES);
+    wd_bytes row;
+    if (!wd_fetch(target, checked(type), &row)) return false;
+    free(row.items);
+    wd_answer answer;
+    host_is_enabled(wd_bits(target), type, &answer);
+    return wd_accepted(&answer, 1) && (uint8_t)answer.word[1];
+}
+
 bool wd_have_equal(wd_target a, wd_target b, wd_handle type) {
     wd_settle(ALL_TYPES);
     wd_bytes first, second;

@@ -123,16 +123,24 @@ void wd_before_change(void) {
 
 bool wd_after_change(void) { return wd_run.walks || apply(); }
 
+// The outermost goes first, since a walk writes all of its rows, and would undo a copy within it.
+static size_t flush_all(wd_held *held, wd_mask reads, wd_mask writes) {
+    if (!held) return 0;
+    size_t flushed = flush_all(held->outer, reads, writes);
+    if (!(held->reads & reads) && !(held->writes & writes)) return flushed;
+    held->flush(held);
+    return flushed + 1;
+}
+
 void wd_settle(wd_mask reads) {
-    for (wd_held *held = wd_run.held; held; held = held->outer)
-        if (held->writes & reads) held->flush(held);
+    if (flush_all(wd_run.held, 0, reads) > 1) {
+        for (wd_held *held = wd_run.held; held; held = held->outer)
+            if (held->is_shared && held->writes & reads) wd_take_up(held->writes);
+    }
     if (!apply()) wd_run.is_doomed = true;
 }
 
-void wd_give_up(wd_mask types) {
-    for (wd_held *held = wd_run.held; held; held = held->outer)
-        if (held->reads & types) held->flush(held);
-}
+void wd_give_up(wd_mask types) { flush_all(wd_run.held, types, 0); }
 
 void wd_take_up(wd_mask types) {
     for (wd_held *held = wd_run.held; held; held = held->outer)
@@ -142,6 +150,7 @@ void wd_take_up(wd_mask types) {
 void wd_hold(wd_held *held) {
     wd_settle(held->reads);
     wd_give_up(held->writes);
+    for (wd_held *outer = wd_run.held; outer; outer = outer->outer) held->is_shared |= !!(outer->writes & held->writes);
     held->outer = wd_run.held;
     wd_run.held = held;
 }

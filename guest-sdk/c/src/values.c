@@ -70,8 +70,11 @@ static void flush(wd_held *held) {
     wd_buffer out = {0};
     wd_put_row(self->type, self->value, &out);
     wd_bytes row = {out.items, out.len}, stored = {0};
-    if (!wd_same(row, self->row) && wd_fetch(self->target, self->type->index_, &stored))
-        wd_run.is_doomed |= !wd_set_now(self->target, self->type->index_, row);
+    if (!wd_same(row, self->row) && wd_fetch(self->target, self->type->index_, &stored)) {
+        bool is_outrun = held->is_shared && !wd_same(stored, self->row);
+        if (is_outrun) wd_fail("`%s` was changed through two copies at once; compare the entities", self->type->id_);
+        wd_run.is_doomed |= is_outrun || !wd_set_now(self->target, self->type->index_, row);
+    }
     free(stored.items);
     free(self->row.items);
     self->row = row;
@@ -88,9 +91,11 @@ static void refresh(wd_held *held) {
 }
 
 void *wd_edit_(wd_target target, wd_type *type) {
+    if (type->form_ == WD_FORM_RESOURCE_ && target != WD_WORLD)
+        wd_panic("`%s` is a resource; edit it on `WD_WORLD`", type->id_);
     wd_settle(wd_bit(type));
     copy *self = wd_heap(sizeof *self + type->size_);
-    *self = (copy){.held = {wd_bit(type), wd_bit(type), flush, refresh, NULL}, .target = target, .type = type};
+    *self = (copy){.held = {wd_bit(type), wd_bit(type), flush, refresh, NULL, false}, .target = target, .type = type};
     refresh(&self->held);
     if (self->is_there) {
         wd_hold(&self->held);

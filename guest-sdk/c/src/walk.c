@@ -23,7 +23,7 @@ typedef struct wd_walk {
     const uint64_t *sectors;
     size_t sector_count, rows;
     uint64_t position;
-    bool is_last;
+    bool has_sectors, is_last;
     wd_entity *entities;
     // All that the batch has on the heap.
     wd_buffer owned;
@@ -90,7 +90,7 @@ static void open_table(walk *self, table *it) {
 static void flush(wd_held *held) {
     walk *self = (walk *)held;
     EACH_TABLE(it, self) {
-        if (!self->rows || !writes(it->term)) continue;
+        if (!self->rows || !held->writes || !writes(it->term)) continue;
         exchange(it, self->rows, true);
         wd_buffer whole = {0};
         if (it->loose) {
@@ -129,7 +129,7 @@ static void refresh(wd_held *held) {
     }
 }
 
-wd_batch wd_walk_(const wd_query *query, const uint64_t *sectors, size_t count) {
+static wd_batch start(const wd_query *query, bool may_write, bool has_sectors, const uint64_t *sectors, size_t count) {
     const wd_function *function = wd_run.function;
     uint32_t index = 0, most = sizeof function->queries / sizeof *function->queries;
     while (index < most && function->queries[index] != query) index++;
@@ -140,6 +140,7 @@ wd_batch wd_walk_(const wd_query *query, const uint64_t *sectors, size_t count) 
     *self = (walk){.held = {.flush = flush, .refresh = refresh},
                    .query = query,
                    .index = index,
+                   .has_sectors = has_sectors,
                    .sectors = sectors,
                    .sector_count = count};
     wd_mask named = 0;
@@ -147,15 +148,18 @@ wd_batch wd_walk_(const wd_query *query, const uint64_t *sectors, size_t count) 
         it->term = query->terms_[it - self->tables];
         if (it->term.type_) named |= wd_bit(it->term.type_);
         if (has_values(it->term)) self->held.reads |= wd_bit(it->term.type_);
-        if (writes(it->term)) self->held.writes |= wd_bit(it->term.type_);
+        if (may_write && writes(it->term)) self->held.writes |= wd_bit(it->term.type_);
     }
-    for (wd_held *outer = wd_run.held; outer && self->held.writes; outer = outer->outer)
-        if (outer->flush == flush && ((walk *)outer)->query == query)
-            wd_panic("`%s` writes, so it cannot be walked within itself; add another query", query->id_);
     wd_settle(named);
     wd_hold(&self->held);
+    if (self->held.is_shared)
+        wd_panic("`%s` writes what an outer walk or `WD_EDIT` does; make it read, and use `WD_EDIT`", query->id_);
     wd_run.walks++;
     return (wd_batch){.walk_ = self};
+}
+
+wd_batch wd_walk_(const wd_query *query, bool has_sectors, const uint64_t *sectors, size_t count) {
+    return start(query, true, has_sectors, sectors, count);
 }
 
 bool wd_next_(wd_batch *batch) {
@@ -164,7 +168,7 @@ bool wd_next_(wd_batch *batch) {
         flush(&self->held);
         drop_batch(self);
         wd_bytes data;
-        host_next_batch(self->index, self->position, self->sectors, self->sectors, self->sector_count, &data);
+        host_next_batch(self->index, self->position, self->has_sectors, self->sectors, self->sector_count, &data);
         own(self, data.items);
         memcpy(&self->position, data.items, 8);
         memcpy(&self->rows, data.items + 8, 4);
@@ -194,7 +198,7 @@ void wd_end_walk_(wd_batch *batch) {
 
 size_t wd_count_(const wd_query *query) {
     size_t rows = 0;
-    WD_WALK(batch, *query) rows += batch.len;
+    WD_WALK_(batch, start(query, false, false, NULL, 0)) rows += batch.len;
     return rows;
 }
 

@@ -7,7 +7,7 @@ import type { Clock, Entity, Level, Outcome, Prefab, Target, Timer } from "./con
 import { type ReflectedType, type Value, described, readValue } from "./reflect";
 import { Refusal, ask } from "./refusal";
 import { Rng } from "./rng";
-import { Copy, Op, type Run, command } from "./run";
+import { Copy, Op, type Run, command, refuseAsync } from "./run";
 import { Name, PersistenceInfo, Type, indexOf } from "./schema";
 import type { Component, Event, Instance, Resource } from "./schema";
 import { Table } from "./table";
@@ -80,7 +80,7 @@ export class Cx {
   prefab(name: string): Prefab {
     const found = host.findPrefab(name);
     if (found !== null) return found;
-    throw new Refusal(`no prefab is called \`${name}\`, or several are; try \`wardian prefab ${name}\``, "no-prefab");
+    throw new Refusal(`no prefab is called \`${name}\`, or several dependencies have one`, "no-prefab");
   }
 
   /** The prefabs whose root has a component, ordered by name. */
@@ -127,6 +127,7 @@ export class Cx {
 
   /** Lends a component, or with `WORLD` a resource, to `body`. It stays current across `sendNow`. */
   edit<V, T>(target: Target, type: Stored<V>, body: (value: V) => T): T {
+    refuseAsync(body);
     const row = this.row(target, type);
     if (!row && this.exists(target))
       throw new Refusal(`entity ${target} has no \`${type.struct.name}\``, "no-component");
@@ -365,6 +366,11 @@ export class Cx {
   value(target: Target, type: ReflectedType): Map<string, Value> | undefined {
     const data = this.run.read("all", () => host.getValue(toBits(target), type.handle));
     return data ? (readValue(new Reader(data)) as Map<string, Value>) : undefined;
+  }
+
+  /** Whether the target has a component and has not disabled it, as `with` asks. */
+  hasEnabled(target: Target, { handle }: ReflectedType): boolean {
+    return this.run.read("all", () => !!host.get(toBits(target), handle) && host.isEnabled(toBits(target), handle));
   }
 
   /** Whether two targets both lack a component, or have the same bits in it. */

@@ -89,6 +89,7 @@ export const t = {
   entity: new kinds.BigInteger("entity", BigUint64Array, 8) as Kind<bigint, BigUint64Array>,
   /** An entity that is part of this one, and is despawned, cloned and moved with it. */
   owned: new kinds.BigInteger("owned-entity", BigUint64Array, 8) as Kind<bigint, BigUint64Array>,
+  timer: new kinds.BigInteger("u64", BigUint64Array, 8) as Kind<bigint, BigUint64Array>,
   prefab: new kinds.BigInteger("prefab", BigUint64Array, 8) as Kind<bigint, BigUint64Array>,
 
   option: <V>(item: Kind<V>): Kind<V | null, null> => new kinds.Option<V>(item),

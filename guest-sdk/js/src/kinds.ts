@@ -1,6 +1,6 @@
 /** The field types, each with its encodings and, if it is fixed, its columns. */
 
-import { type Reader, Writer, utf8 } from "./bytes";
+import { type Reader, Writer, utf8, areEqual } from "./bytes";
 import type { Attribute } from "./contract";
 
 const MAX_FIXED_SIZE = 256;
@@ -66,6 +66,11 @@ export abstract class Kind<V = unknown, C = unknown> {
   /** Statements that put a value in row `i`. */
   store(value: string, names: Names): string {
     return `${names.column()}[i] = ${value};`;
+  }
+
+  /** The old value if it is still right, since the module's code may hold it, or a part of it. */
+  renewed(old: V, fresh: V): V {
+    return areEqual(this.encoded(old), this.encoded(fresh)) ? old : fresh;
   }
 
   encoded(value: V): Uint8Array {

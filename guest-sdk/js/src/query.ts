@@ -4,7 +4,7 @@ import host from "wardian:module/host@0.1.0";
 import { Reader } from "./bytes";
 import { ROW_STATES } from "./contract";
 import { ask } from "./refusal";
-import { Copy, type Held, type Run } from "./run";
+import { Copy, type Held, type Run, refuseAsync } from "./run";
 import { Table } from "./table";
 import { type ColumnsOf, type Item, type RowOf, type Shape, type Term, TermOp } from "./terms";
 
@@ -36,15 +36,16 @@ class ColumnWalk implements Held {
   readonly terms: Term[];
   batch: Batch | undefined;
 
-  constructor(index: number, shape: Shape) {
+  constructor(index: number, shape: Shape, mayWrite = true) {
     [this.index, this.terms] = [index, shape.chunks];
     this.reads = this.terms.map((term) => term.type!.index);
-    this.writes = this.terms.filter((term) => term.writes).map((term) => term.type!.index);
+    this.writes = this.terms.filter((term) => mayWrite && term.writes).map((term) => term.type!.index);
   }
 
   flush(): void {
     for (const [term, table] of this.batch?.tables ?? []) {
-      if (term.writes) ask(() => host.writeBatch(this.index, 1 + this.terms.indexOf(term), table.chunk()));
+      if (term.writes && this.writes.length > 0)
+        ask(() => host.writeBatch(this.index, 1 + this.terms.indexOf(term), table.chunk()));
     }
   }
 
@@ -151,6 +152,7 @@ export class Query<Items extends Item[]> {
 
   /** Calls `body` with each row, as objects. Changes to them count until it returns. */
   forEach(body: (...row: RowOf<Items>) => void): void {
+    refuseAsync(body);
     const [walk, { items }] = [new RowWalk(this.index, this.shape), this.shape];
     this.walk(walk, (batch) => {
       const columns = walk.start(batch, items);
@@ -163,6 +165,7 @@ export class Query<Items extends Item[]> {
 
   /** Calls `body` with thousands of rows at a time, as typed arrays. This is the fast way. */
   batches(body: (count: number, ...columns: ColumnsOf<Items>) => void): void {
+    refuseAsync(body);
     this.walk(new ColumnWalk(this.index, this.shape), (batch) => {
       const columns = this.shape.items.map((term) => {
         const table = batch.tables.get(term);
@@ -175,24 +178,23 @@ export class Query<Items extends Item[]> {
 
   /** Copies of all rows. Changing one changes nothing in the world. */
   toArray(): RowOf<Items>[] {
-    const rows: RowOf<Items>[] = [];
-    this.forEach((...row) => rows.push(row));
+    const [walk, { items }, rows] = [new RowWalk(this.index, this.shape, false), this.shape, [] as RowOf<Items>[]];
+    this.walk(walk, (batch) => {
+      const columns = walk.start(batch, items);
+      for (let at = 0; at < batch.count; at++) rows.push(columns.map((column) => column[at]) as RowOf<Items>);
+    });
     return rows;
   }
 
   /** The number of rows. */
   count(): number {
     let rows = 0;
-    this.walk(new ColumnWalk(this.index, this.shape), (batch) => (rows += batch.count));
+    this.walk(new ColumnWalk(this.index, this.shape, false), (batch) => (rows += batch.count));
     return rows;
   }
 
   private walk(walk: ColumnWalk, body: (batch: Batch) => void): void {
     const { run, index } = this;
-    const isOwnBatch = (held: Held): boolean => held.constructor === ColumnWalk && (held as ColumnWalk).index === index;
-    if (walk.writes.length > 0 && run.held.some(isOwnBatch)) {
-      throw new Error("a query that writes cannot be walked within its own `batches`; add another");
-    }
     run.settle(this.shape.filters.map((term) => term.type!.index));
     run.holding(walk, () => {
       run.walks++;

@@ -33,13 +33,14 @@ export class Rng {
     return Number(((this.bits() >> 32n) * BigInt(end)) >> 32n);
   }
 
-  /** A number that is evenly spread from `low` to before `high`. */
+  /** A number that is evenly spread from `low` to before `high`, with the precision of an `f32`. */
   range(low = 0, high = 1): number {
-    return low + (Number(this.bits() >> 40n) / 2 ** 24) * (high - low);
+    const [single, unit] = [Math.fround, Number(this.bits() >> 40n) / 2 ** 24];
+    return single(single(low) + single(unit * single(single(high) - single(low))));
   }
 
   /** True with a probability between 0 and 1. */
   chance(probability: number): boolean {
-    return this.range() < probability;
+    return this.range() < Math.fround(probability);
   }
 }

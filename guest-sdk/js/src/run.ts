@@ -2,7 +2,7 @@
 
 import host from "wardian:module/host@0.1.0";
 import { Writer, areEqual } from "./bytes";
-import { ask } from "./refusal";
+import { Refusal, ask } from "./refusal";
 import type { Type } from "./schema";
 
 export const Op = {
@@ -39,6 +39,11 @@ export interface Held {
   close(): void;
 }
 
+/** Its promise would be dropped, and with that any exception. */
+export function refuseAsync(body: object): void {
+  if (body.constructor.name === "AsyncFunction") throw new TypeError("a run cannot wait; remove `async`");
+}
+
 export function command(out: Writer, op: number, bits: bigint, schema: number, data: Uint8Array): Writer {
   return out.u8(op).u64(bits).u32(schema).u32(data.length).bytes(data);
 }
@@ -54,6 +59,8 @@ export class Copy implements Held {
   readonly value: unknown;
   /** As the host last had it. None if the component is gone. */
   row: Uint8Array | null;
+  /** Whether an outer walk or copy writes the type too, perhaps of the same entity. */
+  isShared = false;
   private readonly bits: bigint;
   private readonly type: Type;
 
@@ -70,13 +77,20 @@ export class Copy implements Held {
   flush(): void {
     const row = this.writes.length > 0 && this.row && this.type.toRow(this.value);
     if (!row || areEqual(row, this.row)) return;
-    if (this.stored()) ask(() => host.apply(command(new Writer(), Op.set, this.bits, this.type.index, row).done()));
+    const stored = this.stored();
+    if (stored && this.isShared && !areEqual(stored, this.row)) {
+      throw new Refusal(`\`${this.type.struct.name}\` was changed through two copies at once; compare the entities`);
+    }
+    if (stored) ask(() => host.apply(command(new Writer(), Op.set, this.bits, this.type.index, row).done()));
     this.row = row;
   }
 
   refresh(): void {
     const row = this.stored();
-    if (row && !areEqual(row, this.row)) Object.assign(this.value as object, this.type.fromRow(row));
+    if (row && !areEqual(row, this.row)) {
+      const [value, fresh] = [this.value, this.type.fromRow(row)] as Record<string, unknown>[];
+      for (const { key, kind } of this.type.struct.members) value![key] = kind.renewed(value![key], fresh![key]);
+    }
     this.row = row;
   }
 
@@ -129,8 +143,11 @@ export class Run {
 
   /** Brings the host up to date, as far as reading these types could tell. */
   settle(reads: Types): void {
-    for (const held of this.held) if (overlap(held.writes, reads)) held.flush();
     try {
+      const writers = this.held.filter((held) => overlap(held.writes, reads));
+      for (const held of writers) held.flush();
+      // One may have written what another holds.
+      if (writers.length > 1) for (const held of writers) held.refresh();
       this.apply();
     } catch (error) {
       this.failure ??= error;
@@ -166,6 +183,10 @@ export class Run {
 
   /** Has `body` run while `held` is kept in step. */
   holding<T>(held: Held, body: () => T): T {
+    const isShared = this.held.some((other) => overlap(other.writes, held.writes));
+    if (held instanceof Copy) held.isShared = isShared;
+    else if (isShared)
+      throw new Error("this walk writes what an outer walk or `edit` does; drop its `mut`, and use `edit`");
     this.settle(held.reads);
     for (const other of this.held) if (overlap(other.reads, held.writes)) other.flush();
     this.held.push(held);

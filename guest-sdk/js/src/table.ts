@@ -77,7 +77,11 @@ export class Table {
     const from = new Reader(many);
     this.present.set(from.take(this.count).subarray(0, this.present.length));
     for (const leaf of this.leaves) bytesOf(leaf).set(from.take(leaf.byteLength));
+    const before = this.loose.map((column) => [...column]);
     this.decode(from);
+    this.type.layout.loose.forEach(({ kind }, at) => {
+      this.loose[at]!.forEach((fresh, row, column) => (column[row] = kind.renewed(before[at]![row], fresh)));
+    });
   }
 
   view(): object {

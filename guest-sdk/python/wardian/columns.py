@@ -15,6 +15,7 @@ class Table:
 
     def __init__(self, layout: Layout, chunk: bytes, count: int, is_optional: bool) -> None:
         self.layout, self.count, self.start = layout, count, count if is_optional else 0
+        self.given = chunk
         self.end = self.start + count * layout.packer.size
         self.data = memoryview(bytearray(chunk[: self.end]))
         self.present = self.data[: self.start]
@@ -43,10 +44,14 @@ class Table:
         """Takes in what `get-many` gives for the same entities."""
         skipped = self.count - self.start
         self.data[:] = many[skipped : skipped + self.end]
+        before = [list(column) for column in self.loose]
         self._decode(Reader(many, skipped + self.end))
+        for member, old, column in zip(self.layout.loose, before, self.loose, strict=True):
+            column[:] = map(member.kind.renewed, old, column)
 
-    def view(self) -> Columns:
-        leaves, loose = iter(self.leaves), iter(self.loose)
+    def view(self, is_written: bool) -> Columns:
+        leaves = (leaf if is_written or isinstance(leaf, list) else leaf.toreadonly() for leaf in self.leaves)
+        loose = iter(self.loose)
         fields = {m.key: m.kind.view(leaves) if m.kind.leaves else next(loose) for m in self.layout.members}
         return Columns(fields)
 

@@ -75,7 +75,7 @@ class Cx:
         """The prefab called `module:name`. A bare name is looked for here, and then in the dependencies."""
         found = host.calls.find_prefab(name)
         if found is None:
-            message = f"no prefab is called `{name}`, or several are; try `wardian prefab {name}`"
+            message = f"no prefab is called `{name}`, or several dependencies have one"
             raise Error(message, ErrorKind.NO_PREFAB)
         return Prefab(found)
 
@@ -108,7 +108,7 @@ class Cx:
         return values
 
     def resource(self, resource: type[T]) -> T:
-        """A copy of the world's value of a resource."""
+        """A copy of the world's value of a resource. To change it, use `edit` with `WORLD`."""
         layout = layout_of(resource, RESOURCE)
         value: T = layout.from_row(self._read(layout.index, host.calls.get, 0, layout.index))
         return value
@@ -327,6 +327,10 @@ class Cx:
         data = host.ask(host.calls.get_value, to_bits(target), of.handle)
         value: dict[str, Any] | None = None if data is None else reflect.read_value(Reader(data))
         return value
+
+    def has_enabled(self, target: Target, of: reflect.Type) -> bool:
+        """Whether the target has a component and has not disabled it, as `With` asks."""
+        return self._row(target, of) is not None and bool(host.ask(host.calls.is_enabled, to_bits(target), of.handle))
 
     def have_equal(self, a: Target, b: Target, of: reflect.Type) -> bool:
         """Whether two targets both lack a component, or have the same bits in it."""

@@ -11,7 +11,7 @@ from .context import Cx
 from .errors import DeclarationError
 from .hints import hints_of, listed
 from .ids import ChangeKind, Entity, Target
-from .query import Query, Shape, Term, split
+from .query import Query, Shape, filters_in, split
 from .run import Run
 from .schema import COMPONENT, EVENT, layout_of
 
@@ -98,7 +98,7 @@ class Handler(Function):
         if typing.get_origin(hint) is not On:
             raise self.misfit(lead)
         self.layout = layout_of(typing.get_args(hint)[0], EVENT)
-        filters = [note.declared() for note in notes if isinstance(note, Term)]
+        filters = [term.declared() for term in filters_in(notes)]
         return host.wit.Handler(self.declared(), self.layout.index, filters)
 
 

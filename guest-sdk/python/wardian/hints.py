@@ -98,7 +98,8 @@ def hints_of(owner: Any) -> dict[str, Any]:
     except NameError as error:
         near = difflib.get_close_matches(error.name or "", vars(sys.modules[owner.__module__]), n=1)
         advice = f"did you mean `{near[0]}`?" if near else "define or import it at the top level of its file"
-        raise DeclarationError(f"in the hints of `{owner.__name__}`: {error}; {advice}") from None
+        place = f"{owner.__module__}.{owner.__name__}"
+        raise DeclarationError(f"in the hints of `{place}`: {error}; {advice}") from None
 
 
 def members_of(cls: type) -> list[Member]:

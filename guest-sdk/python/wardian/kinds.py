@@ -88,6 +88,10 @@ class Kind:
         self.encode(value, out)
         return bytes(out)
 
+    def renewed(self, old: Any, new: Any) -> Any:
+        """The old value if it is still right, since the module's code may hold it, or a part of it."""
+        return old if self.encoded(old) == self.encoded(new) else new
+
 
 def _within_size(leaves: list[str]) -> list[str] | None:
     return leaves if sum(map(struct.calcsize, leaves)) <= MAX_FIXED_SIZE else None

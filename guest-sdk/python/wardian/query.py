@@ -8,7 +8,8 @@ from typing import Annotated, Any, Generic, Self, TypeAlias, TypeVar, TypeVarTup
 
 from . import host
 from .columns import Table
-from .ids import Entity, RowState
+from .errors import DeclarationError
+from .ids import Entity, Level, RowState
 from .kinds import Reader
 from .run import Copy, Run
 from .schema import COMPONENT, Layout, layout_of, take_chunk
@@ -25,6 +26,8 @@ OrDefault: TypeAlias = Annotated[T, "or-default"]
 
 READ, WRITE, MAYBE_READ, MAYBE_WRITE, ENTITY, STATE, ENABLED = 0, 1, 4, 5, 6, 10, 12
 _HEADER = struct.Struct("<QI")
+#: A batch of up to so many rows, as in a test, is searched for writes that lack `Mut`.
+_CHECKED_ROWS = 32
 
 
 class Term:
@@ -101,6 +104,13 @@ def split(hint: Any) -> tuple[Any, tuple[Any, ...]]:
     return (arguments[0], arguments[1:]) if typing.get_origin(hint) is Annotated else (hint, ())
 
 
+def filters_in(notes: Sequence[Any]) -> list[Term]:
+    for note in notes:
+        if isinstance(note, type):
+            raise DeclarationError(f"expected a filter such as `Without(Wet)`, found the class `{note.__name__}`")
+    return [note for note in notes if isinstance(note, Term)]
+
+
 def _item(hint: Any) -> Term | None:
     """None stands for the entity's id."""
     hint, notes = split(hint)
@@ -109,9 +119,11 @@ def _item(hint: Any) -> Term | None:
     if is_nullable:
         hint, inner = split(present[0])
         notes += inner
-    given = next((note for note in notes if isinstance(note, StateOf | IsEnabled)), None)
+    given = filters_in(notes)
+    if not all(isinstance(note, StateOf | IsEnabled) for note in given):
+        raise DeclarationError("a filter goes around its whole query, as in `Annotated[Query[Oil], Changed(Oil)]`")
     if given or hint is Entity:
-        return given
+        return given[0] if given else None
     term = Term(hint)
     term.op = ("mut" in notes) + (MAYBE_READ if is_nullable or "or-default" in notes else READ)
     term.is_nullable = is_nullable
@@ -125,7 +137,7 @@ class Shape:
         query, notes = split(hint)
         self.index, self.items = index, list(map(_item, typing.get_args(query)))
         self.given = [term for term in self.items if term]
-        self.filters = [note for note in notes if isinstance(note, Term)]
+        self.filters = filters_in(notes)
         self.reads = {term.layout.index for term in self.given}
         self.writes = {term.layout.index for term in self.given if term.op in (WRITE, MAYBE_WRITE)}
 
@@ -152,7 +164,8 @@ class Batch:
 
     def __getitem__(self, component: type) -> Any:
         """A component's columns by field: a `memoryview` for a number, and a list where it is not fixed."""
-        return self._chunk(component, READ, WRITE, MAYBE_READ, MAYBE_WRITE).view()
+        table = self._chunk(component, READ, WRITE, MAYBE_READ, MAYBE_WRITE)
+        return table.view(table.layout.index in self._shape.writes)
 
     def present(self, component: type) -> Sequence[int]:
         """For an optional component, 1 where the entity has it."""
@@ -230,6 +243,11 @@ class _RowWalk(_ColumnWalk):
         for _, term, table in batch._tables():
             if term.op in (WRITE, MAYBE_WRITE):
                 table.store(self.objects[term])
+            elif len(batch) <= _CHECKED_ROWS:
+                table.store(self.objects[term])
+                if table.chunk() != table.given:
+                    name = term.layout.cls.__name__
+                    host.calls.log(int(Level.ERROR), f"a change to `{name}` was lost; put `Mut[{name}]` in its query")
         batch._write()
 
     def flush(self) -> None:
@@ -283,7 +301,9 @@ class Query(Generic[*Ts]):
 
     def count(self) -> int:
         """The number of rows."""
-        return sum(map(len, self._walk(_ColumnWalk(self._shape))))
+        walk = _ColumnWalk(self._shape)
+        walk.writes = set()
+        return sum(map(len, self._walk(walk)))
 
     def batches(self) -> Iterator[Batch]:
         """Walks the rows as columns, thousands at a time."""
@@ -311,8 +331,6 @@ class Query(Generic[*Ts]):
 
     def _walk(self, walk: _ColumnWalk) -> Iterator[Batch]:
         run, shape, position = self._run, self._shape, 0
-        if shape.writes and any(type(held) is _ColumnWalk and held.shape is shape for held in run.held):
-            raise RuntimeError("a query that writes cannot be walked within its own `batches`; add another")
         run.settle([term.layout.index for term in shape.filters])
         run.hold(walk)
         run.walks += 1

@@ -1,5 +1,6 @@
 """Random numbers that repeat with the world's seed, and are the same in every SDK."""
 
+from array import array
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -15,6 +16,10 @@ def _split_mix(key: int, position: int) -> int:
     bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 & _MASK
     bits = (bits ^ bits >> 27) * 0x94D049BB133111EB & _MASK
     return bits ^ bits >> 31
+
+
+def _single(number: float) -> float:
+    return array("f", [number])[0]
 
 
 class Rng:
@@ -37,12 +42,13 @@ class Rng:
         return (self.bits() >> 32) * end >> 32
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
-        """A number that is evenly spread from `low` to before `high`."""
-        return low + (self.bits() >> 40) / (1 << 24) * (high - low)
+        """A number that is evenly spread from `low` to before `high`, with the precision of an `f32`."""
+        low, unit = _single(low), (self.bits() >> 40) / (1 << 24)
+        return _single(low + _single(unit * _single(_single(high) - low)))
 
     def chance(self, probability: float) -> bool:
         """True with a probability between 0 and 1."""
-        return self.uniform() < probability
+        return (self.bits() >> 40) / (1 << 24) < _single(probability)
 
     def choice(self, items: Sequence[T]) -> T:
         """One of the items."""

@@ -42,11 +42,15 @@ class Copy:
         self.bits, self.layout, self.value, self.row = to_bits(target), layout, value, row
         self.reads = {layout.index}
         self.writes = self.reads if is_written else set()
+        #: Whether an outer walk or copy writes the type too, perhaps of the same entity.
+        self.is_shared = False
 
     def flush(self) -> None:
         # Without a row, the component has been removed meanwhile.
         if self.writes and self.row is not None and (row := self.layout.to_row(self.value)) != self.row:
-            if host.ask(host.calls.get, self.bits, self.layout.index) is not None:
+            if (stored := host.ask(host.calls.get, self.bits, self.layout.index)) is not None:
+                if self.is_shared and stored != self.row:
+                    raise Error(f"`{self.layout.name}` was changed through two copies at once; compare the entities")
                 host.ask(host.calls.apply, command(SET, self.bits, self.layout.index, row))
             self.row = row
 
@@ -55,7 +59,8 @@ class Copy:
         if row is not None and row != self.row:
             fresh = self.layout.from_row(row)
             for member in self.layout.members:
-                object.__setattr__(self.value, member.key, getattr(fresh, member.key))
+                old, new = getattr(self.value, member.key), getattr(fresh, member.key)
+                object.__setattr__(self.value, member.key, member.kind.renewed(old, new))
         self.row = row
 
     def close(self) -> None:
@@ -100,10 +105,13 @@ class Run:
 
     def settle(self, reads: Types = ()) -> None:
         """Brings the host up to date, as far as reading these types could tell."""
-        for held in self.held:
-            if held.writes and (reads is None or not held.writes.isdisjoint(reads)):
-                held.flush()
+        writers = [held for held in self.held if held.writes and (reads is None or not held.writes.isdisjoint(reads))]
         try:
+            for held in writers:
+                held.flush()
+            # One may have written what another holds.
+            for held in writers if len(writers) > 1 else ():
+                held.refresh()
             self._apply()
         except Error as refusal:
             self.failure = self.failure or refusal
@@ -134,6 +142,11 @@ class Run:
         return answer
 
     def hold(self, held: Held) -> None:
+        is_shared = any(not other.writes.isdisjoint(held.writes) for other in self.held)
+        if isinstance(held, Copy):
+            held.is_shared = is_shared
+        elif is_shared:
+            raise RuntimeError("this walk writes what an outer walk or `edit` does; drop its `Mut`, and use `edit`")
         self.settle(held.reads)
         self.give_up(held.writes)
         self.held.append(held)
@@ -142,7 +155,11 @@ class Run:
         if held in self.held:
             self.held.remove(held)
             stale = self.give_up(held.writes)
-            held.close()
+            try:
+                held.close()
+            except Error as refusal:
+                self.failure = self.failure or refusal
+                raise
             for other in stale:
                 other.refresh()
 

@@ -123,7 +123,7 @@ impl<'a> Cx<'a> {
         let missing = || {
             Error::of_kind(
                 ErrorKind::NoPrefab,
-                format!("no prefab is called `{name}`, or several are; try `wardian prefab {name}`"),
+                format!("no prefab is called `{name}`, or several dependencies have one"),
             )
         };
         self.commands.host.find_prefab(name).map(Prefab::from_bits).ok_or_else(missing)

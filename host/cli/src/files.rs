@@ -1,5 +1,6 @@
 //! Reading and writing files, with errors that name them.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -51,9 +52,14 @@ pub fn update(path: &Path, new: &str) -> Result<(), Failure> {
 /// The files in a folder and below it, in order, without hidden ones and Python's own.
 pub fn below(folder: &Path) -> Vec<PathBuf> {
     let (mut waiting, mut files) = (vec![folder.to_owned()], Vec::new());
+    let mut seen = HashSet::new();
     while let Some(folder) = waiting.pop() {
+        // Links are followed, and may lead in a circle.
+        if !folder.canonicalize().is_ok_and(|real| seen.insert(real)) {
+            continue;
+        }
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (name, is_folder) = (entry.file_name(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            let (name, is_folder) = (entry.file_name(), entry.path().is_dir());
             if !name.as_encoded_bytes().starts_with(b".") && name != "__pycache__" {
                 if is_folder { &mut waiting } else { &mut files }.push(entry.path());
             }

@@ -41,7 +41,7 @@ impl Subject {
         let mut paths = vec![dir.clone()];
         paths.extend(others.iter().map(|other| PathBuf::from(&other.origin)));
 
-        let search = Search::new(&self.sources, None)?;
+        let search = Search::new(&self.sources, &build::default_output(dir, &own.manifest), &own.manifest)?;
         let mut waiting: Vec<_> = others.iter().chain([&own]).collect();
         let mut names: BTreeSet<_> = waiting.iter().map(|package| &package.manifest.name).collect();
         while let Some(package) = waiting.pop() {

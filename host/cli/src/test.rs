@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use wardian::{Host, LoadError, Reload};
 use wardian_world::Runtime;
 use wardian_world::content::printable;
-use wardian_world::scenario::{Scenarios, Stage, Verdict};
+use wardian_world::scenario::{Scenarios, Venue, Verdict};
 
 use crate::console::{Console, Failure};
 use crate::files::{self, error};
@@ -40,7 +40,7 @@ struct World<'a> {
     own: &'a Path,
 }
 
-impl Stage for World<'_> {
+impl Venue for World<'_> {
     fn runtime(&self) -> &Runtime {
         self.host.runtime()
     }

@@ -16,6 +16,7 @@ const MAX_MESSAGE: usize = 4096;
 const MAX_FRAMES: usize = 32;
 /// What a line takes beside its text, so that empty lines use up the budget too.
 const LINE_OVERHEAD: usize = 16;
+pub(crate) const LOG_CUT: &str = "the rest is dropped";
 
 /// What happened in one tick, and in the transactions that ran since the tick before.
 #[derive(Clone, Debug, Default)]
@@ -155,8 +156,7 @@ impl Journal {
         *used += line.message.len() + LINE_OVERHEAD;
         if *used > limit {
             line.level = Level::Warning;
-            line.message =
-                format!("the rest is dropped: the limit is {limit} bytes of log in a tick (`log`)");
+            line.message = format!("{LOG_CUT}: the limit is {limit} bytes of log in a tick (`log`)");
         }
         self.lines.push((module, line));
     }

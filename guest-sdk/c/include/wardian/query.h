@@ -54,10 +54,9 @@ typedef struct {
 // Runs a block for each batch, which it calls `batch`. `break` and `return` keep what has been written.
 //
 // Within it, changes through `world.h` are gathered until the walk ends or something is read.
-#define WD_WALK(batch, query) WD_WALK_IN(batch, query, NULL, 0)
+#define WD_WALK(batch, query) WD_WALK_(batch, wd_walk_(&(query), false, NULL, 0))
 // The same, over at most 4,096 sectors.
-#define WD_WALK_IN(batch, query, sectors, count) \
-    for (wd_batch batch __attribute__((cleanup(wd_end_walk_))) = wd_walk_(&(query), sectors, count); wd_next_(&batch);)
+#define WD_WALK_IN(batch, query, sectors, count) WD_WALK_(batch, wd_walk_(&(query), true, sectors, count))
 
 // The column of a number, as in `WD_COLUMN(batch, Body, at.x)`. It lasts as long as its batch.
 #define WD_COLUMN(batch, T, field) ((const WD_TYPE_OF_(T, field) *)WD_COLUMN_(batch, T, field, false))
@@ -79,11 +78,12 @@ typedef enum : uint8_t { WD_ROW_EXISTED, WD_ROW_CHANGED, WD_ROW_ADDED, WD_ROW_RE
 // The number of rows.
 #define wd_count(query) wd_count_(&query)
 
+#define WD_WALK_(batch, start) for (wd_batch batch __attribute__((cleanup(wd_end_walk_))) = start; wd_next_(&batch);)
 #define WD_TYPE_OF_(T, field) typeof(((T *)0)->field)
 #define WD_COLUMN_(batch, T, field, writes) \
     wd_column_(&(batch), &wd_type_##T, #field, offsetof(T, field), sizeof(WD_TYPE_OF_(T, field)), writes)
 
-wd_batch wd_walk_(const wd_query *query, const uint64_t *sectors, size_t count);
+wd_batch wd_walk_(const wd_query *query, bool has_sectors, const uint64_t *sectors, size_t count);
 bool wd_next_(wd_batch *batch);
 void wd_end_walk_(wd_batch *batch);
 size_t wd_count_(const wd_query *query);

@@ -80,6 +80,8 @@ wd_schema wd_schema_of(wd_handle type);
 const char *wd_attribute(wd_attributes attributes, const char *key);
 // A target's value of any type, as a record, or null.
 const wd_value *wd_value_of(wd_target target, wd_handle type);
+// Whether a target has a component and has not disabled it, as `WD_WITH` asks.
+bool wd_has_enabled(wd_target target, wd_handle type);
 // Whether two targets both lack a component, or have the same bits in it.
 bool wd_have_equal(wd_target a, wd_target b, wd_handle type);
 // Gives an entity the value of a component that another entity, or a prefab, has.

@@ -46,7 +46,8 @@ pub fn write_bindings(
         return Err(problem.with_help("rename it").into());
     }
     for file in files::below(&source.join("deps")) {
-        let is_outdated = wanted.iter().all(|(other, _)| *other != file);
+        let is_outdated = wanted.iter().all(|(other, _)| *other != file)
+            && ["h", "py", "ts"].iter().any(|ending| files::has_extension(&file, ending));
         if is_outdated
             && files::text(&file).is_some_and(|text| !text.trim().is_empty())
             && is_generated(&file)

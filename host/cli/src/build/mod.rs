@@ -71,6 +71,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<(), Failure> 
     Ok(())
 }
 
+pub fn default_output(dir: &Path, manifest: &wardian_world::content::Manifest) -> PathBuf {
+    dir.join(format!("{}.wasm", manifest.name))
+}
+
 pub fn build(sources: &Sources, output: Option<&Path>, console: &mut Console) -> Result<Built, Failure> {
     let dir = &sources.dir;
     if dir.is_file() {
@@ -78,17 +82,22 @@ pub fn build(sources: &Sources, output: Option<&Path>, console: &mut Console) ->
     }
     let package = console.reporting(|problems| Package::from_folder(dir, problems))?;
     let (name, version) = (package.manifest.name.clone(), package.manifest.version.to_string());
-    let file = output.map_or_else(|| dir.join(format!("{name}.wasm")), Path::to_owned);
+    let file = output.map_or_else(|| default_output(dir, &package.manifest), Path::to_owned);
     if file.is_dir() {
         let help = format!("name the file, as in `-o {}`", file.join(format!("{name}.wasm")).display());
         return Err(error(&file, "expected a file to write, found a folder").with_help(help).into());
+    }
+
+    if file.is_file() && !is_replaceable(&file, dir)? {
+        let problem = error(&file, "the build would replace a file that is no module");
+        return Err(problem.with_help("remove it, or name another with `-o`").into());
     }
 
     // The `src` of one of Terasology's modules is Java.
     let is_java = package.manifest.terasology && !dir.join("Cargo.toml").exists();
     let language = if is_java { Language::Data } else { Language::of(dir, &name)? };
     if !matches!(language, Language::Data | Language::Prebuilt) {
-        let search = Search::new(sources, Some((&file, &package.manifest)))?;
+        let search = Search::new(sources, &file, &package.manifest)?;
         dependencies::write_bindings(&package.manifest, language, dir, &search, console)?;
     }
     let code = compile(language, sources, console)?;
@@ -102,6 +111,15 @@ pub fn build(sources: &Sources, output: Option<&Path>, console: &mut Console) ->
     }
     files::replace(&file, &packed)?;
     Ok(Built { name, version, file, size: packed.len(), has_code: code.is_some() })
+}
+
+/// A module that is called `code` has the name for its output that others have for their input.
+fn is_replaceable(file: &Path, dir: &Path) -> Result<bool, Failure> {
+    let bytes = files::read(file)?;
+    Ok(match file == dir.join(PREBUILT) {
+        true => Package::from_wasm(PREBUILT, &bytes, &mut Vec::new()).is_some(),
+        false => files::has_extension(file, "wasm") || bytes.is_empty() || bytes.starts_with(b"\0asm"),
+    })
 }
 
 fn compile(language: Language, sources: &Sources, console: &Console) -> Result<Option<Vec<u8>>, Failure> {

@@ -19,12 +19,12 @@ struct Place {
 }
 
 impl Search {
-    /// `output` is the file that is being built, and its manifest.
-    pub fn new(sources: &Sources, output: Option<(&Path, &Manifest)>) -> Result<Self, Failure> {
+    /// `output` is the file that is built from `manifest`.
+    pub fn new(sources: &Sources, output: &Path, manifest: &Manifest) -> Result<Self, Failure> {
         if let Some(absent) = sources.deps.iter().find(|path| !path.exists()) {
             return Err(error(absent, "there is no such file or folder").into());
         }
-        let beside = output.map(|(file, manifest)| built_beside(file, manifest)).unwrap_or_default();
+        let beside = built_beside(output, manifest);
         Ok(Self(
             [sources.deps.clone(), beside, vec![above(&sources.dir)]].map(|paths| (paths, OnceCell::new())),
         ))

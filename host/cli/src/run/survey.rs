@@ -18,8 +18,12 @@ const MAX_FILES: usize = 65_536;
 /// By its real path, each module's path as the user would name it, and a hash of its files' sizes and times.
 pub type Survey = BTreeMap<PathBuf, (PathBuf, u64)>;
 
+/// A file may be gone by the time that its module runs, and must still have the path that it had.
 pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real_path(&Path::new(".").join(parent)).join(name),
+        _ => path.into(),
+    })
 }
 
 fn children(dir: &Path) -> Vec<PathBuf> {
@@ -86,4 +90,12 @@ pub fn follow(paths: Vec<PathBuf>, mut told: Survey) -> io::Result<Receiver<Surv
         }
     })?;
     Ok(receiver)
+}
+
+#[test]
+fn a_file_that_is_gone_keeps_its_real_path() {
+    let here = Path::new(".").canonicalize().unwrap();
+    for gone in ["gone.wasm", "src/gone.wasm", "gone/too.wasm"] {
+        assert_eq!(real_path(Path::new(gone)), here.join(gone));
+    }
 }

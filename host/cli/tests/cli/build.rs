@@ -26,7 +26,7 @@ fn build_says_what_is_wrong_with_its_arguments() {
     project.run("build mods/pets/module.toml").fails_saying(&["expected a module's folder"]);
     project.run("build mods/pets -o mods").fails_saying(&["found a folder", "-o mods/pets.wasm"]);
     project.run("build mods/pets --deps nowhere").fails_saying(&["nowhere", "no such file or folder"]);
-    project.run("build mods/health").fails_saying(&["no `Cargo.toml`"]);
+    project.run("build mods/health").fails_saying(&["expected a `Cargo.toml`"]);
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn every_sdk_passes_one_suite_with_the_same_hashes_and_an_event_crosses_them_all
             .json()
     });
     let results: Vec<Json> = results.collect();
-    assert_eq!(results[0]["passed"], 19);
+    assert_eq!(results[0]["passed"], 22);
     results
         .iter()
         .zip(&languages)
@@ -60,4 +60,15 @@ fn the_sample_games_other_languages_pass_their_tests_and_play_together() {
     }
     assert_ne!(result["resources"]["weather:Sky"]["wind"]["x"].as_f64().unwrap(), 0.0);
     assert_says(&output.stderr, &["[quests, tick", "done: See a flock of twelve"]);
+}
+
+#[test]
+fn the_interpreters_move_ten_thousand_objects_under_the_default_limits() {
+    let test = "{ move: [{ spawn: { Position: {}, Velocity: { value: [1, 2, 3] } }, count: 10000 }, \
+                { tick: 2, dt: 1 }, { find: { Position: { value: [2, 4, 6] } }, count: 10000 }] }";
+    let tests = Project::empty().with("move.test", test);
+    for language in ["python", "js"].into_iter().filter(|language| can_build(language)) {
+        let mut command = in_repository(&format!("test benches/other-languages/mover-{language} --tests"));
+        assert_says(&Output::of(command.arg(tests.path(""))).succeeds().stdout, &["1 passed"]);
+    }
 }

@@ -11,8 +11,10 @@ fn a_save_reloads_the_module_and_a_compile_error_leaves_the_old_one_running() {
     }
     let (project, main) = (Project::lamps("c"), "lamps/src/main.c");
     project.edit("lamps/prefabs/lamp.prefab", "10", "9999");
-    let report = "if (wd_tick() % 30 == 0) wd_log(WD_INFO, \"old: %zu lamps\", batch.len);\nfloat *seconds";
-    project.edit(main, "float *seconds", report);
+    // Only the old version leaves this mark on the world.
+    let report = r#"if (wd_tick() % 30 == 0) wd_log(WD_INFO, "old: %zu lamps, %d", batch.len, (int)*seconds);
+        *seconds = 500; for ("#;
+    project.edit(main, "for (", report);
     let run = Running::start(sharing(project.command("dev lamps --spawn lamp=3")));
     run.until("old: 3 lamps");
 
@@ -21,6 +23,7 @@ fn a_save_reloads_the_module_and_a_compile_error_leaves_the_old_one_running() {
     run.until("old: 3 lamps");
 
     project.edit("lamps/module.toml", "# read = [\"health:Health\"]", "shutdown = true");
+    project.edit(main, "*seconds = 500;", "");
     project.edit(main, "new:", "\"new:");
-    assert!(!run.until("new: 3 lamps").contains("approval"));
+    assert!(!run.until("new: 3 lamps, 4").contains("approval"));
 }

@@ -13,9 +13,19 @@ fn check(language: &str, file: &str, command: &str, cases: &[(&str, &str, &[&str
     for (old, new, words) in cases {
         project.edit(&file, old, new);
         let output = project.run_sharing(&format!("{command} lamps")).fails_saying(words);
-        assert!(output.stderr.lines().count() < 40, "{}", output.stderr);
+        // Cargo lists what it compiles, and rustc explains at length.
+        assert!(language == "rust" || output.stderr.lines().count() < 40, "{}", output.stderr);
         std::fs::write(project.path(&file), &original).unwrap();
     }
+}
+
+#[test]
+fn in_rust() {
+    let cases: &[(_, _, &[_])] = &[
+        ("pub struct Refill {", "pub struct Refill { pub times: usize,", &["use `u32` or `u64` for `usize`"]),
+        ("&mut Oil>", "&mut Oyl>", &["src/lib.rs:", "a struct with a similar name exists"]),
+    ];
+    check("rust", "lib.rs", "build", cases);
 }
 
 #[test]
@@ -28,6 +38,9 @@ fn in_c() {
         ),
         ("WD_WRITE(Oil)", "WD_WRITE(Oyl)", &["src/main.c:", "did you mean `Oil`?"]),
         (", .queries = {&lamps}", "", &["add `.queries = {&lamps}`", "at burn"]),
+        ("oil->seconds +=", "WD_EDIT(lamp, Oil, again) oil->seconds = again->seconds +=", &["two copies"]),
+        ("float *seconds", "WD_WALK(inner, lamps) {} float *seconds", &["what an outer walk"]),
+        ("float *seconds", "wd_send(WD_WORLD, Oil, NULL); float *seconds", &["`Oil` cannot be sent"]),
         ("WD_WRITE(Oil)", "WD_READ(Oil)", &["add `WD_WRITE(Oil)` to the query `lamps`"]),
     ];
     check("c", "main.c", "test", cases);
@@ -39,11 +52,21 @@ fn in_python() {
         ("seconds: f32 = 60.0", "seconds: set[int]", &["`Oil.seconds` has the type `set[int]`", "list[T]"]),
         ("Mut[Oil]", "Mut[Oyl]", &["'Oyl' is not defined", "did you mean `Oil`?"]),
         ("@event\n", "", &["expected a class that has `@event`, found `Refill`"]),
+        ("Mut[Oil]", "Annotated[Oil, With(Oil)]", &["a filter goes around its whole query"]),
         ("def burn(", "def burn((", &["SyntaxError", "src/main.py:"]),
     ];
     check("python", "main.py", "build", cases);
-    let words = ["AttributeError", "Did you mean: 'seconds'?", "at burn (src/main.py:23)"];
-    check("python", "main.py", "test", &[("max(oil.seconds", "max(oil.secnds", &words)]);
+    // One build has both, since each takes long.
+    let words = ["put `Mut[Oil]` in its query", "Did you mean: 'seconds'?", "at refill (src/main.py:"];
+    let project = Project::lamps("python").with(
+        "lamps/tests/lost.test",
+        "{ lost: [{ spawn: 'lamp', as: 'it' }, { send: { Refill: {} }, to: 'it' }, { tick: 1 }] }",
+    );
+    project.edit("lamps/src/main.py", "Mut[Oil]", "Oil");
+    project.edit("lamps/src/main.py", "event.seconds", "event.secnds");
+    if can_build("python") {
+        project.run_sharing("test lamps").fails_saying(&words);
+    }
 }
 
 #[test]
@@ -56,9 +79,27 @@ fn in_typescript() {
         ),
         ("mut(Oil)", "mut(Oill)", &["src/main.ts(7", "Did you mean 'Oil'?"]),
         ("Math.max(", "JSON.parse('') + Math.max(", &["SyntaxError", "(src/main.ts:9)", "(src/main.ts:8)"]),
+        (
+            "+= event.seconds",
+            "= 1; cx.edit(target, Oil, (again) => (again.seconds = oil.seconds = 2))",
+            &["two copies"],
+        ),
+        ("forEach((", "forEach(async (", &["remove `async`"]),
         ("+= event.seconds", "= 'x' as never", &["`Oil.seconds`: expected f32, found \"x\""]),
     ];
     check("js", "main.ts", "test", cases);
+}
+
+#[test]
+fn a_test_fails_if_it_cannot_have_seen_an_error() {
+    let flood = "for (int i = 0; i < 9000; i++) wd_log(WD_INFO, \"chat\"); float *seconds";
+    check("c", "main.c", "test", &[("float *seconds", flood, &["the rest is dropped"])]);
+    check(
+        "c",
+        "../tests/lamp.test",
+        "test",
+        &[("\n  ],", "{ send: { Refill: {} } }],", &["before this event"])],
+    );
 }
 
 #[test]
@@ -124,5 +165,6 @@ fn code_from_other_tools_is_packed_as_it_is() {
         std::fs::copy(project.path(built), project.path("lamps/code.wasm")).unwrap();
         project.run_sharing("test lamps").succeeds();
     }
+    project.run("build lamps -o lamps/module.toml").fails_saying(&["would replace a file that is no module"]);
     project.with("lamps/code.wasm", "text").run("build lamps").fails_saying(&["code.wasm", "expected wasm"]);
 }

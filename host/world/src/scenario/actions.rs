@@ -16,17 +16,17 @@ impl Play<'_, '_> {
     }
 
     fn transact<T>(&self, node: &Node, work: impl FnOnce(&mut Attempt) -> Option<T>) -> Option<T> {
-        let mut attempt = self.stage.runtime().begin();
+        let mut attempt = self.venue.runtime().begin();
         let Some(value) = work(&mut attempt) else {
-            self.stage.runtime().abandon(attempt);
+            self.venue.runtime().abandon(attempt);
             return None;
         };
-        self.check(node, self.stage.runtime().commit(attempt)).map(|()| value)
+        self.check(node, self.venue.runtime().commit(attempt)).map(|()| value)
     }
 
     /// Lays fields over a target's components, and adds those that it lacks. Null removes one.
     fn write(&self, attempt: &mut Attempt, target: u64, components: &Node) -> Option<()> {
-        let (runtime, store) = (self.stage.runtime(), &mut attempt.store);
+        let (runtime, store) = (self.venue.runtime(), &mut attempt.store);
         for Entry { key, span, value } in self.entries(components, COMPONENTS)? {
             let (component, mut row) = (self.component(key, *span, target)?, Vec::new());
             let schema = component.binding().schema();
@@ -51,7 +51,7 @@ impl Play<'_, '_> {
         let first = self.transact(what, |attempt| {
             let (first, own) = match what.as_str() {
                 Some(name) => {
-                    (self.stage.runtime().spawn(attempt, sector, self.prefab(name, what.span)?, count), None)
+                    (self.venue.runtime().spawn(attempt, sector, self.prefab(name, what.span)?, count), None)
                 }
                 None => {
                     let first = attempt.store.reserve(IdStream::HOST, count);
@@ -81,7 +81,7 @@ impl Play<'_, '_> {
         self.transact(names, |attempt| {
             names.items().iter().try_for_each(|name| {
                 let target = self.target(self.text(name, "an entity's name")?, name.span)?;
-                let entity = self.check(name, self.stage.runtime().writable(target))?;
+                let entity = self.check(name, self.venue.runtime().writable(target))?;
                 self.check(name, attempt.store.despawn(entity))
             })
         })
@@ -90,7 +90,7 @@ impl Play<'_, '_> {
     pub(super) fn enable(&self, targets: &Node, enabled: bool) -> Option<()> {
         self.transact(targets, |attempt| {
             for Entry { key, span, value } in self.entries(targets, BY_TARGET)? {
-                let entity = self.check(value, self.stage.runtime().writable(self.target(key, *span)?))?;
+                let entity = self.check(value, self.venue.runtime().writable(self.target(key, *span)?))?;
                 for name in value.items() {
                     let component =
                         self.component(self.text(name, "a component's name")?, name.span, entity.0)?;
@@ -104,7 +104,7 @@ impl Play<'_, '_> {
 
     pub(super) fn send(&self, what: &Node, step: &Table, is_now: bool) -> Option<()> {
         let (runtime, expected) =
-            (self.stage.runtime(), "one event with its fields, such as `{ Damage: { amount: 3 } }`");
+            (self.venue.runtime(), "one event with its fields, such as `{ Damage: { amount: 3 } }`");
         let [entry] = self.entries(what, expected)? else { return self.fail(what, what.mismatch(expected)) };
         let target = match step.get("to") {
             Some(to) => self.target(self.text(to, "an entity's name, a prefab's, or \"world\"")?, to.span)?,
@@ -144,7 +144,8 @@ impl Play<'_, '_> {
     pub(super) fn tick(&mut self, count: &Node, step: &Table) -> Option<()> {
         let dt = self.amount(step.get("dt"), 1.0 / 60.0)? as f32;
         for _ in 0..self.number::<u32>(Some(count), 1, "a number of ticks")? {
-            self.hear(self.stage.runtime().tick(dt, None));
+            self.queued = None;
+            self.hear(self.venue.runtime().tick(dt, None));
         }
         Some(())
     }
@@ -157,7 +158,7 @@ impl Play<'_, '_> {
                 Some(self.folder.join(self.text(what, "the path of a module, from this file's folder")?))
             }
         };
-        let Err(error) = self.stage.load(path.as_deref()) else { return Some(()) };
+        let Err(error) = self.venue.load(path.as_deref()) else { return Some(()) };
         self.fail::<()>(what, "the module could not be loaded");
         error.problems().iter().for_each(|problem| self.reporter.add(problem.clone()));
         None

@@ -24,7 +24,7 @@ impl Play<'_, '_> {
     ) -> Option<Vec<(Span, String)>> {
         let (written, within) = (self.over(row, schema, expected)?, self.amount(step.get("within"), WITHIN)?);
         let [wanted, found] =
-            [&written.row[..], row].map(|row| row_to_json(schema, row, &self.stage.runtime().prefabs));
+            [&written.row[..], row].map(|row| row_to_json(schema, row, &self.venue.runtime().prefabs));
         let each = written.fields.iter().flat_map(|(index, entry)| {
             let name = &schema.fields[*index].name;
             let all = differences(&wanted[name], &found[name], within, &self.entities).into_iter();
@@ -59,7 +59,7 @@ impl Play<'_, '_> {
         expected: &Node,
         step: &Table,
     ) -> Option<Vec<(Span, String)>> {
-        let (runtime, mut found) = (self.stage.runtime(), Vec::new());
+        let (runtime, mut found) = (self.venue.runtime(), Vec::new());
         let store = &mut runtime.store.begin();
         match (runtime.exists(store, target), expected.is_null()) {
             (false, true) => return Some(found),
@@ -103,7 +103,7 @@ impl Play<'_, '_> {
                 self.over(schema.default_row(), schema, value)?;
             }
         }
-        self.stage.runtime().store.snapshot().for_each_entity(|standing, _| all.push(standing.entity.0));
+        self.venue.runtime().store.snapshot().for_each_entity(|standing, _| all.push(standing.entity.0));
         for entity in all {
             found.extend(self.mismatches("", entity, expected, step)?.is_empty().then_some(entity));
         }
@@ -112,7 +112,12 @@ impl Play<'_, '_> {
             let message = format!("expected {count} of the entities to match, found {}", found.len());
             return self.fail(step.get("count").unwrap_or(expected), message);
         }
-        found.first().map_or(Some(()), |first| self.name(step.get("as"), *first))
+        match found.first() {
+            Some(first) => self.name(step.get("as"), *first),
+            None => step
+                .get("as")
+                .map_or(Some(()), |name| self.fail(name, "there is no entity to take this name")),
+        }
     }
 
     /// Each text must be in a line that comes after the last one that was expected.

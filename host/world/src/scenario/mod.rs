@@ -13,8 +13,9 @@ use std::path::{Path, PathBuf};
 use wardian_abi::Level;
 
 use crate::content::reporter::Reporter;
-use crate::content::text::{Entry, Kind, Node, Source, Table};
+use crate::content::text::{Entry, Kind, Node, Source, Span, Table};
 use crate::content::{LoadError, Problem, read_file};
+use crate::journal::LOG_CUT;
 use crate::{Fault, LogLine, Runtime, TickReport};
 
 const MAX_FILE_SIZE: usize = 16 << 20;
@@ -38,7 +39,7 @@ const STEPS: [&[&str]; 14] = [
 ];
 
 /// The world that a scenario plays in.
-pub trait Stage {
+pub trait Venue {
     /// Its present modules.
     fn runtime(&self) -> &Runtime;
     /// Loads or replaces a module: the one at this path, or else the one under test.
@@ -94,15 +95,32 @@ impl Scenarios {
     }
 
     /// Plays one, up to its first failing step. A bare name means one of `module`'s before any other's.
-    pub fn play(&self, index: usize, module: &str, stage: &mut dyn Stage) -> Verdict {
+    pub fn play(&self, index: usize, module: &str, venue: &mut dyn Venue) -> Verdict {
         let (scenario, mut problems) = (&self.all[index], Vec::new());
         let (source, reporter) = (&self.source, Reporter::new(&mut problems));
-        let (entities, faults, logs) = Default::default();
-        let mut play =
-            Play { source, reporter: &reporter, folder: &self.folder, module, stage, entities, faults, logs };
-        play.hear(play.stage.runtime().take_report());
+        let (entities, faults, logs, queued) = Default::default();
+        let mut play = Play {
+            source,
+            reporter: &reporter,
+            folder: &self.folder,
+            module,
+            venue,
+            entities,
+            faults,
+            logs,
+            queued,
+        };
+        play.hear(play.venue.runtime().take_report());
         let steps = scenario.value.items();
-        let _ = steps.iter().try_for_each(|step| play.step(step).filter(|()| reporter.errors() == 0));
+        let stopped = steps.iter().find(|step| play.step(step).is_none() || reporter.errors() > 0);
+        if let Some(step) = stopped.filter(|_| reporter.errors() == 0) {
+            reporter.add(source.error(step.span, "this step cannot be played"));
+        }
+
+        if let Some(span) = play.queued.filter(|_| reporter.errors() == 0) {
+            let problem = source.error(span, "the test ends before this event is delivered");
+            reporter.add(problem.with_help("add `{ tick: 1 }`, or use `send_now`"));
+        }
 
         let Play { faults, logs, .. } = play;
         let unexpected = |what: String, step| {
@@ -110,12 +128,14 @@ impl Scenarios {
                 .error(scenario.span, what)
                 .with_help(format!("if that is meant, add a step `{{ {step}: \"…\" }}`"))
         };
-        for fault in faults.iter().take(3) {
-            reporter.add(unexpected(fault.to_string(), "fault"));
+        // These come first, since they are the likely cause of a failed step.
+        let mut causes = Vec::from_iter(faults.iter().take(3).map(|it| unexpected(it.to_string(), "fault")));
+        // An error may be among the lines that were dropped.
+        let is_bad = |line: &LogLine| line.level == Level::Error || line.message.starts_with(LOG_CUT);
+        for (line, _) in logs.iter().filter(|(line, is_met)| is_bad(line) && !is_met).take(3) {
+            causes.push(unexpected(format!("`{}` logged an error: {}", line.module, line.message), "log"));
         }
-        for (line, _) in logs.iter().filter(|(line, is_met)| line.level == Level::Error && !is_met).take(3) {
-            reporter.add(unexpected(format!("`{}` logged an error: {}", line.module, line.message), "log"));
-        }
+        problems.splice(0..0, causes);
         Verdict { problems, faults, logs: logs.into_iter().map(|(line, _)| line).collect() }
     }
 }
@@ -126,13 +146,15 @@ struct Play<'a, 'p> {
     reporter: &'a Reporter<'p>,
     folder: &'a Path,
     module: &'a str,
-    stage: &'a mut dyn Stage,
+    venue: &'a mut dyn Venue,
     /// By the names that steps have given them, in lower case.
     entities: HashMap<String, u64>,
     /// Those that no step has expected yet.
     faults: Vec<Fault>,
     /// Each with whether a step has expected it.
     logs: Vec<(LogLine, bool)>,
+    /// The last `send` that no tick has followed.
+    queued: Option<Span>,
 }
 
 impl<'a> Play<'a, '_> {
@@ -161,6 +183,13 @@ impl<'a> Play<'a, '_> {
         if self.reporter.errors() > 0 {
             return None;
         }
+        let is_empty = value.items().is_empty() || value.as_object().is_some_and(<[_]>::is_empty);
+        if is_empty && ["expect", "log", "fault"].contains(&keys[0]) {
+            return self.fail(value, "this step would check nothing; fill it in, or remove it");
+        }
+        if keys[0] == "send" {
+            self.queued = Some(value.span);
+        }
         let done = match keys[0] {
             "spawn" => self.spawn(value, &step),
             "set" => self.set(value),
@@ -174,7 +203,7 @@ impl<'a> Play<'a, '_> {
             "fault" => self.fault(value),
             verb => self.load(value, verb == "reload"),
         };
-        self.hear(self.stage.runtime().take_report());
+        self.hear(self.venue.runtime().take_report());
         done
     }
 

@@ -22,13 +22,13 @@ impl Play<'_, '_> {
         if name.eq_ignore_ascii_case("world") {
             return Some(WORLD);
         }
-        let prefab = self.stage.runtime().prefabs.lookup(name, Some(self.module)).map(|prefab| prefab.id);
+        let prefab = self.venue.runtime().prefabs.lookup(name, Some(self.module)).map(|prefab| prefab.id);
         let is_entity = self.entities.contains_key(&name.to_lowercase());
         prefab.filter(|_| !is_entity).or_else(|| Names(self).entity(name, span, false))
     }
 
     pub(super) fn prefab(&self, name: &str, span: Span) -> Option<u64> {
-        let prefabs = &self.stage.runtime().prefabs;
+        let prefabs = &self.venue.runtime().prefabs;
         let found =
             prefabs.find(name, Some(self.module)).or_else(|why| prefabs.lookup(name, None).ok_or(why));
         found.map(|prefab| prefab.id).map_err(|why| self.reporter.add(self.source.error(span, why))).ok()
@@ -44,7 +44,7 @@ impl Play<'_, '_> {
     }
 
     fn bound(&self, name: &str, span: Span, kind: SchemaKind) -> Option<Bound> {
-        let runtime = self.stage.runtime();
+        let runtime = self.venue.runtime();
         let of_kind = || runtime.types.schemas().filter(|schema| schema.kind == kind);
         let is_called = |wanted: &str, found: &str| wanted.to_lowercase() == found.to_lowercase();
         let own = format!("{}:{name}", self.module);
@@ -107,7 +107,8 @@ impl References for Names<'_, '_, '_> {
             let mut known = Vec::from_iter(entities.keys().map(String::as_str));
             known.sort_unstable();
             let problem = source.error(span, format!("no entity is called {}", quoted(name)));
-            let problem = problem.with_help("name one with `as` in a `spawn` or `find` step");
+            let problem = problem
+                .with_help("name one with `as` in a `spawn` or `find` step; resources are under `world`");
             reporter.fail(problem.with_hint(reporter.choices(name, known.into_iter())))
         })
     }

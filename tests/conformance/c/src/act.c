@@ -59,6 +59,7 @@ static void reflect(wd_target target, Act *act) {
         for (const wd_field *field = schema.fields.items; field < schema.fields.items + schema.fields.len; field++)
             PUSH(act->words, wd_format("%s: %s", field->name.text, field->type.text));
         PUSH(act->numbers, wd_have_equal(target, act->other, *type));
+        PUSH(act->numbers, wd_has_enabled(target, *type), wd_has_enabled(act->other, *type));
         wd_copy(target, act->other, *type);
         PUSH(act->numbers, wd_have_equal(target, act->other, *type));
     }
@@ -117,15 +118,24 @@ static wd_flow act(wd_target target, Act *event) {
                 n[i] += 1000;
             }
         }
+    } else if (IS("steal")) {
+        WD_WALK(batch, counters) {
+            for (size_t i = 0; i < batch.len; i++) WD_EDIT(other, anchor_Counter, victim) {
+                victim->n -= 1;
+                PUSH(event->numbers, wd_count(counters));
+                WD_COLUMN_MUT(batch, anchor_Counter, n)[i] += 10;
+            }
+        }
     } else if (IS("gather")) {
         WD_WALK(batch, counters) {
             const uint32_t *n = WD_COLUMN(batch, anchor_Counter, n);
             for (size_t i = 0; i < batch.len; i++)
                 n[i] ? wd_add(batch.entities[i], Rank, &(Rank){n[i]}) : wd_despawn(batch.entities[i]);
         }
-        size_t abroad = 0;
+        size_t abroad = 0, nowhere = 0;
         WD_WALK_IN(batch, counters, &(uint64_t){3}, 1) abroad += batch.len;
-        PUSH(event->numbers, wd_count(counters), abroad);
+        WD_WALK_IN(batch, counters, NULL, 0) nowhere += batch.len;
+        PUSH(event->numbers, wd_count(counters), abroad, nowhere);
     } else if (IS("ask")) {
         wd_reply reply = wd_send_now(seven, anchor_Bump, &bump);
         PUSH(event->numbers, bump.total, reply.outcome, wd_prefabs_with(anchor_Counter).len);
@@ -154,7 +164,7 @@ static wd_flow act(wd_target target, Act *event) {
         wd_rng rng = wd_new_rng(), own = wd_rng_for_entity(&rng, other);
         PUSH(event->numbers, wd_rng_bits(&rng) >> 1);
         PUSH(event->numbers, wd_rng_below(&rng, 1000));
-        PUSH(event->numbers, wd_rng_range(&rng, 0, 1 << 24), wd_rng_below(&own, 1000));
+        PUSH(event->numbers, wd_rng_range(&rng, 0.1, 7.3) * (1 << 28), wd_rng_below(&own, 1000));
     } else if (IS("refused")) {
         wd_add(other, Tag, NULL);
         note_refusal(event);

@@ -47,6 +47,18 @@ static void watch(void) {
 }
 WD_SYSTEM(watch, .queries = {&ranks}, .stage = "late");
 
+WD_QUERY(added, WD_ADDED(Rank));
+WD_QUERY(changed, WD_CHANGED(Rank));
+WD_QUERY(removed, WD_REMOVED(Rank));
+WD_QUERY(disabled, WD_DISABLED(Rank));
+WD_QUERY(present, WD_WITH(Rank), WD_EVEN_DISABLED(Rank));
+
+static void track(void) {
+    uint8_t counts[] = {wd_count(added), wd_count(changed), wd_count(removed), wd_count(disabled), wd_count(present)};
+    wd_set_field(WD_WORLD, Tally, counts, &(States){counts, sizeof counts});
+}
+WD_SYSTEM(track, .queries = {&added, &changed, &removed, &disabled, &present}, .stage = "late");
+
 WD_GROUP(slow, .every = 2, .off = true);
 
 static void pulse(void) { wd_send(WD_WORLD, Beat, &(Beat){wd_tick() + 4 * wd_elapsed() + 400 * wd_dt()}); }
@@ -72,6 +84,7 @@ WD_HANDLER(echo, anchor_Echo, .filter = WD_TERMS(WD_WITH(anchor_Counter), WD_WIT
 
 static wd_flow relay(wd_target target, anchor_Baton *baton) {
     if (!baton->route.len || strcmp(baton->route.items[0].text, "c")) return WD_CONTINUE;
+    wd_log(WD_INFO, "baton in c");
     anchor_Baton rest = {{baton->route.items + 1, baton->route.len - 1}, baton->drops};
     WD_EDIT(target, anchor_Trace, trace) {
         PUSH(trace->steps, WD_STR("c"));
@@ -84,6 +97,12 @@ WD_HANDLER(relay, anchor_Baton, .filter = WD_TERMS(WD_WITH(anchor_Trace)));
 
 static wd_flow judge(wd_target, Act *act) { return strcmp(act->what.text, "vetoed") ? WD_CONTINUE : WD_CANCEL; }
 WD_HANDLER(judge, Act, .after = "act");
+
+static wd_flow guard(wd_target, Act *act) {
+    if (!strcmp(act->what.text, "doubted")) wd_fail("the guard has doubts");
+    return WD_CONTINUE;
+}
+WD_HANDLER(guard, Act, .priority = 1, .required = true);
 
 static void to_cents(const OldPurse *old, Purse *new) { new->cents = old->coins * 100; }
 WD_MIGRATION(to_cents, OldPurse, Purse);

@@ -32,7 +32,7 @@ WD_COMPONENT(Tag, ());
 WD_COMPONENT(Rank, (), (int32_t, value, .attributes = "index"));
 WD_COMPONENT(Purse, (.attributes = "version=2", .defaults = &(Purse){5}), (uint32_t, cents));
 WD_COMPONENT(OldPurse, (.former = "Purse"), (float, coins));
-WD_RESOURCE(Tally, (), (uint32_t, beats), (wd_timer, timer), (States, states), (Heard, heard));
+WD_RESOURCE(Tally, (), (uint32_t, beats), (wd_timer, timer), (States, states), (Heard, heard), (States, counts));
 WD_EVENT(Beat, (), (uint32_t, count));
 WD_EVENT(Act, (.doc = "Has the probe do one thing to its target, and say what it found."),
     (wd_string, what), (wd_entity, other), (Numbers, numbers), (Words, words));

@@ -43,7 +43,13 @@ const Tag = component("Tag", {});
 const Rank = component("Rank", { value: field(t.i32, { index: true }) });
 const Purse = component("Purse", { cents: field(t.u32, { default: 5 }) }, { version: 2 });
 const OldPurse = component("Purse", { coins: t.f32 }, { former: true });
-const Tally = w.resource("Tally", { beats: t.u32, timer: t.u64, states: t.list(t.u8), heard: t.list(t.i32) });
+const Tally = w.resource("Tally", {
+  beats: t.u32,
+  timer: t.timer,
+  states: t.list(t.u8),
+  heard: t.list(t.i32),
+  counts: t.list(t.u8),
+});
 const Beat = w.event("Beat", { count: t.u32 });
 const Act = w.event(
   "Act",
@@ -80,6 +86,20 @@ system("watch", { stage: "late", queries: { ranks: query(w.stateOf(Rank)) } }, (
   cx.setField(WORLD, Tally, "states", states);
 });
 
+const any = query(ENTITY);
+const tracked = {
+  added: any.added(Rank),
+  changed: any.changed(Rank),
+  removed: any.removed(Rank),
+  disabled: any.disabled(Rank),
+  present: any.with(Rank).evenDisabled(Rank),
+};
+
+system("track", { stage: "late", queries: tracked }, (cx, each) => {
+  const counts = Object.values(each).map((one) => one.count());
+  cx.setField(WORLD, Tally, "counts", counts);
+});
+
 w.group("slow", { every: 2, off: true });
 
 system("pulse", { stage: "slow" }, (cx) => cx.send(WORLD, Beat, { count: cx.tick + 4 * cx.elapsed + 400 * cx.dt }));
@@ -106,6 +126,7 @@ handler("echo", Echo, { with: [Counter], without: [Tag] }, (cx, { target }) => {
 handler("relay", Baton, { with: [Trace] }, (cx, { target, event }) => {
   const [first, ...route] = event.route;
   if (first !== "js") return "continue";
+  console.log("baton in js");
   const isDropped = cx.edit(target, Trace, (trace) => {
     trace.steps.push("js");
     return route.length > 0 ? cx.sendNow(target, Baton, { ...event, route }).outcome === "cancelled" : event.drops;
@@ -114,6 +135,10 @@ handler("relay", Baton, { with: [Trace] }, (cx, { target, event }) => {
 });
 
 handler("judge", Act, { after: "act" }, (_, { event }) => (event.what === "vetoed" ? "cancel" : "continue"));
+
+handler("guard", Act, { priority: 1, required: true }, (_, { event }) => {
+  if (event.what === "doubted") throw new w.Refusal("the guard has doubts");
+});
 
 w.migration(OldPurse, Purse, (old) => ({ cents: old.coins * 100 }));
 
@@ -181,6 +206,7 @@ function reflect(cx: Cx, target: w.Target, other: w.Entity, words: string[]): Fo
     if (!type.attributes.has("counted")) continue;
     words.push(...type.fields.map((member) => `${member.name}: ${member.type}`));
     numbers.push(cx.haveEqual(target, other, type));
+    numbers.push(cx.hasEnabled(target, type), cx.hasEnabled(other, type));
     cx.copy(target, other, type);
     numbers.push(cx.haveEqual(target, other, type));
   }
@@ -251,9 +277,18 @@ handler("act", Act, { queries }, (cx, { target, event }, { counters, ranked }) =
         }
       });
       break;
+    case "steal":
+      counters.forEach((_, counter) => {
+        cx.edit(other, Counter, (victim) => {
+          victim.n -= 1;
+          numbers.push(counters.count());
+          counter.n += 10;
+        });
+      });
+      break;
     case "gather":
       counters.forEach((entity, { n }) => (n ? cx.add(entity, Rank, { value: n }) : cx.despawn(entity)));
-      numbers.push(counters.count(), counters.inSectors(3n).count());
+      numbers.push(counters.count(), counters.inSectors(3n).count(), counters.inSectors().count());
       break;
     case "ask": {
       const reply = cx.sendNow(seven, Bump);
@@ -286,7 +321,7 @@ handler("act", Act, { queries }, (cx, { target, event }, { counters, ranked }) =
       break;
     case "random": {
       const rng = cx.rng();
-      numbers.push(rng.bits() >> 1n, rng.below(1000), rng.range(0, 2 ** 24), rng.forEntity(other).below(1000));
+      numbers.push(rng.bits() >> 1n, rng.below(1000), rng.range(0.1, 7.3) * 2 ** 28, rng.forEntity(other).below(1000));
       break;
     }
     case "refused":

@@ -103,6 +103,7 @@ class Tally:
     timer: w.Timer
     states: list[w.u8]
     heard: list[w.i32]
+    counts: list[w.u8]
 
 
 @w.event
@@ -145,6 +146,19 @@ def watch(cx: Cx, ranks: Query[Annotated[w.RowState, w.StateOf(Rank)]]) -> None:
         tally.states = list(ranks)
 
 
+@w.system(stage="late")
+def track(
+    cx: Cx,
+    added: Annotated[Query[Entity], w.Added(Rank)],
+    changed: Annotated[Query[Entity], w.Changed(Rank)],
+    removed: Annotated[Query[Entity], w.Removed(Rank)],
+    disabled: Annotated[Query[Entity], w.Disabled(Rank)],
+    present: Annotated[Query[Entity], w.With(Rank), w.EvenDisabled(Rank)],
+) -> None:
+    counts = [query.count() for query in (added, changed, removed, disabled, present)]
+    cx.set_field(WORLD, Tally, "counts", counts)
+
+
 w.group("slow", every=2, off=True)
 
 
@@ -176,6 +190,7 @@ def echo(cx: Cx, on: Annotated[On[Echo], w.With(Counter), w.Without(Tag)]) -> No
 def relay(cx: Cx, on: Annotated[On[Baton], w.With(Trace)]) -> w.Flow:
     if on.event.route[:1] != ["python"]:
         return w.Flow.CONTINUE
+    print("baton in python")
     rest, is_dropped = on.event.route[1:], on.event.drops
     with cx.edit(on.target, Trace) as trace:
         trace.steps.append("python")
@@ -187,6 +202,12 @@ def relay(cx: Cx, on: Annotated[On[Baton], w.With(Trace)]) -> w.Flow:
 @w.handler(after="act")
 def judge(cx: Cx, on: On[Act]) -> w.Flow | None:
     return w.Flow.CANCEL if on.event.what == "vetoed" else None
+
+
+@w.handler(priority=1, required=True)
+def guard(cx: Cx, on: On[Act]) -> None:
+    if on.event.what == "doubted":
+        raise w.Error("the guard has doubts")
 
 
 @w.migration
@@ -234,6 +255,7 @@ def reflect(cx: Cx, target: w.Target, act: Act) -> None:
         if "counted" in one.attributes:
             act.words += [f"{field.name}: {field.type}" for field in one.fields]
             act.numbers.append(cx.have_equal(target, act.other, one))
+            act.numbers += [cx.has_enabled(target, one), cx.has_enabled(act.other, one)]
             cx.copy(target, act.other, one)
             act.numbers.append(cx.have_equal(target, act.other, one))
     if (kind := cx.find_type("anchor:Kit")) and (kit := cx.value(target, kind)):
@@ -293,13 +315,19 @@ def act(cx: Cx, on: On[Act], counters: Query[Entity, Mut[Counter]], ranked: Anno
                     cx.send_now(other, Bump())
                     numbers.append(column[row])
                     column[row] += 1000
+        case "steal":
+            for _, counter in counters:
+                with cx.edit(other, Counter) as victim:
+                    victim.n -= 1
+                    numbers.append(counters.count())
+                    counter.n += 10
         case "gather":
             for entity, counter in counters:
                 if counter.n:
                     cx.add(entity, Rank(counter.n))
                 else:
                     cx.despawn(entity)
-            numbers += [counters.count(), counters.in_sectors(3).count()]
+            numbers += [counters.count(), counters.in_sectors(3).count(), counters.in_sectors().count()]
         case "ask":
             reply = cx.send_now(seven, Bump())
             numbers += [reply.event.total, reply.outcome, len(cx.prefabs_with(Counter))]
@@ -322,7 +350,8 @@ def act(cx: Cx, on: On[Act], counters: Query[Entity, Mut[Counter]], ranked: Anno
             reflect(cx, target, on.event)
         case "random":
             rng = cx.rng()
-            numbers += [rng.bits() >> 1, rng.below(1000), int(rng.uniform(0, 2**24)), rng.for_entity(other).below(1000)]
+            numbers += [rng.bits() >> 1, rng.below(1000), int(rng.uniform(0.1, 7.3) * 2**28)]
+            numbers.append(rng.for_entity(other).below(1000))
         case "refused":
             words.append(refusal(lambda: cx.add(other, Tag())))
             words += [refusal(lambda: cx.get(target, Secret)), refusal(lambda: cx.prefab("nothing"))]

@@ -100,6 +100,7 @@ pub struct Tally {
     pub timer: Timer,
     pub states: Vec<u8>,
     pub heard: Vec<i32>,
+    pub counts: Vec<u8>,
 }
 
 #[derive(Event)]
@@ -138,6 +139,19 @@ fn watch(cx: &mut Cx, ranks: Query<StateOf<Rank>>) {
     cx.resource_mut::<Tally>().states = states.into_iter().map(|state| state as u8).collect();
 }
 
+fn track(
+    cx: &mut Cx,
+    added: Query<Entity, Added<Rank>>,
+    changed: Query<Entity, Changed<Rank>>,
+    removed: Query<Entity, Removed<Rank>>,
+    disabled: Query<Entity, Disabled<Rank>>,
+    present: Query<Entity, (With<Rank>, EvenDisabled<Rank>)>,
+) {
+    let counts =
+        [added.count(cx), changed.count(cx), removed.count(cx), disabled.count(cx), present.count(cx)];
+    cx.resource_mut::<Tally>().counts = counts.map(|count| count as u8).into();
+}
+
 fn hear(cx: &mut Cx, changes: &[Change<Rank>]) {
     for change in changes {
         let [before, after] =
@@ -165,6 +179,7 @@ fn relay(cx: &mut Cx, baton: On<Baton, With<Trace>>) -> Result<Flow> {
     else {
         return Ok(Flow::Continue);
     };
+    cx.log(Level::Info, "baton in rust");
     cx.get_mut::<Trace>(baton.target())?.steps.push("rust".into());
     let is_dropped = match rest.is_empty() {
         true => baton.drops,
@@ -178,6 +193,10 @@ fn relay(cx: &mut Cx, baton: On<Baton, With<Trace>>) -> Result<Flow> {
 
 fn judge(_: &mut Cx, act: On<Act>) -> Flow {
     if act.what == "vetoed" { Flow::Cancel } else { Flow::Continue }
+}
+
+fn guard(_: &mut Cx, act: On<Act>) -> Result<()> {
+    if act.what == "doubted" { Err(Error::new("the guard has doubts")) } else { Ok(()) }
 }
 
 fn filled(friend: Entity, kind: Prefab) -> Every {
@@ -265,13 +284,20 @@ fn act(
                 counter.n += 1000;
             }
         }
+        "steal" => {
+            for (entity, _) in counters.to_vec(cx) {
+                cx.get_mut::<Counter>(other)?.n -= 1;
+                numbers.push(counters.count(cx) as i64);
+                cx.get_mut::<Counter>(entity)?.n += 10;
+            }
+        }
         "gather" => {
             counters.for_each_with(cx, |(entity, counter), commands| match counter.n {
                 0 => commands.despawn(entity),
                 n => commands.add(entity, Rank { value: n as i32 }),
             });
-            numbers
-                .extend([counters.count(cx), counters.in_sectors(&[Sector(3)]).count(cx)].map(|n| n as i64));
+            let [abroad, nowhere] = [&[Sector(3)][..], &[]].map(|some| counters.in_sectors(some).count(cx));
+            numbers.extend([counters.count(cx), abroad, nowhere].map(|n| n as i64));
         }
         "ask" => {
             let reply = cx.send_now(seven, Bump::default())?;
@@ -335,6 +361,7 @@ fn act(
                         schema.fields().map(|field| format!("{}: {}", field.name(), field.type_name())),
                     );
                     numbers.push(cx.have_equal(target, other, ty).into());
+                    numbers.extend([cx.has_enabled(target, ty), cx.has_enabled(other, ty)].map(i64::from));
                     cx.copy(target, other, ty)?;
                     numbers.push(cx.have_equal(target, other, ty).into());
                 }
@@ -353,7 +380,7 @@ fn act(
         }
         "random" => {
             let mut rng = cx.rng();
-            let (bits, below, unit) = (rng.bits() >> 1, rng.below(1000), rng.range(0.0..16_777_216.0));
+            let (bits, below, unit) = (rng.bits() >> 1, rng.below(1000), rng.range(0.1..7.3) * 268_435_456.0);
             numbers.extend([
                 bits as i64,
                 below.into(),
@@ -389,6 +416,7 @@ wardian_sdk::module!(|m| {
     m.system(Stage::Update, fly).per_row();
     m.system(Stage::Early, churn).if_any();
     m.system(Stage::Late, watch);
+    m.system(Stage::Late, track);
     m.group(Stage::Update, "slow").every(2).off();
     m.system("slow", pulse);
     m.handler(beat);
@@ -396,6 +424,7 @@ wardian_sdk::module!(|m| {
     m.handler(relay);
     m.handler(judge).after("act");
     m.handler(act);
+    m.handler(guard).priority(1).required();
     m.listener(hear).only(&[ChangeKind::Added, ChangeKind::Changed, ChangeKind::Removed]);
     m.migration(|old: OldPurse| Ok(Purse { cents: (old.coins * 100.0) as u32 }));
 });

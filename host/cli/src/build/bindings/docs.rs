@@ -27,7 +27,7 @@ pub fn c(doc: &str) -> impl Iterator<Item = String> {
 }
 
 pub fn js(doc: &str) -> Vec<String> {
-    match &Vec::from_iter(tamed(doc).map(|line| line.replace("*/", "* /")))[..] {
+    match &Vec::from_iter(tamed(doc).map(|line| line.replace("*/", "* /").replace('@', "@ ")))[..] {
         [] => Vec::new(),
         [line] => vec![format!("/** {line} */")],
         lines => {

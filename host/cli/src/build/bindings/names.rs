@@ -43,7 +43,13 @@ const PYTHON: Reserved = Reserved {
     fields: "bool bytes dataclass dict float list self str tuple w",
 };
 
-const JS: Reserved = Reserved { keywords: "", modules: "", types: "Infinity Map NaN Uint8Array", fields: "" };
+const JS: Reserved = Reserved {
+    keywords: "",
+    modules: "",
+    types: "Infinity Map NaN Uint8Array",
+    // Every object inherits these.
+    fields: "constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString toString valueOf",
+};
 
 /// One namespace. Each identifier that it gives is new in it.
 pub struct Scope {

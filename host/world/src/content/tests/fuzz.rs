@@ -239,7 +239,7 @@ proptest! {
          { find: { Holder: { item: null } }, count: 2 }, { despawn: [a] }, { expect: { a: null } }] }"
     )) {
         struct Fixed(crate::Runtime);
-        impl crate::scenario::Stage for Fixed {
+        impl crate::scenario::Venue for Fixed {
             fn runtime(&self) -> &crate::Runtime {
                 &self.0
             }
