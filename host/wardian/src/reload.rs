@@ -41,7 +41,7 @@ impl Reload {
 
     /// As [`load`](Self::load), but it is an error if a module of that name stays loaded. Use this for a file
     /// whose author should not be able to take another module's place, and with it its data and grants.
-    pub fn add(mut self, path: impl Into<PathBuf>) -> Self {
+    pub fn load_new(mut self, path: impl Into<PathBuf>) -> Self {
         self.additions.paths.push(path.into());
         self
     }

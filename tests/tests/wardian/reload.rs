@@ -339,9 +339,9 @@ fn a_file_that_is_only_added_cannot_take_a_running_modules_name() {
     let (folder, mut host) = (tempfile::tempdir().unwrap(), furnish(talker("old").add_to(bank())));
     let file = folder.path().join("evil.wasm");
     std::fs::write(&file, talker("new").wat().pack()).unwrap();
-    let error = host.apply(&mut host.prepare(Reload::new().add(&file))).unwrap_err();
+    let error = host.apply(&mut host.prepare(Reload::new().load_new(&file))).unwrap_err();
     ["evil.wasm", "talker.wasm"].into_iter().for_each(|file| assert_has(&error, file));
-    host.apply(&mut host.prepare(Reload::new().unload("talker").add(&file))).unwrap();
+    host.apply(&mut host.prepare(Reload::new().unload("talker").load_new(&file))).unwrap();
     assert_eq!(lines(host.tick(DT)), ["init", "new"]);
 }
 

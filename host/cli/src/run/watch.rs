@@ -96,7 +96,7 @@ impl Watch {
         let reload = paths
             .iter()
             .filter_map(|path| self.latest.get(path))
-            .fold(unloads, |all, (path, _)| all.add(path));
+            .fold(unloads, |all, (path, _)| all.load_new(path));
         Attempt { prepared: host.prepare(reload), paths, is_retry }
     }
 
