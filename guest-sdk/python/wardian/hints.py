@@ -1,7 +1,6 @@
 """From type hints to field types."""
 
 import dataclasses
-import difflib
 import enum
 import inspect
 import sys
@@ -11,7 +10,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar, dataclass_transform
 
 from . import kinds
-from .errors import DeclarationError
+from .errors import DeclarationError, did_you_mean
 from .ids import Entity, Prefab, Timer
 from .kinds import SCALARS, Kind, Member, Some
 
@@ -96,10 +95,10 @@ def hints_of(owner: Any) -> dict[str, Any]:
     try:
         return typing.get_type_hints(owner, include_extras=True)
     except NameError as error:
-        near = difflib.get_close_matches(error.name or "", vars(sys.modules[owner.__module__]), n=1)
-        advice = f"did you mean `{near[0]}`?" if near else "define or import it at the top level of its file"
+        near = did_you_mean(error.name or "", vars(sys.modules[owner.__module__]))
+        advice = near or "; define or import it at the top level of its file"
         place = f"{owner.__module__}.{owner.__name__}"
-        raise DeclarationError(f"in the hints of `{place}`: {error}; {advice}") from None
+        raise DeclarationError(f"in the hints of `{place}`: {error}{advice}") from None
 
 
 def members_of(cls: type) -> list[Member]:

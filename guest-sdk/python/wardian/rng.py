@@ -41,14 +41,17 @@ class Rng:
         """A whole number from 0 to before `end`, which is below 2**32."""
         return (self.bits() >> 32) * end >> 32
 
+    def _unit(self) -> float:
+        return (self.bits() >> 40) / (1 << 24)
+
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         """A number that is evenly spread from `low` to before `high`, with the precision of an `f32`."""
-        low, unit = _single(low), (self.bits() >> 40) / (1 << 24)
+        low, unit = _single(low), self._unit()
         return _single(low + _single(unit * _single(_single(high) - low)))
 
     def chance(self, probability: float) -> bool:
         """True with a probability between 0 and 1."""
-        return (self.bits() >> 40) / (1 << 24) < _single(probability)
+        return self._unit() < _single(probability)
 
     def choice(self, items: Sequence[T]) -> T:
         """One of the items."""

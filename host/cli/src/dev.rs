@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use wardian::Problem;
 
@@ -14,7 +14,6 @@ use crate::load::{Modules, Settings};
 use crate::run::{self, NewAccess};
 use crate::subject::Subject;
 
-const INTERVAL: Duration = Duration::from_millis(100);
 /// Beside `src`. The run itself follows the module's prefabs, which need no build.
 const INPUTS: [&str; 5] = ["module.toml", PREBUILT, "Cargo.toml", "tsconfig.json", "package.json"];
 
@@ -39,7 +38,7 @@ pub fn run(
 
     let builder = thread::Builder::new().name("wardian-build".into()).spawn(move || {
         loop {
-            built_from = next_change(&sources.dir, &built_from);
+            built_from = run::next_change(&built_from, || inputs(&sources.dir));
             rebuild(&sources);
         }
     });
@@ -59,9 +58,7 @@ fn rebuild(sources: &Sources) {
     }
 }
 
-type Inputs = Vec<(PathBuf, Option<(u64, SystemTime)>)>;
-
-fn inputs(dir: &Path) -> Inputs {
+fn inputs(dir: &Path) -> Vec<(PathBuf, Option<(u64, SystemTime)>)> {
     let source = dir.join("src");
     let is_generated =
         |file: &PathBuf| file.starts_with(source.join("deps")) || *file == source.join("deps.rs");
@@ -69,17 +66,4 @@ fn inputs(dir: &Path) -> Inputs {
     let stamp =
         |file: &Path| file.metadata().ok().and_then(|found| Some((found.len(), found.modified().ok()?)));
     own.chain(INPUTS.map(|name| dir.join(name))).map(|file| (file.clone(), stamp(&file))).collect()
-}
-
-/// Waits until the files differ from `known`, and hold still.
-fn next_change(dir: &Path, known: &Inputs) -> Inputs {
-    let mut last = known.clone();
-    loop {
-        thread::sleep(INTERVAL);
-        let now = inputs(dir);
-        if now == last && now != *known {
-            return now;
-        }
-        last = now;
-    }
 }

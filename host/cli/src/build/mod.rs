@@ -115,11 +115,11 @@ pub fn build(sources: &Sources, output: Option<&Path>, console: &mut Console) ->
 
 /// A module that is called `code` has the name for its output that others have for their input.
 fn is_replaceable(file: &Path, dir: &Path) -> Result<bool, Failure> {
-    let bytes = files::read(file)?;
-    Ok(match file == dir.join(PREBUILT) {
-        true => Package::from_wasm(PREBUILT, &bytes, &mut Vec::new()).is_some(),
-        false => files::has_extension(file, "wasm") || bytes.is_empty() || bytes.starts_with(b"\0asm"),
-    })
+    if file == dir.join(PREBUILT) {
+        return Ok(Package::from_wasm(PREBUILT, &files::read(file)?, &mut Vec::new()).is_some());
+    }
+    let is_wasm = |bytes: Vec<u8>| bytes.is_empty() || bytes.starts_with(b"\0asm");
+    Ok(files::has_extension(file, "wasm") || is_wasm(files::read(file)?))
 }
 
 fn compile(language: Language, sources: &Sources, console: &Console) -> Result<Option<Vec<u8>>, Failure> {

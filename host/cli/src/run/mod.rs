@@ -20,6 +20,7 @@ use wardian::{Host, Level, Step, TickReport};
 use self::pace::{Pace, TICKS_PER_SECOND};
 use self::record::Record;
 use self::spawn::Spawn;
+pub use self::survey::next_change;
 pub use self::watch::NewAccess;
 use self::watch::Watch;
 use crate::console::{Console, Failure};

@@ -71,22 +71,29 @@ pub fn take(paths: &[PathBuf]) -> Survey {
     paths.iter().flat_map(at).map(|path| (real_path(&path), (path.clone(), fingerprint(&path)))).collect()
 }
 
-/// Sends each survey that differs from the last, once it has held still, so that a file is seldom read
+/// Waits until what `look` sees differs from `known` and has held still, so that a file is seldom read
 /// while it is written.
+pub fn next_change<T: Clone + PartialEq>(known: &T, look: impl Fn() -> T) -> T {
+    let mut last = known.clone();
+    loop {
+        thread::sleep(INTERVAL);
+        let now = look();
+        if now == last && now != *known {
+            return now;
+        }
+        last = now;
+    }
+}
+
+/// Sends each survey that differs from the last.
 pub fn follow(paths: Vec<PathBuf>, mut told: Survey) -> io::Result<Receiver<Survey>> {
     let (sender, receiver) = mpsc::channel();
-    let mut last = told.clone();
     thread::Builder::new().name("wardian-watch".into()).spawn(move || {
         loop {
-            thread::sleep(INTERVAL);
-            let now = take(&paths);
-            if now == last && now != told {
-                told.clone_from(&now);
-                if sender.send(now.clone()).is_err() {
-                    return;
-                }
+            told = next_change(&told, || take(&paths));
+            if sender.send(told.clone()).is_err() {
+                return;
             }
-            last = now;
         }
     })?;
     Ok(receiver)
