@@ -39,7 +39,7 @@ struct InWardian(Host);
 
 impl Side for InWardian {
     fn prepare(&mut self) -> Result {
-        self.0.unload_sector(wardian::Sector::default());
+        self.0.discard_sector(wardian::Sector::default());
         self.0.finish_sector_changes();
         Ok(())
     }

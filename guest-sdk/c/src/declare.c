@@ -163,6 +163,7 @@ static declared_function function_of(const wd_function *function) {
     add_items(&options, "replace", function->replace);
     add_option(&options, "every", function->every, wd_format("%u", function->every).text);
     add_option(&options, "priority", function->priority, wd_format("%d", function->priority).text);
+    add_items(&options, "runs-on", function->runs_on);
     add_option(&options, "off", function->off, "");
     add_option(&options, "if-any", function->if_any, "");
     add_option(&options, "per-row", function->per_row, "");

@@ -20,7 +20,12 @@ import { ENTITY, type Shape, query } from "./terms";
 type Shapes = Record<string, Shape>;
 type Queries<Q extends Shapes> = { [Key in keyof Q]: Query<Q[Key]["given"]> };
 
-interface Order {
+interface Side {
+  /** Where it runs in a replicated world. The default is `authority`. */
+  runsOn?: "authority" | "replicas" | "both";
+}
+
+interface Order extends Side {
   /** Other functions, as `module:name` or by a bare name in this module. */
   before?: string | string[];
   after?: string | string[];
@@ -159,7 +164,7 @@ export function handler<V, Q extends Shapes = {}>(
 export function listener<V, Q extends Shapes = {}>(
   name: string,
   type: Component<V>,
-  { only = CHANGE_KINDS, ...options }: { queries?: Q; only?: readonly ChangeKind[] },
+  { only = CHANGE_KINDS, ...options }: Side & { queries?: Q; only?: readonly ChangeKind[] },
   body: (cx: Cx, changes: Change<V>[], queries: Queries<Q>) => void,
 ): void {
   indexOf(type, "component");

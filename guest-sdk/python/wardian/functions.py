@@ -19,6 +19,7 @@ T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 Names = str | Sequence[str]
 Stage = Literal["init", "collect", "early", "update", "late"]
+Side = Literal["authority", "replicas", "both"]
 
 
 @dataclass
@@ -133,7 +134,8 @@ migrations: list[Migration] = []
 def _options(before: Names, after: Names, rest: dict[str, Any]) -> list[tuple[str, str]]:
     wishes = {"before": before, "after": after}
     each = {key: [names] if isinstance(names, str) else names for key, names in wishes.items()}
-    return [(key, name) for key, names in each.items() for name in names] + listed(rest)
+    spelt = {key.replace("_", "-"): value for key, value in rest.items()}
+    return [(key, name) for key, names in each.items() for name in names] + listed(spelt)
 
 
 def _register(body: Any, add: Callable[[Any], None]) -> Any:
@@ -160,12 +162,13 @@ def system(
     replace: str | None = None,
     if_any: bool = False,
     per_row: bool = False,
+    runs_on: Side | None = None,
 ) -> Callable[[F], F]: ...
 def system(
     body: Any = None, /, *, stage: str = "update", name: str = "", before: Names = (), after: Names = (), **rest: Any
 ) -> Any:
     """Has the schedule run a function of a `Cx` and any number of queries. `stage` may name a group."""
-    options = _options(before, after, {key.replace("_", "-"): value for key, value in rest.items()})
+    options = _options(before, after, rest)
     return _register(body, lambda body: systems.append(System(body, name, options, stage)))
 
 
@@ -177,9 +180,10 @@ def group(
     after: Names = (),
     every: int | None = None,
     off: bool = False,
+    runs_on: Side | None = None,
 ) -> None:
     """Adds a group, whose systems are ordered, paced and switched as one."""
-    options = _options(before, after, {"group": True, "every": every, "off": off})
+    options = _options(before, after, {"group": True, "every": every, "off": off, "runs_on": runs_on})
     systems.append(System(lambda _: None, name, options, stage))
 
 
@@ -187,7 +191,13 @@ def group(
 def handler(body: F, /) -> F: ...
 @overload
 def handler(
-    *, name: str = "", before: Names = (), after: Names = (), priority: int = 0, required: bool = False
+    *,
+    name: str = "",
+    before: Names = (),
+    after: Names = (),
+    priority: int = 0,
+    required: bool = False,
+    runs_on: Side | None = None,
 ) -> Callable[[F], F]: ...
 def handler(body: Any = None, /, *, name: str = "", before: Names = (), after: Names = (), **rest: Any) -> Any:
     """Has a function of a `Cx`, an `On[SomeEvent]` and any number of queries handle events."""
@@ -197,10 +207,12 @@ def handler(body: Any = None, /, *, name: str = "", before: Names = (), after: N
 @overload
 def listener(body: F, /) -> F: ...
 @overload
-def listener(*, name: str = "", only: Sequence[ChangeKind] = ...) -> Callable[[F], F]: ...
-def listener(body: Any = None, /, *, name: str = "", only: Sequence[ChangeKind] = tuple(ChangeKind)) -> Any:
+def listener(*, name: str = "", only: Sequence[ChangeKind] = ..., runs_on: Side | None = None) -> Callable[[F], F]: ...
+def listener(
+    body: Any = None, /, *, name: str = "", only: Sequence[ChangeKind] = tuple(ChangeKind), **rest: Any
+) -> Any:
     """Tells a function of a `Cx`, a `list[Change[SomeComponent]]` and any queries what commits have done."""
-    return _register(body, lambda body: listeners.append(Listener(body, name, [], only)))
+    return _register(body, lambda body: listeners.append(Listener(body, name, _options((), (), rest), only)))
 
 
 def migration(body: F) -> F:

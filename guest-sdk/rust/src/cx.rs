@@ -21,7 +21,7 @@ use crate::{
 pub struct Cx<'a> {
     commands: Commands<'a>,
     clock: Clock,
-    context: Option<&'a dyn Any>,
+    context: Option<(&'a dyn Any, &'a std::cell::Cell<bool>)>,
     pub(crate) is_per_row: bool,
     working: Option<WorkingCopy>,
     delivered: Option<Delivered<'a>>,
@@ -33,8 +33,8 @@ pub struct Run<'a> {
     pub host: &'a mut dyn Imports,
     /// The game's time.
     pub clock: Clock,
-    /// What the game has lent to its native code.
-    pub context: Option<&'a dyn Any>,
+    /// What the game has lent to its native code, with a flag to raise when it is asked for.
+    pub context: Option<(&'a dyn Any, &'a std::cell::Cell<bool>)>,
 }
 
 /// What `get_mut` lent. The loan ends before the next use of the `Cx`, so there is only ever one.
@@ -92,7 +92,9 @@ impl<'a> Cx<'a> {
 
     /// What the game has lent through `Host::tick_with`, if it is a `T`. Wasm never gets it.
     pub fn context<T: Any>(&self) -> Option<&'a T> {
-        self.context?.downcast_ref()
+        let (context, is_asked) = self.context?;
+        is_asked.set(true);
+        context.downcast_ref()
     }
 
     /// Switches a system or group, called `module:name` or by a bare name in this module, on or off

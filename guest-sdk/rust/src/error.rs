@@ -57,6 +57,22 @@ pub enum ErrorKind {
     RolledBack,
     /// The game used a component, or a transaction, that is in use further up its stack.
     InUse,
+    /// A disk or a database has refused the game, or cannot be reached.
+    Storage,
+    /// A save or a recording ends too early.
+    CutShort,
+    /// A save, a recording or a message is not what was written, or is something else altogether.
+    Damaged,
+    /// It is of a format that a later release brought.
+    NewerFormat,
+    /// Stored or replicated data does not fit the loaded modules.
+    Mismatch,
+    /// A replica got a delta that builds on one which has not come.
+    MissedDelta,
+    /// A replay differs from its recording.
+    Diverged,
+    /// Another process holds one of the sectors.
+    SectorHeld,
 }
 
 impl Error {

@@ -87,7 +87,7 @@ pub use id::{Entity, Owned, Prefab, Sector, Target, Timer};
 pub use libm as math;
 pub use map::Map;
 pub use module::Module;
-pub use options::{HandlerOptions, ListenerOptions, Place, Stage, SystemOptions};
+pub use options::{HandlerOptions, ListenerOptions, Place, Side, Stage, SystemOptions};
 pub use query::Query;
 pub use random::Rng;
 pub use term::{IsEnabled, OrDefault, StateOf, Terms};
@@ -100,7 +100,7 @@ pub mod prelude {
         Added, Behaviour, Bytes, Cache, Change, ChangeKind, Changed, Commands, Component, Cx, Disabled,
         Entity, Error, ErrorKind, EvenDisabled, Event, Field, Flow, IsEnabled, Level, Map, Module, Name, On,
         OrDefault, Outcome, Owned, PersistenceInfo, Prefab, Query, Removed, Reply, Resource, Result, Rng,
-        RowState, Sector, Stage, StateOf, Target, Timer, With, Without, field, math,
+        RowState, Sector, Side, Stage, StateOf, Target, Timer, With, Without, field, math,
     };
 }
 

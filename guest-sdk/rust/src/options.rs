@@ -18,6 +18,28 @@ pub enum Stage {
     Late,
 }
 
+/// Where a function runs when the world is replicated. A world that is not is its own authority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Side {
+    /// Only in the world that the others mirror.
+    Authority,
+    /// Only in the mirrors.
+    Replicas,
+    /// In all of them.
+    Both,
+}
+
+impl Side {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Authority => "authority",
+            Self::Replicas => "replicas",
+            Self::Both => "both",
+        }
+    }
+}
+
 /// A [`Stage`], or the name of a group: `module:name`, or a bare name in this module.
 pub struct Place(pub(crate) String);
 
@@ -64,6 +86,11 @@ macro_rules! options {
             /// Runs it after another, which is named as for [`before`](Self::before).
             pub fn after(self, other: &str) -> Self {
                 self.with("after", other)
+            }
+
+            /// Says where it runs when the world is replicated. The default is the authority alone.
+            pub fn runs_on(self, side: Side) -> Self {
+                self.with("runs-on", side.word())
             }
 
             pub(crate) fn with(self, key: &str, value: &str) -> Self {
@@ -128,6 +155,12 @@ impl ListenerOptions<'_> {
     /// Gives it a name other than its function's.
     pub fn name(self, name: &str) -> Self {
         self.0.function.name = name.into();
+        self
+    }
+
+    /// Says where it runs when the world is replicated. The default is the authority alone.
+    pub fn runs_on(self, side: Side) -> Self {
+        self.0.function.options.push(("runs-on".into(), side.word().into()));
         self
     }
 

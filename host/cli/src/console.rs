@@ -47,6 +47,11 @@ impl Console {
         }
     }
 
+    /// Whether standard output still takes what is printed.
+    pub fn is_heard(&self) -> bool {
+        self.write_error.is_none()
+    }
+
     /// Writes the whole result, with the problems so far.
     pub fn print_json(&mut self, mut object: Json) {
         object["problems"] = std::mem::take(&mut self.problems).into();

@@ -12,7 +12,10 @@ mod language;
 mod load;
 mod new;
 mod prefab;
+mod progress;
+mod replay;
 mod run;
+mod save;
 mod sdk;
 mod spans;
 mod subject;
@@ -54,6 +57,10 @@ enum Command {
     Test(test::Arguments),
     /// Run a module, and build and reload it whenever its files change
     Dev(dev::Arguments),
+    /// Look into a save, compare two, or take a module's data out of one
+    Save(save::Arguments),
+    /// Run a recording again, and check the hash of each tick
+    Replay(replay::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -70,6 +77,8 @@ fn main() -> ExitCode {
         Command::Build(arguments) => build::run(&arguments, &mut console),
         Command::Test(arguments) => test::run(arguments, &mut console),
         Command::Dev(arguments) => dev::run(arguments, &mut console),
+        Command::Save(arguments) => save::run(&arguments, &mut console),
+        Command::Replay(arguments) => replay::run(&arguments, &mut console),
     };
     console.finish(result)
 }

@@ -37,6 +37,10 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+pub fn entities(count: usize) -> String {
+    if count == 1 { "1 entity".into() } else { format!("{count} entities") }
+}
+
 /// A name cut to a width that suits a column.
 pub fn shortened(name: &str) -> String {
     match name.char_indices().nth(MAX_NAME) {

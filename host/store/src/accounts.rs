@@ -101,7 +101,39 @@ impl Accounts {
 
     pub fn count_despawn(&mut self, entity: Entity) {
         let spawner = *self.bereft.insert(self.spawner(entity));
-        self.of(spawner).entities -= 1;
+        // It may have come from storage before its spawner was loaded.
+        self.of(spawner).entities = self.of(spawner).entities.saturating_sub(1);
+    }
+
+    pub fn shares_of(&self, table: ComponentId) -> &[(Account, usize)] {
+        self.shares.get(&table).map_or(&[], Vec::as_slice)
+    }
+
+    /// Bills a table's bytes anew, so far as they go. The rest are the host's.
+    pub fn share_out(&mut self, table: ComponentId, shares: impl Iterator<Item = (Account, usize)>) {
+        let mut left = 0;
+        for (account, bytes) in self.shares.remove(&table).unwrap_or_default() {
+            self.of(account).bytes -= bytes;
+            left += bytes;
+        }
+        for (account, bytes) in shares.chain([(Account::HOST, usize::MAX)]) {
+            if left > 0 {
+                self.grow(table, account, bytes.min(left));
+                left -= bytes.min(left);
+            }
+        }
+    }
+
+    pub fn openers(&self) -> impl Iterator<Item = (Sector, Account)> {
+        self.openers.iter().map(|(sector, account)| (*sector, *account))
+    }
+
+    /// Does nothing for a sector that is not in use.
+    pub fn set_opener(&mut self, sector: Sector, opener: Account) {
+        if let Some(former) = self.openers.get_mut(&sector).map(|it| std::mem::replace(it, opener)) {
+            self.of(former).sectors -= 1;
+            self.of(opener).sectors += 1;
+        }
     }
 
     /// Makes one table's shares, and this commit's changes to it, another's.

@@ -68,6 +68,29 @@ impl Block {
         &mut self.columns[self.capacity * offset..][..self.capacity * width]
     }
 
+    /// The values of some rows of a column, one after the other.
+    pub fn packed<'a>(
+        &'a self,
+        offset: usize,
+        width: usize,
+        rows: Mask,
+        buffer: &'a mut Vec<u8>,
+    ) -> &'a [u8] {
+        let column = self.column(offset, width);
+        let mut runs = rows.runs().map(|run| &column[run.start * width..run.end * width]);
+        let first = runs.next().unwrap_or_default();
+        let Some(second) = runs.next() else { return first };
+        buffer.clear();
+        [first, second].into_iter().chain(runs).for_each(|values| buffer.extend_from_slice(values));
+        buffer
+    }
+
+    /// Gives a present row a chunk that it lacks.
+    pub fn set_chunk(&mut self, layout: &Layout, row: usize, index: usize, chunk: Arc<[u8]>) {
+        self.held += chunk.len();
+        self.chunks[row * layout.chunks + index] = Some(chunk);
+    }
+
     #[inline]
     fn place(&self, leaf: &Leaf, rows: Range<usize>) -> Range<usize> {
         let start = self.capacity * leaf.offset;

@@ -54,9 +54,7 @@ pub(crate) fn commit(
 
 fn first_conflict(state: &State, workspace: &Workspace, at: Revision) -> Option<ComponentId> {
     let mut drawn = workspace.counters.drawn.iter();
-    if state.checks(Check::Streams)
-        && drawn.any(|(key, counter)| *state.counters.get(key).unwrap_or(&0) != counter.read)
-    {
+    if state.checks(Check::Streams) && drawn.any(|(key, counter)| state.counter(*key) != counter.read) {
         return Some(ComponentId::IDS);
     }
     workspace.reads.first_conflict(state, at)
@@ -77,7 +75,7 @@ fn check_for_pages(state: &State, workspace: &Workspace, claims: &[Claim]) -> Re
 }
 
 #[cold]
-fn out_of_pages() -> Error {
+pub(crate) fn out_of_pages() -> Error {
     Error::Limit("the store is out of pages; use fewer sectors, or merge some".into())
 }
 
@@ -157,7 +155,7 @@ impl Editor<'_> {
     }
 
     /// Moves the living rows of an unborn page to free slots.
-    fn place(&mut self, group: &Group, blocks: Blocks) {
+    pub fn place(&mut self, group: &Group, blocks: Blocks) {
         let ids = &blocks[&ComponentId::IDS];
         let mut living = ids.present;
         if group.shape.len() == 1 {

@@ -26,6 +26,10 @@ fn split(watch: ComponentId) -> (u32, u64) {
     (watch.0 / 64, 1 << (watch.0 % 64))
 }
 
+fn concerns(entries: &[Entry], (group, bit): (u32, u64)) -> bool {
+    entries.iter().any(|entry| entry.group == group && entry.watches & bit != 0)
+}
+
 impl Despawns {
     pub fn record(&mut self, entity: Entity, revision: Revision, watches: &[ComponentId]) {
         self.count += 1;
@@ -49,13 +53,26 @@ impl Despawns {
     ) -> impl Iterator<Item = (u64, Entity)> {
         let start = self.entries.partition_point(|entry| entry.revision <= after);
         let despawns = self.entries[start..].chunk_by(|a, b| a.serial == b.serial);
-        let concerns = |entries: &[Entry], (group, bit): (u32, u64)| {
-            entries.iter().any(|entry| entry.group == group && entry.watches & bit != 0)
-        };
         despawns
             .take_while(move |entries| entries[0].revision <= until)
             .filter(move |entries| watches.clone().all(|watch| concerns(entries, split(watch))))
             .map(|entries| (entries[0].serial, entries[0].entity))
+    }
+
+    /// The despawns that some watches, each given with its last advance, have yet to hear of. Each comes with
+    /// the places of those watches.
+    pub fn unheard(&self, watches: &[(ComponentId, Revision)]) -> Vec<(u64, Vec<u32>)> {
+        let earliest = watches.iter().map(|(_, advance)| *advance).min().unwrap_or(Revision::MAX);
+        let start = self.entries.partition_point(|entry| entry.revision <= earliest);
+        let unheard = |entries: &[Entry]| {
+            let is_news = |(watch, advance): &(ComponentId, Revision)| {
+                *advance < entries[0].revision && concerns(entries, split(*watch))
+            };
+            let places: Vec<_> =
+                (0..).zip(watches).filter(|(_, watch)| is_news(watch)).map(|(at, _)| at).collect();
+            (!places.is_empty()).then_some((entries[0].entity.0, places))
+        };
+        self.entries[start..].chunk_by(|a, b| a.serial == b.serial).filter_map(unheard).collect()
     }
 
     /// Brings the next trim nearer, since a watcher has just stopped needing its entries.

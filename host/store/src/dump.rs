@@ -1,5 +1,6 @@
-//! The whole store at once: every row of a snapshot, and a hash of the committed state.
+//! Every row of a snapshot, and hashing rows.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
@@ -10,7 +11,7 @@ use crate::mask::Mask;
 use crate::sight::Sight;
 use crate::state::State;
 use crate::table::Role;
-use crate::{Entity, Schema, Sector, Snapshot, Store, Value};
+use crate::{Entity, Schema, Sector, Snapshot, Value};
 
 /// One page as a snapshot has it. Components are ordered by name, which does not depend on the
 /// order of loading.
@@ -115,12 +116,16 @@ impl Hasher {
 
     /// Adds a valid row, with its type's name.
     pub fn row(&mut self, schema: &Schema, row: &[u8]) {
-        let canonical = schema.may_hold_nan(row).then(|| without_nan_payloads(schema, row)).flatten();
         self.bytes(schema.name.as_bytes());
-        self.bytes(canonical.as_deref().unwrap_or(row));
+        self.bytes(&without_nan_payloads(schema, row));
     }
 
-    fn bytes(&mut self, bytes: &[u8]) {
+    pub(crate) fn chunks_of(&mut self, schema: &Schema, row: &[u8]) {
+        self.0.update(&without_nan_payloads(schema, row)[schema.layout.fixed_size..]);
+    }
+
+    /// Adds some bytes, and their length.
+    pub fn bytes(&mut self, bytes: &[u8]) {
         self.number(bytes.len() as u64);
         self.0.update(bytes);
     }
@@ -131,8 +136,10 @@ impl Hasher {
     }
 }
 
-fn without_nan_payloads(schema: &Schema, row: &[u8]) -> Option<Vec<u8>> {
-    let mut values = schema.decode_row(row).ok()?;
+fn without_nan_payloads<'a>(schema: &Schema, row: &'a [u8]) -> Cow<'a, [u8]> {
+    let Some(Ok(mut values)) = schema.may_hold_nan(row).then(|| schema.decode_row(row)) else {
+        return row.into();
+    };
     for value in &mut values {
         value.for_each_scalar(&mut |scalar| match scalar {
             Value::F32(x) if x.is_nan() => *x = f32::from_bits(0x7fc0_0000),
@@ -140,30 +147,5 @@ fn without_nan_payloads(schema: &Schema, row: &[u8]) -> Option<Vec<u8>> {
             _ => {}
         });
     }
-    schema.encode_row(&values).ok()
-}
-
-impl Store {
-    /// Hashes the resources, every entity in row order, and how far each module's streams have got.
-    /// `outside` runs at the same moment, to capture what commits publish.
-    pub fn hash<T>(&self, outside: impl FnOnce() -> T) -> (Hasher, T) {
-        let state = self.shared.state.read();
-        let (snapshot, outside) = (self.snapshot(), outside());
-        let mut counters: Vec<_> = state.counters.iter().map(|(key, value)| [*key, *value]).collect();
-        drop(state);
-
-        let mut hasher = Hasher::default();
-        counters.sort_unstable();
-        hasher.number(counters.len() as u64);
-        counters.into_iter().flatten().for_each(|number| hasher.number(number));
-        snapshot.for_each_resource(|schema, row| hasher.row(schema, row));
-        snapshot.for_each_row(|page, row, entity, components| {
-            let disabled = || page.disabled_in(row);
-            let header = [entity.0, page.sector.0, components.len() as u64, disabled().count() as u64];
-            header.into_iter().for_each(|number| hasher.number(number));
-            components.iter().for_each(|(schema, row)| hasher.row(schema, row));
-            disabled().for_each(|schema| hasher.bytes(schema.name.as_bytes()));
-        });
-        (hasher, outside)
-    }
+    schema.encode_row(&values).map_or(row.into(), Cow::from)
 }

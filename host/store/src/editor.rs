@@ -212,7 +212,7 @@ impl Editor<'_> {
     /// Removes an entity, if it lives, and adds what it owned to `orphans`.
     pub fn despawn(&mut self, entity: Entity, orphans: &mut Vec<Entity>) {
         let Some(slot) = self.state.directory.get(entity) else { return };
-        self.log_despawn(entity, slot);
+        self.log_despawn(entity, slot, |_| true);
         self.state.keep_departed((entity, self.stamp.revision), slot, self.open);
         self.state.for_each_owned(slot, |owned| orphans.push(owned));
         for index in 0..self.state.components_on(slot.page()).len() {
@@ -240,8 +240,8 @@ impl Editor<'_> {
         self.state.accounts.count_despawn(entity);
     }
 
-    /// Logs a despawn for the watchers that knew the entity to have their component.
-    fn log_despawn(&mut self, entity: Entity, slot: Slot) {
+    /// Logs a despawn for those of the watchers to tell that knew the entity to have their component.
+    pub fn log_despawn(&mut self, entity: Entity, slot: Slot, is_told: impl Fn(ComponentId) -> bool) {
         let mut watches = std::mem::take(&mut self.state.spare_tables);
         let state = &*self.state;
         let is_flipped = |marks| state.marks_now((slot.page(), marks)).flipped.has(slot.row());
@@ -255,6 +255,7 @@ impl Editor<'_> {
                 _ => {}
             }
         }
+        watches.retain(|marks| is_told(*marks));
         self.state.despawns.record(entity, self.stamp.revision, &watches);
         for marks in watches.drain(..) {
             self.state.tables[marks.index()].watch_mut().into_iter().for_each(|watch| watch.pending = true);

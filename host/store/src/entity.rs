@@ -35,7 +35,7 @@ pub struct Sector(pub u64);
 
 /// A source of ids. Each system and handler has its own, so that the ids which it gets do not
 /// depend on what else runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct IdStream(u32);
 
 impl IdStream {
@@ -55,7 +55,8 @@ impl IdStream {
         (entity.0 >> Self::COUNT_BITS, entity.0 % (1 << Self::COUNT_BITS))
     }
 
-    pub(crate) fn number(self) -> u64 {
+    /// One more than a key that falls on it.
+    pub fn number(self) -> u64 {
         u64::from(self.0)
     }
 }

@@ -64,14 +64,37 @@ impl Bills {
         self.openers.get(&sector).copied()
     }
 
+    pub fn openers(&self) -> impl Iterator<Item = (Sector, Account)> {
+        self.openers.iter().map(|(sector, account)| (*sector, *account))
+    }
+
+    pub fn open(&mut self, sector: Sector, opener: Account) {
+        self.openers.insert(sector, opener);
+    }
+
+    /// Whose doing each growth of a table is, in order.
+    pub fn foreseen(&self) -> impl Iterator<Item = (Account, ComponentId, usize)> {
+        self.items.iter().filter_map(|item| match item.cause {
+            Cause::Cell((_, table), _) => Some((item.account, table, item.amount.bytes)),
+            _ => None,
+        })
+    }
+
+    pub fn expect(&mut self, account: Account, cell: CellKey, bytes: usize) {
+        self.items.push(Item {
+            account,
+            amount: Holdings { bytes, ..Holdings::default() },
+            cause: Cause::Cell(cell, 0),
+        });
+    }
+
     pub fn by_table(&self) -> FxHashMap<ComponentId, Vec<(Account, usize)>> {
         let mut tables = FxHashMap::<_, Vec<(Account, usize)>>::default();
-        for item in &self.items {
-            let Cause::Cell((_, table), _) = item.cause else { continue };
+        for (payer, table, more) in self.foreseen() {
             let list = tables.entry(table).or_default();
             match list.last_mut() {
-                Some((account, bytes)) if *account == item.account => *bytes += item.amount.bytes,
-                _ => list.push((item.account, item.amount.bytes)),
+                Some((account, bytes)) if *account == payer => *bytes += more,
+                _ => list.push((payer, more)),
             }
         }
         tables
@@ -189,7 +212,7 @@ impl Transaction {
                 from,
             );
             if let Some(sector) = opened {
-                bills.openers.insert(sector, bills.actor);
+                bills.open(sector, bills.actor);
                 bills.add(Holdings { sectors: 1, ..Holdings::default() }, Cause::Sector(sector));
             }
         }

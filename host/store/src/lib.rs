@@ -23,6 +23,8 @@ mod entries;
 mod error;
 mod fork;
 mod growth;
+mod ids;
+mod image;
 mod index;
 mod many;
 mod marks;
@@ -38,6 +40,7 @@ mod priority;
 mod query;
 mod ranged;
 mod reads;
+mod redo;
 mod reflection;
 mod resource;
 mod scan;
@@ -71,9 +74,11 @@ pub use dump::{Hasher, Standing};
 pub use entity::{Entity, IdStream, Sector};
 pub use error::Error;
 pub use fork::ForkPoint;
+pub use image::{Books, Difference, Image, Page, Pruning, Room, Row};
 pub use index::Index;
 pub use priority::{Retry, TickGuard};
 pub use query::{Query, Term};
+pub use redo::Redo;
 pub use schema::{
     Case, Definition, DefinitionKind, Field, Invalid, MAX_DEPTH, MAX_FIELDS, MAX_KEY_SIZE, MAX_VALUE_SIZE,
     NAME_RULE, Schema, SchemaError, Type, Upgrade, Value, View, excerpt, is_valid_name, member_key,

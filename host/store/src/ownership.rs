@@ -255,7 +255,7 @@ fn was_handed_out(entity: Entity, state: &State, snapshot: &Snapshot, workspace:
     count
         <= match stream {
             0 => snapshot.shared.host_ids.load(Ordering::Relaxed),
-            _ => drawn.or_else(|| state.counters.get(&stream).copied()).unwrap_or(0),
+            _ => drawn.unwrap_or_else(|| state.counter(stream)),
         }
 }
 

@@ -82,6 +82,35 @@ impl Pages {
         self.in_sector.contains_key(&sector)
     }
 
+    pub fn sectors(&self) -> impl Iterator<Item = Sector> {
+        self.in_sector.keys().copied()
+    }
+
+    pub fn is_open(&self, id: PageId) -> bool {
+        self.with_room.get(&self.all[id.index()].group).is_some_and(|pages| pages.contains(&id))
+    }
+
+    /// Says anew, of each page after the world's, whether it is in use: with its group, its taken rows, and
+    /// whether it is closed.
+    pub fn lay_out(&mut self, pages: impl Iterator<Item = Option<(Group, Mask, bool)>>) {
+        self.toggled_sectors.extend(self.in_sector.drain().map(|(sector, _)| sector));
+        (self.with_room, self.empty, self.is_compact) = Default::default();
+        for (id, layout) in (1..).map(PageId).zip(pages) {
+            let page = &mut self.all[id.index()];
+            let Some((group, taken, is_closed)) = layout else {
+                (page.free, page.living) = (Mask::FULL, 0);
+                self.empty.insert(id);
+                continue;
+            };
+            let sector = group.sector;
+            (page.group, page.free, page.living) = (group, Mask::FULL - taken, taken.count());
+            self.count_page(sector, 1);
+            if !is_closed && taken != Mask::FULL {
+                self.open(id);
+            }
+        }
+    }
+
     fn count_page(&mut self, sector: Sector, change: isize) {
         let pages = self.in_sector.remove(&sector).unwrap_or(0);
         match pages.saturating_add_signed(change) {

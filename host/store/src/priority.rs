@@ -24,6 +24,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub(crate) struct Priority {
     /// Lets a commit skip the lock.
     held: AtomicBool,
+    /// Whether no other thread commits during a tick.
+    pub has_exclusive_ticks: AtomicBool,
     turns: Mutex<Turns>,
     changed: Condvar,
 }
@@ -44,8 +46,15 @@ struct Holder {
 
 impl Priority {
     #[inline]
-    pub fn blocks_this_thread(&self) -> bool {
-        self.held.load(Ordering::SeqCst) && self.turns.lock().other_holder().is_some()
+    pub fn lets_this_thread_commit(&self) -> bool {
+        !(self.held.load(Ordering::SeqCst) && self.turns.lock().other_holder().is_some()
+            || self.shuts_out_this_thread())
+    }
+
+    #[inline]
+    pub fn shuts_out_this_thread(&self) -> bool {
+        self.has_exclusive_ticks.load(Ordering::SeqCst)
+            && self.turns.lock().ticking.is_some_and(|ticking| ticking != thread::current().id())
     }
 
     pub fn wait_for_release(&self) {

@@ -118,7 +118,15 @@ impl Reads {
         let since = advances.max().flatten().filter(|_| query.reports_despawns());
         let Some(since) = since else { return &[] };
         self.despawns.entry(query.watches().collect()).or_insert_with(|| {
-            let found: Vec<_> = state.despawns.between((since, at), query.watches()).collect();
+            // One that has come back, with its sector or a checkpoint, is reported as added.
+            let is_back = |entity| {
+                let mut watched = query.watches().filter_map(|marks| state.table(marks).subject());
+                state
+                    .locate(entity, at)
+                    .is_some_and(|slot| watched.any(|of| state.row(slot, of, at).is_some()))
+            };
+            let found = state.despawns.between((since, at), query.watches());
+            let found: Vec<_> = found.filter(|(_, entity)| !is_back(*entity)).collect();
             self.bytes += size_of_val(found.as_slice());
             found
         })

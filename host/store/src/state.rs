@@ -68,10 +68,13 @@ pub(crate) struct State {
     pub despawns: Despawns,
     pub entities: usize,
     pub accounts: Accounts,
-    /// The last switch of types. A transaction that began before it cannot commit.
+    /// The last switch of types, or restore. A transaction that began before it cannot commit.
     pub barrier: Revision,
     /// How far each stream of ids or random numbers has got.
     pub counters: FxHashMap<u64, u64>,
+    /// The least that each of them stands at, and the count that no id may pass.
+    pub id_floor: u64,
+    pub id_ceiling: Option<u64>,
     /// Where despawned and moved entities were, for the snapshots that have them there.
     departed: BTreeMap<Departure, Slot>,
     kept: Keepers,

@@ -53,14 +53,26 @@ impl Shared {
         query.check_watched()
     }
 
-    /// Waits until no other thread has priority.
+    /// Waits until no other thread has priority, or runs an exclusive tick.
     #[inline]
     pub fn lock_for_commit(&self) -> RwLockWriteGuard<'_, State> {
         let mut state = self.state.write();
-        while self.priority.blocks_this_thread() {
-            RwLockWriteGuard::unlocked(&mut state, || self.priority.wait_for_release());
+        if !self.priority.lets_this_thread_commit() {
+            self.wait_for_turn(&mut state);
         }
         state
+    }
+
+    #[cold]
+    fn wait_for_turn(&self, state: &mut RwLockWriteGuard<'_, State>) {
+        let mut turn = Retry::new(self);
+        while !self.priority.lets_this_thread_commit() {
+            match self.priority.shuts_out_this_thread() {
+                // The next tick waits for one who has priority, so ticks that run back to back cannot starve it.
+                true => _ = RwLockWriteGuard::unlocked(state, || turn.insist()),
+                false => RwLockWriteGuard::unlocked(state, || self.priority.wait_for_release()),
+            }
+        }
     }
 
     /// Makes a new revision. `own` is the committer's snapshot, which is closed so that nothing is
@@ -171,7 +183,23 @@ impl Store {
     /// Marks this thread as running a tick until the guard is dropped. Meanwhile no other
     /// thread has priority. Waits, briefly, for those that have asked for it already.
     pub fn tick(&self) -> TickGuard<'_> {
-        self.shared.priority.begin_tick()
+        let guard = self.shared.priority.begin_tick();
+        // A commit that got past the check must end before an exclusive tick starts.
+        drop(self.shared.state.read());
+        guard
+    }
+
+    /// Says whether other threads' commits wait for the end of a tick. No open transaction can commit after this.
+    pub fn set_exclusive_ticks(&self, are_exclusive: bool) {
+        let state = &mut *self.shared.state.write();
+        self.shared.priority.has_exclusive_ticks.store(are_exclusive, Ordering::SeqCst);
+        self.shared.edit(state, None, &mut Vec::new(), |editor| editor.state.barrier = editor.stamp.revision);
+    }
+
+    /// Runs `work`, which must not use the store, at a moment when this thread could commit.
+    pub fn between_commits<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _state = self.shared.lock_for_commit();
+        work()
     }
 
     /// The number of live entities.

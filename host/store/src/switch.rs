@@ -75,7 +75,12 @@ impl Snapshot {
     }
 }
 
-fn rewritten(old: &Block, [from, to]: [&Schema; 2], room: usize, rewrite: Rewrite) -> Result<Block, String> {
+pub(crate) fn rewritten(
+    old: &Block,
+    [from, to]: [&Schema; 2],
+    room: usize,
+    rewrite: Rewrite,
+) -> Result<Block, String> {
     let (mut new, mut waiting) = (Block::default(), old.present.rows().peekable());
     while waiting.peek().is_some() {
         let (mut places, mut rows, mut bytes) = (Vec::new(), Vec::new(), 0);

@@ -255,28 +255,31 @@ impl Transaction {
     /// The first of `count` consecutive unused ids.
     pub fn reserve(&mut self, stream: IdStream, count: u32) -> Result<Entity, Error> {
         let count = u64::from(count);
-        let before = match stream {
-            IdStream::HOST => self.snapshot.shared.host_ids.fetch_add(count, Ordering::Relaxed),
-            _ => self.count(stream.number(), count),
-        };
+        let drawn = (stream != IdStream::HOST).then(|| self.count(stream.number(), count));
+        let shared = &self.snapshot.shared;
+        let state = shared.state.read();
+        let before = drawn.unwrap_or_else(|| shared.host_ids.fetch_add(count, Ordering::Relaxed));
         if before.saturating_add(count) >> IdStream::COUNT_BITS != 0 {
             return Err(Error::Limit(format!(
                 "its stream has handed out all 2^{} ids",
                 IdStream::COUNT_BITS
             )));
+        } else if state.id_ceiling.is_some_and(|ceiling| before + count > ceiling) {
+            return Err(Error::Limit(
+                "this process has used up its lease of ids; try again in a later tick".into(),
+            ));
         }
         Ok(Entity((stream.number() << IdStream::COUNT_BITS) + before + 1))
     }
 
     /// How many draws the stream of random numbers `key` has had before this one.
     pub fn draw(&mut self, key: u64) -> u64 {
-        // The top bit keeps these apart from the streams of ids.
-        self.count(key | 1 << 63, 1)
+        self.count(key | crate::ids::RANDOM, 1)
     }
 
-    fn count(&mut self, key: u64, count: u64) -> u64 {
+    pub(crate) fn count(&mut self, key: u64, count: u64) -> u64 {
         let (snapshot, workspace) = self.parts();
-        let committed = || snapshot.shared.state.read().counters.get(&key).copied().unwrap_or(0);
+        let committed = || snapshot.shared.state.read().counter(key);
         workspace.counters.draw(key, count, committed)
     }
 
@@ -402,6 +405,11 @@ impl Transaction {
         }
         publish(Vec::new());
         Ok(0)
+    }
+
+    /// Whether it has written, spawned or drawn anything.
+    pub fn has_changes(&mut self) -> bool {
+        self.parts().1.has_changes()
     }
 
     /// The span that lasts as long as it does. It may change threads, so entering that is up to its user.

@@ -45,7 +45,7 @@ fn time(title: &str, instances: &str) -> Result<(), Box<dyn Error>> {
     ticks.sort();
     let [median, longest] =
         [ticks.get(ticks.len() / 2), ticks.last()].map(|tick| tick.copied().unwrap_or_default());
-    game.unload_sector(Sector(1));
+    game.discard_sector(Sector(1));
     let (count, unload) = (ticks.len(), game.tick(DT).time);
     println!(
         "{title}: {count} ticks of {median:.1?}, at most {longest:.1?}; commit {commit:.1?}; unload {unload:.1?}"

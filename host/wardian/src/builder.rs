@@ -1,15 +1,19 @@
 //! Choosing the modules and settings of a host.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use wardian_sandbox::Settings;
+use wardian_save::recording::{Opening, Player};
+use wardian_save::{Intake, Vault};
+use wardian_store::Entity;
 use wardian_world::Loader;
 
 use crate::lineup::Lineup;
 use crate::sources::{Offer, Setup, candidates};
 use crate::types::Types;
-use crate::{Check, Host, Limits, LoadError, Module, Policy, Problem, Totals, World};
+use crate::{Check, Error, Host, Limits, LoadError, Module, Policy, Problem, Replay, Save, Share, Totals};
 
 /// Made by [`Host::builder`]. The order in which modules are given does not matter.
 #[derive(Default)]
@@ -20,6 +24,17 @@ pub struct Builder {
     loader: Loader,
     cross_platform: bool,
     cache: Option<PathBuf>,
+    accepts_losses: bool,
+    start: Start,
+}
+
+/// Where the world's first state comes from.
+#[derive(Default)]
+enum Start {
+    #[default]
+    Empty,
+    Saved(Box<Save>),
+    Shared(Share),
 }
 
 impl Builder {
@@ -72,6 +87,11 @@ impl Builder {
         self
     }
 
+    /// The totals, with what the policy says of them.
+    pub fn chosen_totals(&self) -> Totals {
+        self.loader.policy.totals(&self.loader.totals)
+    }
+
     /// Makes an absent dependency a warning, and leaves out the prefabs that need it.
     pub fn ignore_missing(mut self, ignore_missing: bool) -> Self {
         self.loader.ignore_missing = ignore_missing;
@@ -106,34 +126,106 @@ impl Builder {
         self
     }
 
-    /// Loads the modules, and runs their `init` systems.
-    pub fn build(self) -> Result<Host, LoadError> {
-        let lineup = self.lineup();
-        if !lineup.setup.loader.keep_going && lineup.problems.iter().any(Problem::is_error) {
-            return Err(lineup.problems.into());
+    /// Starts from a saved world, with its seed, and not from an empty one. Its values are upgraded for the loaded
+    /// modules, and those of missing modules are kept. [`Host::problems`] tells of both.
+    pub fn resume(self, save: Save) -> Self {
+        Self { start: Start::Saved(save.into()), ..self }
+    }
+
+    /// Runs some sectors of a world that several processes share through a database, and starts from what that
+    /// has. Of this and [`resume`](Self::resume), the later counts.
+    pub fn share(self, share: Share) -> Self {
+        Self { start: Start::Shared(share), ..self }
+    }
+
+    /// Lets stored values lose the fields that their modules no longer have. Otherwise that is an error.
+    pub fn accept_losses(self, accepts_losses: bool) -> Self {
+        Self { accepts_losses, ..self }
+    }
+
+    /// Makes a world that mirrors another, through [`World::replica`](crate::World::replica). It runs the systems and
+    /// handlers that are for replicas, and the ids of its own entities are none that an authority hands out.
+    pub fn replica(mut self, is_replica: bool) -> Self {
+        self.loader.is_replica = is_replica;
+        self
+    }
+
+    /// Loads the modules, and runs the `init` systems of those that are new to the world.
+    pub fn build(mut self) -> Result<Host, LoadError> {
+        let start = std::mem::take(&mut self.start);
+        let save = if let Start::Saved(save) = &start { Some(&**save) } else { None };
+        let mut lineup = self.lineup(save, &BTreeMap::new()).unless_refused()?;
+        save.map_or(Ok(()), |save| lineup.resume(save))?;
+        let mut host = Host::new(lineup);
+        match start {
+            Start::Empty => host.lineup.runtime.init(),
+            Start::Saved(_) => host.lineup.runtime.begin_newcomers(),
+            Start::Shared(share) => {
+                let origin = share.origin();
+                host.join(share).map_err(|why| about(&origin, &why))?;
+            }
         }
-        lineup.runtime.init();
-        let world = World::new(lineup);
-        Ok(Host { lineup: world.lineup(), world, frames: Default::default() })
+        Ok(host)
+    }
+
+    /// Loads the modules to run a recording from [`Host::record`] again. Give it the native modules, the policy and
+    /// the limits that the recorded game had. The recording has the seed, and the modules that were reloaded.
+    pub fn replay(mut self, recording: impl AsRef<Path>) -> Result<Replay, LoadError> {
+        let (origin, vault) = (recording.as_ref().display().to_string(), Vault::default());
+        let intake = Intake::new(self.chosen_totals().store_bytes, &vault);
+        let opened = Player::open(recording.as_ref(), &intake);
+        let (mut player, image) = opened.map_err(|why| vec![Problem::error(&origin, why.to_string())])?;
+        let Opening { cross_platform, is_replica, removed_systems } = &player.opening;
+        (self.cross_platform, self.loader.is_replica, self.accepts_losses) =
+            (*cross_platform, *is_replica, true);
+        let save = Save { origin, image };
+        let mut lineup = self.lineup(Some(&save), &std::mem::take(&mut player.originals)).unless_refused()?;
+        // A system that is not there shows as a difference, if it matters.
+        removed_systems.iter().for_each(|name| _ = lineup.runtime.remove_system(name));
+        lineup.resume(&save)?;
+        lineup.warn_of_other_files(&save);
+        Ok(Replay::start(Host::new(lineup), save.origin, player))
     }
 
     /// Loads the modules only to say what they hold and what is wrong with them. No system runs.
     pub fn check(self) -> Check {
-        Check(Arc::new(self.lineup()))
+        Check(Arc::new(self.lineup(None, &BTreeMap::new())))
     }
 
-    fn lineup(self) -> Lineup {
-        let Self { native, offer, loader, cross_platform, cache } = self;
+    /// Each of `originals` takes the place of the modules of its name.
+    fn lineup(self, save: Option<&Save>, originals: &BTreeMap<String, Option<Vec<u8>>>) -> Lineup {
+        let Self { native, offer, loader, cross_platform, cache, accepts_losses, .. } = self;
         let idle_memory = loader.policy.totals(&loader.totals).memory;
-        let setup = Setup::new(loader, Settings { canonical_nans: cross_platform, cache, idle_memory });
+        let setup = Setup::new(
+            loader,
+            Settings { canonical_nans: cross_platform, cache, idle_memory },
+            accepts_losses,
+        );
         let (mut problems, mut types) = (Vec::new(), Types::default());
         let mut sources = setup.read(&offer, &mut problems);
+        sources.retain(|source| !originals.contains_key(source.name()));
+        let files =
+            originals.iter().filter_map(|(name, file)| Some((format!("<recorded {name}>"), file.clone()?)));
+        sources.extend(setup.read(&Offer { files: files.collect(), paths: Vec::new() }, &mut problems));
         sources.extend(
             (1..)
                 .zip(native)
                 .filter_map(|(number, module)| setup.link_in(number, module, &mut types, &mut problems)),
         );
-        let runtime = setup.loader.load(candidates(&sources), &mut problems);
+        let runtime =
+            setup.loader.load_for(save.map(|save| &save.image), candidates(&sources), &mut problems);
+        if runtime.is_replica {
+            runtime.store.count_within(Entity::FIRST_LOCAL_COUNT..u64::MAX);
+        }
         Lineup::new(runtime, types, sources, problems, Arc::new(setup))
     }
+}
+
+/// The message starts with `origin`, which a problem has a place for.
+fn about(origin: &str, error: &Error) -> Vec<Problem> {
+    let message = error.to_string();
+    vec![Problem::error(
+        origin,
+        message.strip_prefix(origin).map_or(&*message, |rest| rest.trim_start_matches(": ")),
+    )]
 }

@@ -3,12 +3,16 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use wardian_save::Vault;
 use wardian_world::{Code, Context};
 
 use crate::error::refusal;
 use crate::lineup::Lineup;
 use crate::native::Native;
 use crate::pace::Frames;
+use crate::recording::Recording;
+use crate::save::Saves;
+use crate::sharing::Sharing;
 use crate::{
     Builder, Error, FrameRate, Module, ModuleReport, Problem, Result, SystemReport, TickReport, World,
 };
@@ -19,9 +23,26 @@ pub struct Host {
     /// The world's, which only the host replaces.
     pub(crate) lineup: Arc<Lineup>,
     pub(crate) frames: Frames,
+    pub(crate) saves: Saves,
+    pub(crate) vault: Vault,
+    pub(crate) recording: Option<Recording>,
+    pub(crate) sharing: Option<Sharing>,
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        // A game that wants to know calls these itself. One that has panicked may be between two steps of its own.
+        let _ = self.stop_recording();
+        let _ = (!std::thread::panicking()).then(|| self.leave());
+    }
 }
 
 impl Host {
+    pub(crate) fn new(lineup: Lineup) -> Self {
+        let (world, (frames, saves, vault, recording, sharing)) = (World::new(lineup), Default::default());
+        Self { lineup: world.lineup(), world, frames, saves, vault, recording, sharing }
+    }
+
     /// Starts choosing modules.
     pub fn builder() -> Builder {
         Builder::default()
@@ -43,7 +64,22 @@ impl Host {
     }
 
     pub(crate) fn step(&mut self, dt: f32, context: Context) -> TickReport {
-        self.lineup.runtime.tick(if dt.is_finite() { dt.max(0.0) } else { 0.0 }, context)
+        let dt = if dt.is_finite() { dt.max(0.0) } else { 0.0 };
+        let report = self.lineup.runtime.tick(dt, context);
+        self.flush_recording();
+        self.exchange();
+        self.save_if_due(dt);
+        report
+    }
+
+    /// How many ticks the world has had, with those before it was saved.
+    pub fn ticks(&self) -> u64 {
+        self.lineup.runtime.clock().tick
+    }
+
+    /// What keys the modules' random numbers.
+    pub fn seed(&self) -> u64 {
+        self.lineup.runtime.seed
     }
 
     /// The frames a second: by the clock within [`run`](Self::run), and otherwise by the `dt` of each tick.

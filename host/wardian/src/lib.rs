@@ -45,6 +45,7 @@
 mod assets;
 mod builder;
 mod check;
+mod checkpoint;
 mod error;
 mod host;
 mod lineup;
@@ -53,23 +54,35 @@ mod open;
 mod pace;
 mod query;
 mod reads;
+mod recording;
 mod reload;
+mod replay;
+mod replication;
+mod resuming;
+mod save;
 mod scene;
+mod sharing;
 mod snapshot;
 mod sources;
 mod subscription;
 mod transaction;
 mod types;
+mod unloading;
 mod world;
 
 pub use assets::Asset;
 pub use builder::Builder;
 pub use check::Check;
+pub use checkpoint::Checkpoint;
 pub use host::Host;
 pub use pace::{Clock, FrameRate, RealClock, Step};
 pub use query::Rows;
 pub use reload::{Prepared, Reload};
+pub use replay::Replay;
+pub use replication::{Observer, Replica};
+pub use save::{Save, Saved, Saving};
 pub use scene::{Progress, SectorChange};
+pub use sharing::{Lease, Share};
 pub use snapshot::{Cursor, Snapshot};
 pub use subscription::{Committed, Subscription};
 pub use transaction::{Mut, Transaction};
@@ -79,6 +92,7 @@ pub use wardian_sdk::{
     Target, Timer, reflect,
 };
 pub use wardian_world::content::{Access, Excerpt, Grant, LoadError, Policy, Problem, Rules, Severity};
+pub use wardian_world::tape::Divergence;
 pub use wardian_world::{
     Fault, Headroom, Limits, LogLine, ModuleReport, ModuleState, Plan, SystemReport, TickReport, Totals,
     Unit, Usage,

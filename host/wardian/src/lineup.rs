@@ -12,7 +12,7 @@ use wardian_world::{Bound, ComponentType, EventType, Runtime, content};
 
 use crate::sources::{Setup, Source};
 use crate::types::Types;
-use crate::{Error, ErrorKind, Problem, Result};
+use crate::{Error, ErrorKind, LoadError, Problem, Result};
 
 pub(crate) struct Lineup {
     pub runtime: Runtime,
@@ -40,6 +40,11 @@ impl Lineup {
         let loaded =
             runtime.manifests().filter_map(|it| Some((it.name.clone(), offered.remove(&Arc::as_ptr(it))?)));
         Self { sources: loaded.collect(), runtime, types, problems, setup, is_superseded: false.into() }
+    }
+
+    pub fn unless_refused(self) -> Result<Self, LoadError> {
+        let is_refused = !self.setup.loader.keep_going && self.problems.iter().any(Problem::is_error);
+        if is_refused { Err(self.problems.into()) } else { Ok(self) }
     }
 
     pub fn find_prefab(&self, name: &str) -> Result<&content::Prefab> {

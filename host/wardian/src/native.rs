@@ -47,10 +47,11 @@ impl Code for Native {
 
 /// Makes a panic a fault, as it is in wasm. The run is rolled back, so nothing half-done is seen.
 fn contain<T>(call: &mut Call, function: impl FnOnce(Run) -> T) -> Result<T, Trap> {
-    let (outer, clock, context) =
-        (RUNNING.replace(true), call.clock, call.context.map(|lent| lent as &dyn Any));
+    let (outer, clock, is_asked) = (RUNNING.replace(true), call.clock, Cell::new(false));
+    let context = call.context.map(|lent| (lent as &dyn Any, &is_asked));
     let result = catch_unwind(AssertUnwindSafe(|| function(Run { host: &mut Direct(call), clock, context })));
     RUNNING.set(outer);
+    is_asked.get().then(|| call.note_use_of_context());
     result
         .map_err(|payload| payload.downcast().map_or_else(|other| Trap::new(message(&*other)), |trap| *trap))
 }

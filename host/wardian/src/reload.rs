@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 
+use wardian_store::Schema;
 use wardian_world::Handover;
 use wardian_world::content::{printable, suggest};
 
 use crate::lineup::Lineup;
+use crate::recording::reload_entry;
 use crate::sources::{Offer, Source, candidates};
 use crate::{Host, LoadError, Plan, Problem};
 
@@ -25,6 +27,8 @@ pub struct Reload {
     /// Those that may replace nothing.
     additions: Offer,
     unloads: Vec<String>,
+    /// Types that no module declares, whose values are to have a place.
+    kept: Vec<Arc<Schema>>,
 }
 
 impl Reload {
@@ -81,7 +85,7 @@ impl Reload {
         }));
 
         let runtime = (!problems.iter().any(Problem::is_error))
-            .then(|| setup.loader.relink(&running.runtime, &candidates(&sources), &mut problems));
+            .then(|| setup.loader.relink(&running.runtime, &candidates(&sources), &self.kept, &mut problems));
         match runtime.filter(|_| !problems.iter().any(Problem::is_error)) {
             Some(runtime) => {
                 Ok(Arc::new(Lineup::new(runtime, running.types.afresh(), sources, problems, setup.clone())))
@@ -229,11 +233,28 @@ impl Host {
         running.runtime.finish_sector_changes();
         let handover = hand_over(&running, &next)?;
         prepared.check_approval(&handover.plan)?;
-        let plan = self.world.supersede(&next, || handover.complete())?;
+        let plan = self.switch_to(&next, handover)?;
         prepared.linked = Err(refused("it has been applied already".into()));
-        self.lineup = next;
         self.lineup.runtime.init();
         Ok(plan)
+    }
+
+    fn switch_to(&mut self, next: &Arc<Lineup>, handover: Handover) -> Result<Plan, LoadError> {
+        let plan = self.world.supersede(next, || handover.complete(|| reload_entry(&self.lineup, next)))?;
+        let former = std::mem::replace(&mut self.lineup, next.clone());
+        self.keep_originals(&former);
+        Ok(plan)
+    }
+
+    /// Needs no approval, and runs no `init`.
+    pub(crate) fn reload_unasked(&mut self, reload: Reload) -> Result<(), LoadError> {
+        let (running, next) = (self.lineup.clone(), self.prepare(reload).wait(&self.lineup)?);
+        running.runtime.finish_sector_changes();
+        self.switch_to(&next, hand_over(&running, &next)?).map(drop)
+    }
+
+    pub(crate) fn relink_with(&mut self, kept: Vec<Arc<Schema>>) -> Result<(), LoadError> {
+        self.reload_unasked(Reload { kept, ..Reload::default() })
     }
 
     /// Loads or reloads a `.wasm` file, a module's folder, or a folder of those, and waits for that.

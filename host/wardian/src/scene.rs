@@ -1,4 +1,4 @@
-//! Loading scenes and unloading sectors.
+//! Loading scenes and discarding sectors.
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use wardian_world::{Progress as Inner, Ticket};
 use crate::error::refusal;
 use crate::{Entity, Error, ErrorKind, Host, Result, Sector, World};
 
-/// A load or an unload that was asked for. It goes on whether or not this is kept.
+/// A load of a scene, or a discard of a sector, that was asked for. It goes on whether or not this is kept.
 #[derive(Clone)]
 pub struct SectorChange {
     ticket: Ticket,
@@ -26,12 +26,12 @@ pub enum Progress {
     Waiting {
         /// The scene's entities that are ready to appear.
         built: usize,
-        /// All of its entities. An unload has none.
+        /// All of its entities. A discard has none.
         total: usize,
     },
     /// It has taken effect, all in one commit.
     Done,
-    /// The scene's sector was unloaded before the scene appeared.
+    /// The scene's sector was discarded before the scene appeared.
     Cancelled,
     /// It changed nothing, and will not be tried again.
     Failed(Error),
@@ -58,11 +58,11 @@ impl Host {
 
     /// Despawns all that is in a sector, in one commit at the end of the next tick. It cancels the
     /// earlier loads into that sector that have not appeared by then.
-    pub fn unload_sector(&mut self, sector: Sector) -> SectorChange {
-        SectorChange { ticket: self.lineup.runtime.unload_sector(store::Sector(sector.0)), scene: None }
+    pub fn discard_sector(&mut self, sector: Sector) -> SectorChange {
+        SectorChange { ticket: self.lineup.runtime.discard_sector(store::Sector(sector.0)), scene: None }
     }
 
-    /// Carries out the waiting loads and unloads now, whatever their budgets. No system runs.
+    /// Carries out the waiting loads and discards now, whatever their budgets. No system runs.
     pub fn finish_sector_changes(&mut self) {
         self.lineup.runtime.finish_sector_changes();
     }

@@ -16,6 +16,18 @@ use crate::{Asset, Module, Problem};
 pub(crate) struct Source {
     pub candidate: Candidate,
     pub assets: Arc<[Asset]>,
+    code: Option<Arc<[u8]>>,
+}
+
+impl Source {
+    pub fn name(&self) -> &str {
+        &self.candidate.package.manifest.name
+    }
+
+    /// The module as one file, for a recording. That of a folder lacks its assets.
+    pub fn file(&self) -> Vec<u8> {
+        self.code.as_deref().map_or_else(|| self.candidate.package.pack(None), Vec::from)
+    }
 }
 
 /// The modules that the game has named.
@@ -31,14 +43,19 @@ type LazySandbox = LazyLock<Result<Sandbox, String>, Box<dyn FnOnce() -> Result<
 /// The settings that hold for every load of one world.
 pub(crate) struct Setup {
     pub loader: Loader,
+    /// Whether stored values may lose fields without the operator being asked.
+    pub accepts_losses: bool,
+    pub is_cross_platform: bool,
     reader: Reader,
     sandbox: Arc<LazySandbox>,
 }
 
 impl Setup {
-    pub fn new(loader: Loader, settings: Settings) -> Self {
+    pub fn new(loader: Loader, settings: Settings, accepts_losses: bool) -> Self {
+        let (reader, is_cross_platform) =
+            (Reader::new(&loader.policy, &loader.limits), settings.canonical_nans);
         let sandbox: LazySandbox = LazyLock::new(Box::new(|| Sandbox::new(settings)));
-        Self { reader: Reader::new(&loader.policy, &loader.limits), loader, sandbox: Arc::new(sandbox) }
+        Self { loader, accepts_losses, is_cross_platform, reader, sandbox: Arc::new(sandbox) }
     }
 
     pub fn read(&self, Offer { paths, files }: &Offer, problems: &mut Vec<Problem>) -> Vec<Source> {
@@ -52,13 +69,14 @@ impl Setup {
         let (assets, limits) =
             (Asset::take_all(&mut package, policy), policy.limits_for(&package.manifest.name, limits));
         let len = package.bare_code().map_or(0, <[u8]>::len);
-        let candidate = match package.code.take() {
+        let code = package.code.take();
+        let candidate = match code.clone() {
             Some(wasm) => Candidate::with_code(package, move || {
                 Ok(Arc::new((**sandbox).as_ref()?.compile(&wasm[..len], &limits)?) as Arc<dyn Code>)
             }),
             None => Candidate::data(package),
         };
-        Source { candidate, assets }
+        Source { candidate, assets, code }
     }
 
     /// `number` tells it from the game's other modules in messages.
@@ -78,7 +96,7 @@ impl Setup {
             .map_err(|why| problems.push(Problem::error(&origin, why).in_module(name)))
             .ok()?;
         let (assets, code) = (Asset::take_all(&mut package, &self.loader.policy), Arc::new(Native(module)));
-        Some(Source { candidate: Candidate::with_code(package, || Ok(code)), assets })
+        Some(Source { candidate: Candidate::with_code(package, || Ok(code)), assets, code: None })
     }
 }
 

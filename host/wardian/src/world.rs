@@ -198,20 +198,25 @@ impl World {
         self.0.store.entity_count()
     }
 
-    /// A hash of all that decides the world's future. It reads every row.
+    /// A hash of all that a save would hold of the world's state. It reads every row.
     pub fn hash(&self) -> u128 {
-        self.0.current.read().runtime.hash()
+        self.image().saved().hash()
     }
 
     /// Each entity as `{ "id": …, "components": … }`, in the order in which queries give them.
     /// One outside sector 0 also has `sector`, and one that has disabled components has `disabled`.
     pub fn dump(&self) -> Vec<serde_json::Value> {
-        self.0.current.read().runtime.dump()
+        let image = self.image();
+        image.entities().map(|row| image.entity_to_json(row)).collect()
     }
 
     /// The resources that differ from their defaults, as an object by name.
     pub fn dump_resources(&self) -> serde_json::Value {
-        self.lineup().runtime.dump_resources().into()
+        self.image().resources_to_json().into()
+    }
+
+    fn image(&self) -> wardian_world::image::Image {
+        self.0.current.read().runtime.image()
     }
 
     pub(crate) fn lineup(&self) -> Arc<Lineup> {

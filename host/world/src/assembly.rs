@@ -76,10 +76,11 @@ impl Assembly {
     }
 
     fn module(&self, modules: &Modules, rank: usize, has_code: bool) -> Module {
-        let Package { manifest, origin, is_trusted, .. } = &modules.packages()[rank];
+        let Package { manifest, origin, sha256, is_trusted, .. } = &modules.packages()[rank];
         Module {
             manifest: manifest.clone(),
             origin: origin.clone(),
+            sha256: *sha256,
             rank,
             is_trusted: *is_trusted,
             is_stranger: has_code && !is_trusted,
@@ -161,6 +162,8 @@ impl Assembly {
             schedule: Mutex::new(planned.clone()),
             planned,
             removed_systems: Mutex::default(),
+            baselines: Mutex::default(),
+            parts: Mutex::default(),
             handlers: handlers.collect(),
             subscribed: types.events.iter().map(|_| false.into()).collect(),
             listeners,

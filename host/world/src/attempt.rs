@@ -31,6 +31,10 @@ pub struct Attempt {
     pub(crate) is_fragile: bool,
     /// Whether the runs in it are only for comparison, and will be undone.
     pub(crate) is_trial: bool,
+    /// Whether its course has depended on the real time or on the game's context, which a replay lacks.
+    pub(crate) is_tainted: bool,
+    /// Whether listeners are not to hear of it.
+    pub(crate) is_silent: bool,
 }
 
 /// What has gone wrong in an attempt, or been said.
@@ -68,7 +72,20 @@ impl Attempt {
     #[inline]
     pub(crate) fn new(store: store::Transaction) -> Self {
         let (outbox, extras, chain, tab, trail, with_sector, is_fragile, is_trial) = Default::default();
-        Self { store, outbox, extras, chain, tab, trail, with_sector, is_fragile, is_trial }
+        let (is_tainted, is_silent) = Default::default();
+        Self {
+            store,
+            outbox,
+            extras,
+            chain,
+            tab,
+            trail,
+            with_sector,
+            is_fragile,
+            is_trial,
+            is_tainted,
+            is_silent,
+        }
     }
 
     #[inline]
@@ -139,17 +156,19 @@ impl Runtime {
     #[inline]
     fn finish(
         &self,
-        attempt: Attempt,
+        mut attempt: Attempt,
         must_hold: bool,
         runs_again: impl Fn(&store::Error) -> bool,
     ) -> Result<u64, store::Error> {
-        let Attempt { store, outbox, extras, mut tab, trail, with_sector, .. } = attempt;
+        let take = if self.tape.is_on() { self.take(&mut attempt).map(Box::new) } else { None };
+        let Attempt { store, outbox, extras, mut tab, trail, with_sector, is_silent, .. } = attempt;
         let (outbox, extras) =
             (outbox.into_made().filter(|outbox| !outbox.effects.is_empty()), extras.into_made());
         let committed = store.commit_and(must_hold, |diffs| {
-            if !diffs.is_empty() || outbox.is_some() {
+            if (!diffs.is_empty() || outbox.is_some()) && !is_silent {
                 self.publish(diffs, (trail, with_sector), outbox);
             }
+            take.into_iter().for_each(|take| self.tape.file(*take));
         });
         let committed = committed.map(|followed| tab.charge_movers(followed as u64 * cost::FOLLOW));
         if (extras.is_some() || !tab.is_empty()) && !committed.as_ref().is_err_and(runs_again) {
@@ -203,7 +222,10 @@ impl Runtime {
         self.ledger.lock().settle(tab, extras.as_ref().map_or(&[], |extras| &extras.went_short));
         if let Some(extras) = extras {
             self.record(extras.journal);
-            extras.strikes.into_iter().for_each(|strike| self.judge(strike));
+            match !extras.strikes.is_empty() && self.tape.keeps_deeds() {
+                true => self.judge_on_tape(extras.strikes),
+                false => extras.strikes.into_iter().for_each(|strike| self.judge(strike)),
+            }
         }
     }
 

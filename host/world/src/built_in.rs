@@ -26,9 +26,14 @@ pub(crate) struct Origins {
     /// Marks an instance whose prefab has components that no module declares. It points at them
     /// and holds no copy, since real prefabs have kilobytes of them. No module can name it.
     pub undeclared: Binding,
+    /// Says which of its prefab's entities one is, unless it is the root. No module can name it either.
+    pub part: Binding,
 }
 
 impl Origins {
+    /// Where `persisted` lies in a row of `PersistenceInfo`.
+    pub const PERSISTED: usize = 16;
+
     pub fn register(store: &Store) -> Self {
         let fields = [("prefab", "prefab"), ("parent", "entity"), ("persisted", "bool"), ("root", "bool")];
         Self {
@@ -38,11 +43,18 @@ impl Origins {
                 &[("prefab", "prefab"), ("entity", "u64")],
                 "none",
             )),
+            part: store.register_bookkeeping(schema("Part", &[("key", "u64")], "none")),
         }
     }
 
     pub fn holds(&self, component: &Binding) -> bool {
-        component.is_same(&self.persistence_info) || component.is_same(&self.undeclared)
+        [&self.persistence_info, &self.undeclared, &self.part].into_iter().any(|own| component.is_same(own))
+    }
+
+    /// 0 for the root, and else a hash of the entity's name, which outlasts edits of the prefab.
+    pub fn part_of(prefab: &Prefab, entity: usize) -> u64 {
+        let letters = prefab.entities[entity].name.chars().flat_map(char::to_lowercase);
+        if entity == prefab.root { 0 } else { letters.fold(0, |key, c| abi::split_mix(key, c.into())) | 1 }
     }
 
     pub fn persistence_row(prefab: &Prefab, entity: usize, parent: Entity) -> Vec<u8> {

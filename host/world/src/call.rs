@@ -146,6 +146,11 @@ impl<'a> Call<'a> {
         if self.part.is_some() { Err(Error::PerRow(call)) } else { Ok(()) }
     }
 
+    /// Says that the run has asked for the game's context.
+    pub fn note_use_of_context(&mut self) {
+        self.attempt.is_tainted = true;
+    }
+
     /// The trap for a run that has no fuel left.
     pub fn out_of_fuel(&self) -> Trap {
         Trap::out_of_fuel(self.budget.granted)

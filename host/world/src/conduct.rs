@@ -13,9 +13,9 @@ use crate::{Attempt, Runtime};
 
 /// A fault, and the other modules that had a hand in it.
 pub(crate) struct Strike {
-    module: Arc<Module>,
-    function: (u64, String),
-    cause: Trail,
+    pub module: Arc<Module>,
+    pub function: (u64, String),
+    pub cause: Trail,
 }
 
 #[derive(Default)]
@@ -28,6 +28,20 @@ pub(crate) struct Conduct {
 }
 
 impl Conduct {
+    /// In rising order.
+    pub fn mutes(&self) -> Vec<(usize, u64, Trail, u64)> {
+        let mut all: Vec<_> =
+            self.mutes.lock().iter().map(|((id, key, cause), until)| (*id, *key, *cause, *until)).collect();
+        all.sort_unstable();
+        all
+    }
+
+    pub fn set_mutes(&self, all: &[(usize, u64, Trail, u64)]) {
+        *self.mutes.lock() =
+            all.iter().map(|(id, key, cause, until)| ((*id, *key, *cause), *until)).collect();
+        self.has_mutes.store(!all.is_empty(), Ordering::Relaxed);
+    }
+
     /// Ends the mutes for which `ends` holds, given the modules that it is between and its last tick.
     pub fn unmute(&self, ends: impl Fn(usize, u64) -> bool) {
         if self.has_mutes.load(Ordering::Relaxed) {

@@ -9,6 +9,7 @@ use crate::content::Grant;
 use crate::module::Module;
 use crate::queue::{Lane, Letter, Parcel, Sender, Traffic};
 use crate::shares::Shares;
+use crate::tape::Actor;
 use crate::{Attempt, Context, Error, LogLine, Runtime, cost};
 
 /// What a tick has done about the queue so far.
@@ -22,7 +23,7 @@ pub(crate) struct Deliveries<'a> {
 }
 
 /// What became of a parcel.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Fate {
     Delivered,
     TargetIsGone,
@@ -51,6 +52,7 @@ impl Runtime {
     pub(crate) fn deliver_all(&self, deliveries: &mut Deliveries, is_last_stage: bool) {
         let Deliveries { delivered, dropped, shares, held_up, context } = deliveries;
         loop {
+            self.pause();
             let mut post = self.post.lock();
             let waiting = post.queue.lanes().count().saturating_sub(held_up.len()).max(1);
             let may_go = |lane| !held_up.contains(&lane) && shares.allows(lane, waiting, is_last_stage);
@@ -71,7 +73,7 @@ impl Runtime {
                     self.tell_listener(*listener, (*count, bytes), *trail, *context)
                 }
             };
-            shares.spend(lane, toll, start.map_or(Duration::ZERO, |start| start.elapsed()));
+            shares.spend(lane, toll, start.map_or(Duration::ZERO, |start| self.tape.timed(start.elapsed())));
             match fate {
                 Fate::Delivered => *delivered += 1,
                 Fate::TargetIsGone => *dropped += 1,
@@ -113,6 +115,12 @@ impl Runtime {
         if !self.types.has_event(letter.event) {
             return (Fate::Parked, 0);
         }
+        self.step(Actor::Handlers(&self.types.events[letter.event].name), || {
+            self.dispatch_queued(sender, letter, context)
+        })
+    }
+
+    fn dispatch_queued(&self, sender: Sender, letter: &Letter, context: Context) -> (Fate, u64) {
         let module = sender.and_then(|id| self.module(id));
         let dispatch = |attempt: &mut Attempt| {
             attempt.trail = letter.origin.trail;

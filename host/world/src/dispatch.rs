@@ -188,7 +188,7 @@ impl Runtime {
             Ran::Postponed | Ran::Crowded if can_wait => {
                 let lane = Lane(Some(function.module.id()), Traffic::Late);
                 if self
-                    .admit(attempt, lane, Backlog { events: 1, timers: 0, bytes: letter.row.len() })
+                    .check_room(attempt, lane, Backlog { events: 1, timers: 0, bytes: letter.row.len() })
                     .is_err()
                 {
                     return Ran::Failed;

@@ -11,9 +11,11 @@ use wardian_store::{Retry, TickGuard};
 
 use crate::Runtime;
 use crate::content::Problem;
+use crate::image::Release;
 use crate::journal::tame;
 use crate::module::Module;
 use crate::queue::{Letter, Parcel};
+use crate::tape::Entry;
 use crate::upgrading::{Upgraded, upgrade};
 use crate::usage::Record;
 
@@ -80,7 +82,8 @@ impl<'a> Handover<'a> {
     }
 
     /// Makes the switch. From here on only the new runtime may be used, and its `init` is due.
-    pub fn complete(self) -> Result<Plan, Vec<Problem>> {
+    /// A recording gets `entry` for it.
+    pub fn complete(self, entry: impl FnOnce() -> Entry) -> Result<Plan, Vec<Problem>> {
         let Self { plan, old, new, upgraded: Upgraded { components, mut letters }, releases, _turn } = self;
         let switched =
             new.store.switch(components, &new.types.components, || old.post.lock().releases == releases);
@@ -104,13 +107,19 @@ impl<'a> Handover<'a> {
         });
         post.timers.rewrite(upgrade);
         post.queue.unpark();
+        post.approved.extend(plan.losses.iter().cloned());
         drop(post);
 
         for (was, is) in old.subscribed.iter().zip(&new.subscribed) {
             is.store(was.load(Ordering::Relaxed), Ordering::Relaxed);
         }
-        new.take_up_store(Some(old));
-        new.declare_untyped(old);
+        new.wake_systems();
+        new.inherit(old.baselines());
+        new.tape.deriving(|| {
+            new.take_up_store(Some(old));
+            new.declare_untyped(old);
+        });
+        new.tape.add(entry);
         Ok(plan)
     }
 }
@@ -132,12 +141,19 @@ impl Runtime {
             *record =
                 Record { usage: record.usage, manifest: Some(module.manifest.clone()), ..Record::default() };
             module.standing.is_quarantined.store(false, Ordering::Relaxed);
+            let (version, sha256) = (module.manifest.version.to_string(), module.sha256.0);
+            *module.standing.release.lock() = Release { version, sha256, is_native: module.is_trusted };
         }
         self.conduct.unmute(|id, _| self.module(id).is_none_or(is_new));
 
         let known = old.map_or(0, |old| old.types.components.len());
+        self.set_first_resources(|index| index >= known);
+    }
+
+    /// Gives the resources that are new to the world the values that the policy has for them.
+    pub(crate) fn set_first_resources(&self, is_new: impl Fn(usize) -> bool) {
         let mut attempt = self.begin();
-        for (index, row) in self.first_resources.iter().filter(|(index, _)| *index >= known) {
+        for (index, row) in self.first_resources.iter().filter(|(index, _)| is_new(*index)) {
             // The row is valid, and one that is too large for a transaction leaves the default.
             let _ = attempt.store.set_resource(&self.types.components[*index], row);
         }

@@ -9,11 +9,12 @@ use std::ops::{Add, AddAssign};
 use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use crate::Limits;
 use crate::trail::Trail;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Spend {
     pub fuel: u64,
     pub nanos: u64,
@@ -53,14 +54,14 @@ impl AddAssign for Spend {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Purse {
     pub module: usize,
     /// Who brought a handler's run about. A system has none.
     pub cause: Option<Trail>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Share {
     Systems(usize),
     Handlers(usize),
@@ -142,7 +143,7 @@ pub(crate) enum Allowance {
     WorldIsBusy,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger {
     share: Spend,
     /// What is left of it.
@@ -171,7 +172,7 @@ impl Ledger {
         self.standing_back.extend(self.drawers.drain());
         let debtors = std::mem::take(&mut self.debtors).into_iter();
         let owed =
-            |(purse, per_tick)| Some((purse, per_tick, self.purses[&purse].fuel.checked_sub(per_tick)?));
+            |(purse, per_tick)| Some((purse, per_tick, self.purses.get(&purse)?.fuel.checked_sub(per_tick)?));
         let debts: Vec<_> = debtors.filter_map(owed).collect();
         self.purses.clear();
         for (purse, per_tick, fuel) in debts {

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use wardian_abi::{Change, Level};
-use wardian_store::{Diff, Upgrade};
+use wardian_store::{Diff, Schema, Upgrade};
 
 use crate::delivery::Fate;
 use crate::migration::version;
 use crate::module::Function;
 use crate::post::Post;
-use crate::queue::{Lane, Parcel, Traffic};
+use crate::queue::{Lane, News, Parcel, Traffic};
 use crate::run::{Ran, Setting};
+use crate::tape::Actor;
 use crate::trail::Trail;
 use crate::types::are_equal;
 use crate::{Attempt, Call, ComponentType, Context, Origin, Runtime, cost};
@@ -26,10 +27,25 @@ pub(crate) struct Listener {
 }
 
 impl Listener {
-    /// Cuts a commit's changes into batches. Also gives the fuel that this is worth.
+    /// Cuts a commit's changes into parcels. Also gives the fuel that this is worth.
     pub fn unpack(&self, parcel: &Parcel) -> (Vec<Parcel>, u64) {
-        let &Parcel::Diff { listener, ref diff, with_sector, trail } = parcel else {
+        let &Parcel::Diff { listener, ref news, trail } = parcel else {
             return (vec![parcel.clone()], 0);
+        };
+        let (batches, fuel) = self.cut(news);
+        (
+            batches
+                .into_iter()
+                .map(|(count, bytes)| Parcel::Changes { listener, count, bytes, trail })
+                .collect(),
+            fuel,
+        )
+    }
+
+    pub fn cut(&self, news: &News) -> (Vec<(usize, Vec<u8>)>, u64) {
+        let (diff, with_sector) = match news {
+            News::Fresh { diff, with_sector } => (diff, *with_sector),
+            News::Restored { batches, fuel, .. } => return (batches.clone(), *fuel),
         };
         let (binding, mut batches) = (self.component.binding(), Vec::<(usize, Vec<u8>)>::new());
         diff.for_each(self.kinds, |entity, kind, rows| {
@@ -45,13 +61,28 @@ impl Listener {
         });
         let changes: usize = batches.iter().map(|(count, _)| count).sum();
         let fuel = cost::bytes(diff.size()) + changes as u64 * (cost::VISIT + 2 * cost::conversion(binding));
-        (
-            batches
-                .into_iter()
-                .map(|(count, bytes)| Parcel::Changes { listener, count, bytes, trail })
-                .collect(),
-            fuel,
-        )
+        (batches, fuel)
+    }
+}
+
+/// Makes a batch that was for one picture of a component, and one version of it, fit a listener. Values that need
+/// a migration, or would grow much, are left out. Their changes are still told.
+pub(crate) fn reshape(
+    (count, bytes): (usize, &mut Vec<u8>),
+    (from, its_version): (&Arc<Schema>, u64),
+    heir: &Listener,
+) {
+    let (binding, told) = (heir.component.binding(), std::mem::take(bytes));
+    let to = binding.view().seen();
+    let is_plain = version(binding.schema()) == Ok(its_version)
+        && to.default_row().len() <= from.default_row().len() + 256;
+    let upgrade = Upgrade::new(from, to).ok().filter(|_| is_plain);
+    let (mut rest, room) = (&told[..], 2 * told.len() + 512 * count);
+    while let Some(change) = Change::take(&mut rest) {
+        let rows = change.rows.map(|row| upgrade.as_ref().filter(|_| bytes.len() < room)?.row(row?).ok());
+        if heir.kinds & change.kind.bit() != 0 {
+            Change { rows: rows.each_ref().map(Option::as_deref), ..change }.put(bytes);
+        }
     }
 }
 
@@ -69,7 +100,8 @@ impl Runtime {
             if kinds & diff.kinds() == 0 || module.is_quarantined() {
                 continue;
             }
-            let parcel = Parcel::Diff { listener, diff: diff.clone(), with_sector, trail };
+            let parcel =
+                Parcel::Diff { listener, news: News::Fresh { diff: diff.clone(), with_sector }, trail };
             let lane = Lane(Some(module.id()), Traffic::Changes);
             match self.make_room(post, lane, parcel.weight()) {
                 Ok(()) => post.queue.push(lane, parcel),
@@ -97,22 +129,11 @@ impl Runtime {
         if was.is_same(is) && are_equal(was.view().seen(), is.view().seen()) && former.kinds == heir.kinds {
             return vec![parcel];
         }
-        // Values that need a migration, or would grow much, are left out. Their changes are still told.
-        let [from, to] = [was, is].map(|binding| binding.view().seen());
-        let is_plain = version(was.schema()) == version(is.schema())
-            && to.default_row().len() <= from.default_row().len() + 256;
-        let (upgrade, (mut batches, _)) =
-            (Upgrade::new(from, to).ok().filter(|_| is_plain), former.unpack(&parcel));
+        let (picture, (mut batches, _)) =
+            ((was.view().seen(), version(was.schema()).unwrap_or(1)), former.unpack(&parcel));
         for batch in &mut batches {
-            let Parcel::Changes { bytes, count, .. } = batch else { continue };
-            let told = std::mem::take(bytes);
-            let (mut rest, room) = (&told[..], 2 * told.len() + 512 * *count);
-            while let Some(change) = Change::take(&mut rest) {
-                let rows =
-                    change.rows.map(|row| upgrade.as_ref().filter(|_| bytes.len() < room)?.row(row?).ok());
-                if heir.kinds & change.kind.bit() != 0 {
-                    Change { rows: rows.each_ref().map(Option::as_deref), ..change }.put(bytes);
-                }
+            if let Parcel::Changes { bytes, count, .. } = batch {
+                reshape((*count, bytes), picture, heir);
             }
         }
         batches
@@ -136,13 +157,13 @@ impl Runtime {
                 function.code.run_listener(call, function.index, changes)
             })
         };
-        match self.until_committed(run) {
+        self.step(Actor::Function(function), || match self.until_committed(run) {
             Ok((Ran::Postponed, toll)) => (Fate::Postponed, toll),
             Ok((_, toll)) => (Fate::Delivered, toll),
             Err(why) => {
                 self.report_lost_commit(function, &why);
                 (Fate::Delivered, 0)
             }
-        }
+        })
     }
 }

@@ -129,7 +129,7 @@ impl<'a> Linker<'a> {
 
     fn function(&mut self, declared: &mut abi::Function, index: u32) -> Result<Function, String> {
         let name = full_name(self.module.name(), &declared.name);
-        let is_disabled = self.module.rights.disables(&name);
+        let is_disabled = !self.runs_here(declared)? || self.module.rights.disables(&name);
         if is_disabled {
             declared.queries.clear();
             declared
@@ -146,6 +146,21 @@ impl<'a> Linker<'a> {
         Ok(Function { name, module, code, types, index, queries, watcher, key, ids, is_disabled })
     }
 
+    /// Takes the option `runs-on` off a function. Without it a group runs everywhere, and the rest on the authority.
+    fn runs_here(&self, declared: &mut abi::Function) -> Result<bool, String> {
+        let is_group = declared.options.iter().any(|(key, _)| key == "group");
+        let side = declared.options.extract_if(.., |(key, _)| key == "runs-on").last();
+        match side.as_ref().map_or(if is_group { "both" } else { "authority" }, |(_, side)| side) {
+            "authority" => Ok(!self.core.is_replica),
+            "replicas" => Ok(self.core.is_replica),
+            "both" => Ok(true),
+            other => Err(format!(
+                "expected `authority`, `replicas` or `both` for `runs-on`, found `{}`",
+                excerpt(other)
+            )),
+        }
+    }
+
     /// Gives a function's queries one watcher, if any of them tracks changes.
     fn watched(&mut self, name: &str, queries: Vec<Query>) -> Result<(Vec<Query>, Option<Watcher>), String> {
         let tracked: HashSet<_> = queries.iter().flat_map(Query::tracked).map(Binding::index).collect();
@@ -154,7 +169,9 @@ impl<'a> Linker<'a> {
         }
         self.count_watches(tracked.len())?;
         let former = self.running.find(name).and_then(|system| system.function.watcher.as_ref());
-        let watcher = self.core.store.watch_after(former, queries.iter().flat_map(Query::tracked));
+        let dormant = self.core.dormant.lock().get(name).and_then(|dormant| dormant.watcher.clone());
+        let watcher =
+            self.core.store.watch_after(former.or(dormant.as_ref()), queries.iter().flat_map(Query::tracked));
         let watched = watcher.and_then(|watcher| {
             let queries = queries.iter().map(|query| query.watched_by(&watcher)).collect::<Result<_, _>>()?;
             Ok((queries, Some(watcher)))

@@ -5,11 +5,12 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 use wardian_abi::{Clock, Declaration};
-use wardian_store::Store;
+use wardian_store::{Schema, Store};
 
 use crate::assembly::Assembly;
 use crate::content::{Package, Policy, Problem, load_order};
 use crate::crew::Crew;
+use crate::image::Image;
 use crate::runtime::Core;
 use crate::types::Types;
 use crate::{Code, Limits, Runtime, Totals};
@@ -65,6 +66,8 @@ pub struct Loader {
     pub keep_going: bool,
     /// Tries each run on a fresh instance too.
     pub check_purity: bool,
+    /// Runs the functions that are for replicas, in place of those for the authority.
+    pub is_replica: bool,
 }
 
 impl Loader {
@@ -72,10 +75,22 @@ impl Loader {
     ///
     /// `problems` must be the list that reading the packages added to. Unless `keep_going`, a
     /// result that comes with an error is fit only to be looked at.
-    pub fn load(&self, mut candidates: Vec<Candidate>, problems: &mut Vec<Problem>) -> Runtime {
+    pub fn load(&self, candidates: Vec<Candidate>, problems: &mut Vec<Problem>) -> Runtime {
+        self.load_for(None, candidates, problems)
+    }
+
+    /// The same, for a world that is to [restore](Runtime::restore) a whole image. It has that one's seed.
+    pub fn load_for(
+        &self,
+        image: Option<&Image>,
+        mut candidates: Vec<Candidate>,
+        problems: &mut Vec<Problem>,
+    ) -> Runtime {
         loop {
-            let (known, core) = (problems.len(), self.core());
-            let types = Types::new(&core.store);
+            let (known, core) =
+                (problems.len(), self.core(image.map_or(self.seed, |image| image.state.seed)));
+            let mut types = Types::new(&core.store);
+            image.into_iter().for_each(|image| image.furnish(&core, &mut types));
             let runtime = self.assemble(Assembly::new(Arc::new(core), types, None), &candidates, problems);
             let blamed = problems[known..].iter().filter(|problem| self.keep_going && problem.is_error());
             let blamed: BTreeSet<_> = blamed.filter_map(|problem| problem.module.clone()).collect();
@@ -91,15 +106,17 @@ impl Loader {
     }
 
     /// Makes the successor of a runtime, which may go on running meanwhile. Nothing can be seen of it
-    /// before its [`Handover`](crate::Handover).
+    /// before its [`Handover`](crate::Handover). It also has a place for values of the types `kept`.
     pub fn relink(
         &self,
         running: &Runtime,
         candidates: &[Candidate],
+        kept: &[Arc<Schema>],
         problems: &mut Vec<Problem>,
     ) -> Runtime {
-        let assembly =
-            Assembly::new(running.core.clone(), running.types.afresh(), Some(running.planned.clone()));
+        let mut types = running.types.afresh();
+        types.keep(&running.store, kept.iter().map(|schema| (schema.clone(), 0)));
+        let assembly = Assembly::new(running.core.clone(), types, Some(running.planned.clone()));
         self.assemble(assembly, candidates, problems)
     }
 
@@ -109,12 +126,16 @@ impl Loader {
         assembly.finish(self, modules, candidates, problems)
     }
 
-    fn core(&self) -> Core {
+    fn core(&self, seed: u64) -> Core {
         Core {
             store: Store::new(self.limits.transaction),
             limits: self.limits.clone(),
             totals: self.policy.totals(&self.totals),
-            seed: self.seed,
+            seed,
+            is_replica: self.is_replica,
+            runs_init: true.into(),
+            dormant: Mutex::default(),
+            tape: Default::default(),
             checks_purity: self.check_purity,
             crew: Crew::new(self.threads),
             roster: Mutex::default(),

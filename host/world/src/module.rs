@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use wardian_store::{Account, IdStream, Query, Watcher};
 
-use crate::content::{Denial, Grant, Manifest, Rights};
+use crate::content::{Denial, Digest, Grant, Manifest, Rights};
 use crate::placement::Wish;
 use crate::roster::Standing;
 use crate::{Bound, Code, ComponentType, EventType, Limits};
@@ -15,6 +15,7 @@ pub(crate) struct Module {
     pub manifest: Arc<Manifest>,
     /// Its `.wasm` file or folder.
     pub origin: String,
+    pub sha256: Digest,
     /// Its place in the load order.
     pub rank: usize,
     /// Whether it is the game's own, and so has every grant and no budget.
@@ -76,7 +77,7 @@ pub(crate) struct Function {
     /// A hash of its name, which keys its random numbers.
     pub key: u64,
     pub ids: IdStream,
-    /// Whether the policy switches it off. It then keeps only its place in the order.
+    /// Whether the policy switches it off, or it runs only on the other side of replication. It then keeps only its place in the order.
     pub is_disabled: bool,
 }
 

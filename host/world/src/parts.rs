@@ -122,6 +122,7 @@ impl Call<'_> {
             (self.host_calls, self.memory) = (self.host_calls.max(host_calls), self.memory.max(memory));
             self.witness(digest);
             self.has_moved |= has_moved;
+            self.attempt.is_tainted |= attempt.is_tainted;
             self.is_starved |= left == 0;
             self.budget.granted = self.budget.granted.saturating_add(spent).saturating_add(left);
             self.fuel = self.fuel.saturating_add(left);

@@ -1,6 +1,6 @@
 //! What commits have released outside the store, and the limits on adding to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::outbox::{Effect, Outbox};
 use crate::queue::{Backlog, Lane, Letter, Parcel, Queue, Traffic};
@@ -21,6 +21,9 @@ pub(crate) struct Post {
     pub shutdown: Option<usize>,
     /// How many commits have added to it.
     pub releases: u64,
+    /// The sectors in storage, and the losses of fields that the operator has agreed to.
+    pub unloaded: Vec<crate::image::Unloaded>,
+    pub approved: BTreeSet<String>,
 }
 
 /// When a timer fires, in seconds of the game's time.
@@ -132,14 +135,19 @@ impl Runtime {
     }
 
     /// Refuses to let an attempt queue `more` in a lane.
-    pub(crate) fn admit(&self, attempt: &mut Attempt, lane: Lane, mut more: Backlog) -> Result<(), Error> {
+    pub(crate) fn check_room(
+        &self,
+        attempt: &mut Attempt,
+        lane: Lane,
+        mut more: Backlog,
+    ) -> Result<(), Error> {
         more += attempt.outbox.backlog(lane);
         self.make_room(&self.post.lock(), lane, more).inspect_err(|_| attempt.is_fragile = true)
     }
 
     pub(crate) fn hold(&self, attempt: &mut Attempt, lane: Lane, effect: Effect) -> Result<(), Error> {
         if let Effect::Send(_) | Effect::StartTimer(..) = effect {
-            self.admit(attempt, lane, effect.weight())?;
+            self.check_room(attempt, lane, effect.weight())?;
         } else {
             // What is over at the commit must stay possible for a sender whose queue is full.
             let mut held = attempt.outbox.backlog(lane);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use wardian_store::Diff;
 
 use crate::Origin;
@@ -13,10 +14,10 @@ use crate::trail::Trail;
 pub(crate) type Sender = Option<usize>;
 
 /// A line of the queue. Each has its own limits, and holds up no other.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Lane(pub Sender, pub Traffic);
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Traffic {
     /// Its own events and timers.
     Sent,
@@ -31,7 +32,7 @@ pub(crate) enum Traffic {
 }
 
 /// An event on its way.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Letter {
     pub target: u64,
     /// Its type's place among the world's events.
@@ -51,8 +52,7 @@ pub(crate) enum Parcel {
     /// A commit's changes that nobody has looked at yet, so that the committer has not paid for them.
     Diff {
         listener: usize,
-        diff: Arc<Diff>,
-        with_sector: bool,
+        news: News,
         trail: Trail,
     },
     /// Some of them, as `run-listener` takes them.
@@ -64,6 +64,29 @@ pub(crate) enum Parcel {
     },
 }
 
+#[derive(Clone)]
+pub(crate) enum News {
+    Fresh {
+        diff: Arc<Diff>,
+        with_sector: bool,
+    },
+    /// From an image, in which they are cut into batches already. They cost what they would have.
+    Restored {
+        batches: Vec<(usize, Vec<u8>)>,
+        fuel: u64,
+        size: usize,
+    },
+}
+
+impl News {
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Fresh { diff, .. } => diff.size(),
+            Self::Restored { size, .. } => *size,
+        }
+    }
+}
+
 impl Parcel {
     pub fn letter(&self) -> Option<&Letter> {
         if let Self::Event(letter) = self { Some(letter) } else { None }
@@ -73,7 +96,7 @@ impl Parcel {
         let bytes = match self {
             Self::Event(Letter { row: bytes, .. }) | Self::Changes { bytes, .. } => bytes.len(),
             Self::Timer(_) => 0,
-            Self::Diff { diff, .. } => diff.size(),
+            Self::Diff { news, .. } => news.size(),
         };
         Backlog { events: 1, timers: 0, bytes }
     }
@@ -161,10 +184,26 @@ impl Queue {
     }
 
     /// Everything, oldest first.
-    pub fn all(&self) -> Vec<Parcel> {
-        let mut all: Vec<_> = self.lines.values().flat_map(|line| &line.parcels).collect();
-        all.sort_by_key(|(place, _)| *place);
-        all.into_iter().map(|(_, parcel)| parcel.clone()).collect()
+    pub fn all(&self) -> Vec<(Lane, Parcel)> {
+        let all = self
+            .lines
+            .iter()
+            .flat_map(|(lane, line)| line.parcels.iter().map(|(at, it)| (*at, *lane, it.clone())));
+        oldest_first(all.collect())
+    }
+
+    /// Takes some parcels out, oldest first.
+    pub fn extract(&mut self, is_taken: impl Fn(&Parcel) -> bool) -> Vec<(Lane, Parcel)> {
+        let mut taken = Vec::new();
+        for (lane, line) in std::mem::take(&mut self.lines) {
+            for (place, parcel) in line.parcels {
+                match is_taken(&parcel) {
+                    true => taken.push((place, lane, parcel)),
+                    false => self.line_for(lane, &parcel).push_back((place, parcel)),
+                }
+            }
+        }
+        oldest_first(taken)
     }
 
     pub fn backlog(&self, lane: Lane) -> Backlog {
@@ -200,4 +239,9 @@ impl Queue {
         }
         Some((lane, place, parcel))
     }
+}
+
+fn oldest_first(mut parcels: Vec<(u64, Lane, Parcel)>) -> Vec<(Lane, Parcel)> {
+    parcels.sort_by_key(|(place, ..)| *place);
+    parcels.into_iter().map(|(_, lane, parcel)| (lane, parcel)).collect()
 }

@@ -1,6 +1,6 @@
 //! What a world remembers of each module that it has ever been offered, loaded or not.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -22,13 +22,14 @@ pub(crate) struct Standing {
     pub is_quarantined: AtomicBool,
     /// Whether its `init` systems have been set going.
     pub has_begun: AtomicBool,
+    pub release: Mutex<crate::image::Release>,
 }
 
 #[derive(Default)]
 pub(crate) struct Roster {
     by_name: HashMap<String, Arc<Standing>>,
     /// With the account and the key of the function that has each.
-    streams: HashMap<IdStream, (Account, u64)>,
+    streams: BTreeMap<IdStream, (Account, u64)>,
 }
 
 impl Roster {
@@ -38,6 +39,34 @@ impl Roster {
             .entry(name.into())
             .or_insert_with(|| Arc::new(Standing { id, ..Standing::default() }))
             .clone()
+    }
+
+    /// In the order of their ids.
+    pub fn all(&self) -> Vec<(String, Arc<Standing>)> {
+        let mut all: Vec<_> =
+            self.by_name.iter().map(|(name, standing)| (name.clone(), standing.clone())).collect();
+        all.sort_by_key(|(_, standing)| standing.id);
+        all
+    }
+
+    pub fn len(&self) -> usize {
+        self.by_name.len()
+    }
+
+    /// Each one's number, account and key, in rising order.
+    pub fn streams_in_use(&self) -> Vec<(u32, u32, u64)> {
+        self.streams
+            .iter()
+            .map(|(stream, (account, key))| (stream.number() as u32, account.0, *key))
+            .collect()
+    }
+
+    /// Keeps streams for the functions that have had them.
+    pub fn reserve_streams(&mut self, store: &Store, streams: &[(u32, u32, u64)]) {
+        for (number, account, key) in streams {
+            self.streams.insert(IdStream::from_key(u64::from(*number) - 1), (Account(*account), *key));
+        }
+        store.assign(self.streams.iter().map(|(stream, (account, _))| (*stream, *account)));
     }
 
     /// A function's streams of ids, which are the same after a reload. Sharing one would let a module use

@@ -10,9 +10,13 @@ use crate::journal::tame;
 use crate::ledger::{Allowance, Purse, Spend};
 use crate::module::{Function, Module};
 use crate::parts::MAX_PARTS;
+use crate::tape::Mode;
 use crate::trail::Trail;
 use crate::usage::Record;
 use crate::{Attempt, Call, Context, Error, Fault, Limits, Origin, Returned, Runtime, Trap, cost};
+
+/// A replay may be on a slower machine, so its runs may take so many times their `time`.
+const REPLAY_PATIENCE: u32 = 20;
 
 /// What became of a run. Unless it is done, it has left no trace in the world.
 pub(crate) enum Ran<T> {
@@ -62,7 +66,11 @@ impl Runtime {
             }
             return Ran::Failed;
         }
-        let allowance = self.ledger.lock().allowance(purse, &function.module.limits, &attempt.tab);
+        // The runs that a budget held back were recorded as deeds.
+        let allowance = match self.tape.mode() {
+            Mode::Replaying => Allowance::Upto(Spend::ENDLESS),
+            _ => self.ledger.lock().allowance(purse, &function.module.limits, &attempt.tab),
+        };
         let ran = match allowance {
             Allowance::Upto(most) if self.checks_purity && !attempt.is_trial => {
                 self.run_and_compare(attempt, setting, most, &enter)
@@ -72,6 +80,7 @@ impl Runtime {
         };
         let is_full = allowance == Allowance::Upto(Spend::ENDLESS);
         attempt.is_fragile |= !is_full;
+        attempt.is_tainted |= !is_full;
         if matches!(ran, Ran::Postponed) {
             let extras = &mut *attempt.extras;
             extras.journal.tally(&function.module).postponed += 1;
@@ -106,11 +115,16 @@ impl Runtime {
         let [granted, ceiling] = [limits.fuel, limits.fuel_per_tick]
             .map(|fuel| if *is_trusted { u64::MAX } else { fuel.min(most.fuel) });
         let mut call = Call::new(self, attempt, setting, Budget { granted, ceiling });
-        call.deadline =
-            start.time.checked_add(limits.time.min(Duration::from_nanos(most.nanos))).filter(|_| !is_trusted);
+        let time = match self.tape.mode() {
+            Mode::Replaying => limits.time.saturating_mul(REPLAY_PATIENCE),
+            _ => limits.time.min(Duration::from_nanos(most.nanos)),
+        };
+        call.deadline = start.time.checked_add(time).filter(|_| !is_trusted);
         let returned = enter(&mut call);
         let returned = call.conclude(returned, before);
         let is_cut_short = returned.is_err() && call.has_used_up(most);
+        call.attempt.is_tainted |=
+            returned.is_err() && call.deadline.is_some_and(|due| due <= Instant::now());
         call.bill(setting.purse(), &start, is_cut_short.then_some(most), returned.is_err());
         let Call { trail, digest, stands_back, .. } = call;
 

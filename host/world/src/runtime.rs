@@ -1,17 +1,18 @@
 //! The loaded modules and their world.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 use wardian_abi::{self as abi, Clock};
-use wardian_store::{Schema, Store};
+use wardian_store::{Binding, Schema, Store};
 
 use crate::conduct::Conduct;
 use crate::content::{Manifest, Prefabs};
 use crate::crew::Crew;
+use crate::image::{Baselines, Dormant};
 use crate::journal::Journal;
 use crate::ledger::Ledger;
 use crate::lifecycle::Listener;
@@ -21,6 +22,7 @@ use crate::post::Post;
 use crate::queue::Sender;
 use crate::roster::Roster;
 use crate::schedule::Schedule;
+use crate::tape::Tape;
 use crate::types::Types;
 use crate::{Bound, Limits, Totals};
 
@@ -31,7 +33,7 @@ pub struct Runtime {
     /// Every prefab, resolved.
     pub prefabs: Prefabs,
     /// Unique in this process, so that a module can tell the tokens of two worlds, or two loads, apart.
-    pub(crate) number: u64,
+    pub number: u64,
     /// In load order.
     pub(crate) modules: Vec<Arc<Module>>,
     /// By id, each loaded module's place there.
@@ -49,6 +51,9 @@ pub struct Runtime {
     /// Replaced between ticks, when the game adds or removes a system.
     pub(crate) schedule: Mutex<Arc<Schedule>>,
     pub(crate) removed_systems: Mutex<HashSet<String>>,
+    /// Made when they are first needed, as are the places of each prefab's entities by their parts.
+    pub(crate) baselines: Mutex<Option<Arc<Baselines>>>,
+    pub(crate) parts: Mutex<HashMap<u64, HashMap<u64, usize>>>,
     /// By event, in order.
     pub(crate) handlers: Vec<Vec<Handler>>,
     /// By event, whether the game has ever subscribed to it.
@@ -63,9 +68,18 @@ pub struct Core {
     pub store: Store,
     /// The game's own, and a module's unless the policy says otherwise.
     pub(crate) limits: Limits,
-    pub(crate) totals: Totals,
-    pub(crate) seed: u64,
+    /// Those of all modules together.
+    pub totals: Totals,
+    /// Keys every stream of random numbers.
+    pub seed: u64,
     pub(crate) checks_purity: bool,
+    /// Whether it mirrors another world.
+    pub is_replica: bool,
+    /// Whether `init` systems run here. Of the processes that share a world, only one runs them.
+    pub runs_init: AtomicBool,
+    pub(crate) dormant: Mutex<BTreeMap<String, Dormant>>,
+    /// What is being recorded or replayed.
+    pub tape: Tape,
     pub(crate) crew: Crew,
     pub(crate) roster: Mutex<Roster>,
     pub(crate) sector_changes: crate::scene::Requests,
@@ -102,6 +116,26 @@ impl Runtime {
     /// Those of the modules, in load order.
     pub fn manifests(&self) -> impl Iterator<Item = &Arc<Manifest>> {
         self.modules.iter().map(|module| &module.manifest)
+    }
+
+    /// Adds a line of the host's own to the next report.
+    pub fn log_as_host(&self, level: abi::Level, message: String) {
+        let line = || crate::LogLine {
+            module: abi::BUILT_IN_MODULE.into(),
+            level,
+            message: crate::journal::tame(&message),
+        };
+        self.journal.lock().keep_line(usize::MAX, self.limits.log, line);
+    }
+
+    /// `PersistenceInfo`, and the hidden type that says which entity of its prefab an instance's is.
+    pub fn origin_types(&self) -> [&Binding; 2] {
+        [&self.types.origins.persistence_info, &self.types.origins.part]
+    }
+
+    /// The component type that a prefab gives this number.
+    pub fn component_at(&self, index: usize) -> &Binding {
+        &self.types.components[index]
     }
 
     /// The component types, in the order by which prefabs number them.

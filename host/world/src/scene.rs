@@ -1,4 +1,4 @@
-//! Loading scenes into sectors and unloading sectors, at the end of a tick.
+//! Loading scenes into sectors and discarding sectors, at the end of a tick.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -21,7 +21,7 @@ pub enum Progress {
     Waiting(usize),
     /// It has been committed. A scene's roots have consecutive ids from this one on.
     Done(Option<Entity>),
-    /// Its sector was unloaded first.
+    /// Its sector was discarded first, or a checkpoint restored.
     Cancelled,
     /// It changed nothing.
     Failed(Error),
@@ -35,7 +35,7 @@ pub(crate) type Requests = Mutex<Vec<Request>>;
 
 pub(crate) struct Request {
     sector: Sector,
-    /// `None` unloads the sector.
+    /// `None` discards the sector.
     load: Option<Load>,
     ticket: Ticket,
 }
@@ -60,7 +60,7 @@ impl Runtime {
     }
 
     /// Asks for all in a sector to be despawned.
-    pub fn unload_sector(&self, sector: Sector) -> Ticket {
+    pub fn discard_sector(&self, sector: Sector) -> Ticket {
         self.request(sector, None)
     }
 
@@ -71,6 +71,10 @@ impl Runtime {
         requests.iter_mut().flat_map(|request| &mut request.load).for_each(|load| load.budget = None);
         drop(requests);
         self.advance_sector_changes();
+    }
+
+    pub(crate) fn cancel_sector_changes(&self) {
+        self.sector_changes.lock().drain(..).for_each(|request| *request.ticket.lock() = Progress::Cancelled);
     }
 
     fn request(&self, sector: Sector, load: Option<Load>) -> Ticket {
@@ -93,7 +97,7 @@ impl Runtime {
                 None => {
                     let overtaken = requests.extract_if(.., |earlier| earlier.sector == sector);
                     overtaken.for_each(|earlier| *earlier.ticket.lock() = Progress::Cancelled);
-                    self.unload(sector).map(|()| Progress::Done(None)).map_err(Error::from)
+                    self.discard(sector).map(|()| Progress::Done(None)).map_err(Error::from)
                 }
             };
             let progress = progress.unwrap_or_else(Progress::Failed);
@@ -145,16 +149,16 @@ impl Runtime {
         Ok(())
     }
 
-    fn unload(&self, sector: Sector) -> Result<(), store::Error> {
+    fn discard(&self, sector: Sector) -> Result<(), store::Error> {
         let query = Query::new([Term::entity(&self.store)]).in_sectors([sector]);
-        let unloaded = self.until_committed(|attempt| {
+        let discarded = self.until_committed(|attempt| {
             attempt.with_sector = true;
             // The walk ends before the first despawn, since each batch would sort the writes made so far.
             attempt.atomically(|Attempt { store, .. }| {
                 entities_of(store, &query)?.into_iter().try_for_each(|entity| store.despawn(entity))
             })
         });
-        unloaded?.0
+        discarded?.0
     }
 }
 

@@ -71,7 +71,7 @@ impl Spawner<'_> {
         count: u32,
     ) -> Result<(), Error> {
         let (Types { components, origins, .. }, entity) = (&self.runtime.types, &prefab.entities[index]);
-        let mut rows = Vec::with_capacity(entity.components.len() + 2);
+        let mut rows = Vec::with_capacity(entity.components.len() + 3);
         for component in &entity.components {
             let binding = &components[component.component];
             let row = match &component.links {
@@ -83,6 +83,9 @@ impl Spawner<'_> {
             rows.push((binding, row));
         }
         rows.push((&origins.persistence_info, Origins::persistence_row(prefab, index, parent).into()));
+        if index != prefab.root {
+            rows.push((&origins.part, Origins::part_of(prefab, index).to_le_bytes().to_vec().into()));
+        }
         if !entity.undeclared.is_empty() {
             rows.push((&origins.undeclared, Origins::undeclared_row(prefab, index).into()));
         }

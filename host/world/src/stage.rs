@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 use wardian_abi::Clock;
 
 use crate::call::unanswerable;
+use crate::delivery::Fate;
 use crate::run::{Ran, Setting};
 use crate::system::System;
+use crate::tape::Actor;
 use crate::{Attempt, Call, Context, Returned, Runtime};
 
 /// A system that takes less than this is done before another thread has woken.
@@ -37,7 +39,10 @@ struct Started {
 impl Runtime {
     pub(crate) fn run_turns(&self, turns: &[Turn], context: Context) {
         let mut started: Vec<Option<Started>> = Vec::new();
-        started.resize_with(if self.crew.threads() > 1 { turns.len() } else { 0 }, || None);
+        started
+            .resize_with(if self.crew.threads() > 1 && !self.tape.is_on() { turns.len() } else { 0 }, || {
+                None
+            });
         for (index, turn) in turns.iter().enumerate() {
             let mut is_early = true;
             if started.get(index).is_some_and(Option::is_none) {
@@ -78,24 +83,36 @@ impl Runtime {
     }
 
     fn take_turn(&self, turn: &Turn, started: Option<Started>, is_early: bool, context: Context) {
+        let run = || (self.run_in_turn(turn, started, is_early, context), 0);
+        // A replay lacks the systems that the game has added, so their commits are the game's.
+        let (fate, _) = if turn.system.added.is_some() {
+            run()
+        } else {
+            self.pause();
+            self.step(Actor::Function(&turn.system.function), run)
+        };
+        if fate == Fate::Postponed {
+            turn.system.is_overdue.store(true, Ordering::Relaxed);
+            turn.system.record.lock().owed += f64::from(turn.clock.dt);
+        }
+    }
+
+    fn run_in_turn(&self, turn: &Turn, started: Option<Started>, is_early: bool, context: Context) -> Fate {
         let System { function, options, record, .. } = turn.system;
         // With nothing for its watcher to get past, this takes no transaction.
         if (options.if_any || options.per_row)
             && function.watcher.as_ref().is_none_or(|watcher| !watcher.has_changes())
             && self.store.is_surely_empty(&function.queries[0])
         {
-            return record.lock().last_time = Duration::ZERO;
+            record.lock().last_time = Duration::ZERO;
+            return Fate::Sorted;
         }
         let (start, earlier) = (Instant::now(), started.as_ref().map_or(Duration::ZERO, |early| early.time));
         let has_stood = started.map(|early| self.commit_in_turn(early.attempt, early.verdicts));
         if has_stood != Some(true) {
             let _span = tracing::debug_span!("system", name = function.name).entered();
-            let committed = self.until_committed(|attempt| self.run_system(attempt, turn, context));
-            match committed {
-                Ok((Ran::Postponed, _)) => {
-                    turn.system.is_overdue.store(true, Ordering::Relaxed);
-                    return record.lock().owed += f64::from(turn.clock.dt);
-                }
+            match self.until_committed(|attempt| self.run_system(attempt, turn, context)) {
+                Ok((Ran::Postponed, _)) => return Fate::Postponed,
                 Ok(_) => {}
                 Err(why) => self.report_lost_commit(function, &why),
             }
@@ -109,6 +126,7 @@ impl Runtime {
         if has_stood == Some(false) {
             record.patient_until = turn.clock.tick + PATIENCE;
         }
+        Fate::Delivered
     }
 
     fn run_system(&self, attempt: &mut Attempt, &Turn { system, clock }: &Turn, context: Context) -> Ran<()> {

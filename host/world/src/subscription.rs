@@ -21,13 +21,25 @@ pub struct Heard {
     pub row: Vec<u8>,
     pub(crate) event: usize,
     /// The owner's, which a reload may have changed since the subscription began.
-    pub(crate) schema: Arc<Schema>,
+    pub schema: Arc<Schema>,
 }
 
 /// The events of one type since it was last drained. Dropping it ends the subscription.
 pub struct Subscription {
     event: EventType,
     inbox: Arc<Mutex<Inbox>>,
+}
+
+/// The events of several types, in one order and as their owners declare them.
+pub struct Tap(Arc<Mutex<Inbox>>);
+
+impl Tap {
+    /// Takes the events, in the order of their commits.
+    pub fn drain(&self) -> VecDeque<Heard> {
+        let mut inbox = self.0.lock();
+        inbox.bytes = 0;
+        std::mem::take(&mut inbox.events)
+    }
 }
 
 #[derive(Default)]
@@ -43,12 +55,18 @@ pub(crate) struct Subscribers(Vec<(usize, Weak<Mutex<Inbox>>)>);
 impl Runtime {
     /// Starts keeping the committed events of one type.
     pub fn subscribe(&self, event: &EventType) -> Result<Subscription, Error> {
-        let (index, inbox) = (event.loaded()?, Arc::default());
-        let subscribers = &mut self.post.lock().subscribers.0;
+        Ok(Subscription { event: event.clone(), inbox: self.tap([event])?.0 })
+    }
+
+    /// Starts keeping the committed events of some types.
+    pub fn tap<'a>(&self, events: impl IntoIterator<Item = &'a EventType>) -> Result<Tap, Error> {
+        let (inbox, subscribers) = (Arc::default(), &mut self.post.lock().subscribers.0);
         subscribers.retain(|(_, inbox)| inbox.strong_count() > 0);
-        subscribers.push((index, Arc::downgrade(&inbox)));
-        self.subscribed[index].store(true, Ordering::Relaxed);
-        Ok(Subscription { event: event.clone(), inbox })
+        for event in events {
+            subscribers.push((event.loaded()?, Arc::downgrade(&inbox)));
+            self.subscribed[event.loaded()?].store(true, Ordering::Relaxed);
+        }
+        Ok(Tap(inbox))
     }
 }
 

@@ -13,6 +13,7 @@ use crate::placement::Complaint;
 use crate::queue::{Lane, Traffic};
 use crate::schedule::Schedule;
 use crate::system::{System, SystemReport};
+use crate::tape::Entry;
 use crate::{Attempt, Bound, Code, Error, Runtime};
 
 impl Runtime {
@@ -23,7 +24,8 @@ impl Runtime {
 
     /// Switches a system or group on or off for the game, from the next tick on.
     pub fn switch(&self, name: &str, on: bool) -> Result<(), Error> {
-        let name = self.system_named(name)?.name().into();
+        let name = String::from(self.system_named(name)?.name());
+        self.tape.add(|| Entry::Switch(name.clone(), on));
         self.post.lock().switches.insert(name, on);
         Ok(())
     }
@@ -85,7 +87,7 @@ impl Runtime {
         let mut declared = self.schedule.lock().declared.clone();
         let names: Vec<_> = added.iter().map(|system| system.name().into()).collect();
         declared.extend(added.into_iter().map(Arc::new));
-        self.replan(declared, &names)
+        self.replan(declared, &names).map(|()| self.wake_systems())
     }
 
     /// Makes the changes here that the game has made to the schedule of `old`. The systems that it added
@@ -145,9 +147,21 @@ impl Runtime {
         }
         declared.retain(|other| !Arc::ptr_eq(other, &system));
         self.replan(declared, &[])?;
+        self.tape.add(|| Entry::RemoveSystem(system.name().into()));
         self.post.lock().switches.remove(system.name());
         self.removed_systems.lock().extend(system.added.is_none().then(|| system.name().into()));
         Ok(())
+    }
+
+    /// The modules' systems that the game has removed.
+    pub fn removed_systems(&self) -> Vec<String> {
+        // Those that take their places from others come later in the schedule, and must go first.
+        let (removed, declared) = (self.removed_systems.lock(), self.planned.declared.iter().rev());
+        declared
+            .map(|system| system.name())
+            .filter(|name| removed.contains(*name))
+            .map(String::from)
+            .collect()
     }
 
     fn replan(&self, declared: Vec<Arc<System>>, added: &[String]) -> Result<(), Error> {

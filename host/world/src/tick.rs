@@ -23,14 +23,29 @@ impl Runtime {
     pub fn init(&self) {
         let _span = tracing::info_span!("init").entered();
         let _tick = self.store.tick();
-        let schedule = self.schedule_for_tick();
-        let is_new = |slot: &&Slot| !slot.system.function.module.standing.has_begun.load(Ordering::Relaxed);
+        self.framed(None, || self.run_init());
+    }
+
+    /// The same, unless all have begun. Then the world stays just as it is.
+    pub fn begin_newcomers(&self) {
+        if !self.modules.iter().all(|module| module.standing.has_begun.load(Ordering::Relaxed)) {
+            self.init();
+        }
+    }
+
+    fn run_init(&self) {
+        let (schedule, runs_here) = (self.schedule_for_tick(), self.runs_init.load(Ordering::Relaxed));
+        let is_new = |slot: &&Slot| {
+            runs_here && !slot.system.function.module.standing.has_begun.load(Ordering::Relaxed)
+        };
         let due = schedule.stages[0]
             .iter()
             .filter(is_new)
             .map(|slot| slot.system.is_overdue.store(true, Ordering::Relaxed));
         let has_work = due.count() > 0;
-        self.modules.iter().for_each(|module| module.standing.has_begun.store(true, Ordering::Relaxed));
+        self.modules
+            .iter()
+            .for_each(|module| _ = module.standing.has_begun.fetch_or(runs_here, Ordering::Relaxed));
         // Each module is held to its own limits, and not to the world's: none should start without its `init`.
         if has_work {
             self.open_ledger(Spend::ENDLESS);
@@ -47,16 +62,21 @@ impl Runtime {
         let start = Instant::now();
         let Clock { tick, dt: last_dt, elapsed } = self.clock();
         let tick = tick + 1;
-        *self.clock.lock() = Clock { tick, dt, elapsed: elapsed + f64::from(last_dt) };
         let _span = tracing::info_span!("tick", number = tick).entered();
         let _tick = self.store.tick();
+        *self.clock.lock() = Clock { tick, dt, elapsed: elapsed + f64::from(last_dt) };
 
-        self.conduct.unmute(|_, until| until <= tick);
-        self.open_ledger(Spend::new(self.totals.fuel, self.totals.time));
-        let (delivered, dropped) = self.run_stages(&self.schedule_for_tick(), context);
-        self.note_peaks();
-        self.advance_sector_changes();
-        self.store.compact(COMPACTION);
+        let (delivered, dropped) = self.framed(Some(dt), || {
+            self.dormant.lock().values_mut().for_each(|dormant| dormant.watcher = None);
+            self.conduct.unmute(|_, until| until <= tick);
+            self.open_ledger(Spend::new(self.totals.fuel, self.totals.time));
+            let deliveries = self.run_stages(&self.schedule_for_tick(), context);
+            self.note_peaks();
+            self.advance_sector_changes();
+            self.pause();
+            self.store.compact(COMPACTION);
+            deliveries
+        });
         TickReport { time: start.elapsed(), delivered, dropped, ..self.take_report() }
     }
 
@@ -106,6 +126,7 @@ impl Runtime {
         let [init, stages @ ..] = &schedule.stages;
         self.run_turns(&turns(init, clock, true), context);
         for (index, slots) in stages.iter().enumerate() {
+            self.next_stage();
             self.run_turns(&turns(slots, clock, false), context);
             self.deliver_all(&mut deliveries, index + 1 == stages.len());
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wardian_abi::Clock;
 
 use crate::queue::{Backlog, Letter, Sender};
@@ -10,7 +11,7 @@ use crate::queue::{Backlog, Letter, Sender};
 /// The share of a tick by which a timer may be early, so that the rounding of `dt` cannot make it late.
 const TOLERANCE: f64 = 1e-3;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Timer {
     /// In seconds of the game's time.
     pub due: f64,
@@ -43,9 +44,16 @@ impl Timers {
     }
 
     pub fn start(&mut self, sender: Sender, id: u64, timer: Timer) {
+        // Only a file can give an id twice.
+        self.cancel(None, id);
         *self.backlogs.entry(sender).or_default() += timer.weight();
         self.waiting.insert((timer.due.to_bits(), id));
         self.by_id.insert(id, (sender, timer));
+    }
+
+    /// Keeps a timer that is in the queue already from becoming due again.
+    pub fn note_queued(&mut self, id: u64) {
+        self.by_id.get(&id).map(|(_, timer)| self.waiting.remove(&(timer.due.to_bits(), id)));
     }
 
     /// A module can cancel only its own timers, and the game any.

@@ -93,6 +93,11 @@ impl ComponentType {
 }
 
 impl EventType {
+    /// Translates between the owner's rows and its user's.
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
     pub(crate) fn loaded(&self) -> Result<usize, Error> {
         self.index.ok_or_else(|| Error::NotLoaded(self.view.owner().name.clone()))
     }
@@ -153,7 +158,8 @@ impl Types {
     /// The built-in types, registered in an empty store.
     pub fn new(store: &Store) -> Self {
         let (name, origins) = (built_in::name(store), Origins::register(store));
-        let components = vec![name, origins.persistence_info.clone(), origins.undeclared.clone()];
+        let components =
+            vec![name, origins.persistence_info.clone(), origins.undeclared.clone(), origins.part.clone()];
         let (events, indices, stand_ins, all, by_name) = Default::default();
         Self { components, events, origins, indices, stand_ins, all, by_name }.afresh()
     }
@@ -222,6 +228,47 @@ impl Types {
             self.components.splice(index..next.min(index + 1), [store.register_as(schema, index)]);
         }
         Ok(self.add_component(index, Standing::Open))
+    }
+
+    /// The index of the type of this name and kind, loaded or not. The built-in ones have none.
+    pub fn index_of(&self, schema: &Schema) -> Option<usize> {
+        self.indices.get(&(schema.name.to_lowercase(), schema.kind == SchemaKind::Event)).copied()
+    }
+
+    pub fn stored_named(&self, name: &str) -> Option<&Binding> {
+        let built_in =
+            || self.components.iter().take(crate::image::BUILT_IN).find(|it| it.schema().name == name);
+        self.indices
+            .get(&(name.to_lowercase(), false))
+            .map(|index| &self.components[*index])
+            .or_else(built_in)
+    }
+
+    pub fn event_named(&self, name: &str) -> Option<usize> {
+        self.indices.get(&(name.to_lowercase(), true)).copied()
+    }
+
+    /// The components that can have values, loaded or not, by index.
+    pub fn stored(&self) -> Vec<Binding> {
+        let is_stand_in = |index| self.stand_ins.values().flatten().any(|other| *other == index);
+        self.components.iter().filter(|binding| !is_stand_in(binding.index())).cloned().collect()
+    }
+
+    /// Adds those of some types that it lacks, as not loaded. Each comes with the rank of its table.
+    pub fn keep(&mut self, store: &Store, schemas: impl Iterator<Item = (Arc<Schema>, u32)>) {
+        let mut tables = Vec::new();
+        for (schema, rank) in schemas {
+            let is_event = schema.kind == SchemaKind::Event;
+            let next = if is_event { self.events.len() } else { self.components.len() + tables.len() };
+            match *self.indices.entry((schema.name.to_lowercase(), is_event)).or_insert(next) == next {
+                true if is_event => self.events.push(schema),
+                true => tables.push((rank, next, schema)),
+                false => {}
+            }
+        }
+        tables.sort_by_key(|(rank, ..)| *rank);
+        self.components.extend(tables.into_iter().map(|(_, index, schema)| store.register_as(schema, index)));
+        self.components.sort_by_key(Binding::index);
     }
 
     /// A handle on a type whose owner is not loaded.

@@ -3,9 +3,9 @@
 use wardian_abi::Level;
 use wardian_store::{self as store, Entity, Query, Term};
 
+use crate::Runtime;
 use crate::built_in::Origins;
 use crate::scene::entities_of;
-use crate::{LogLine, Runtime};
 
 impl Runtime {
     pub(crate) fn declare_untyped(&self, old: &Self) {
@@ -27,8 +27,7 @@ impl Runtime {
         });
         if let Err(why) = declared.and_then(|(declared, _)| declared) {
             let message = format!("living entities keep the new modules' components as untyped data: {why}");
-            let line = || LogLine { module: "wardian".into(), level: Level::Error, message };
-            self.journal.lock().keep_line(usize::MAX, self.limits.log, line);
+            self.log_as_host(Level::Error, message);
         }
     }
 
@@ -49,11 +48,8 @@ impl Runtime {
         let mut has_any = false;
         for component in is.components.iter().filter(|component| is_new(component.component)) {
             let binding = &self.types.components[component.component];
-            let name = binding.schema().short_name().to_lowercase();
             // One that a patch of the new module's brings was never this entity's.
-            let is_meant = |key: &String| {
-                key.rsplit(':').next().is_some_and(|bare| is_spelling(&bare.to_lowercase(), &name))
-            };
+            let is_meant = |key: &String| names_component(key, binding.schema());
             if was.undeclared.keys().any(is_meant) && !transaction.has(entity, binding) {
                 transaction.add(entity, binding, &component.row)?;
                 has_any = true;
@@ -73,6 +69,8 @@ impl Runtime {
     }
 }
 
-fn is_spelling(a: &str, b: &str) -> bool {
-    a.trim_end_matches("component") == b.trim_end_matches("component")
+/// Whether a key of a prefab's untyped data is a spelling of a type's name.
+pub(crate) fn names_component(key: &str, schema: &store::Schema) -> bool {
+    let [key, name] = [key.rsplit(':').next().unwrap_or(key), schema.short_name()].map(str::to_lowercase);
+    key.trim_end_matches("component") == name.trim_end_matches("component")
 }

@@ -136,7 +136,8 @@ impl Runtime {
         let (backlog, tick) =
             (self.post.lock().backlog(Lane(Some(module.id()), Traffic::Sent)), self.clock().tick);
         let Record { peaks, strikes, .. } = &*module.standing.record.lock();
-        let strikes = strikes.iter().filter(|at| tick - **at < module.limits.fault_window).count();
+        let strikes =
+            strikes.iter().filter(|at| tick.saturating_sub(**at) < module.limits.fault_window).count();
         let used = [
             ("fuel", peaks.fuel.0),
             ("fuel_per_tick", peaks.tick.fuel),

@@ -41,6 +41,7 @@ pub struct DescribeDamage {
 
 /// Its target has run out of health. Handlers before `health:bury` can still read its components.
 #[derive(Event, Clone, Copy, Debug, PartialEq)]
+#[wardian(replicate)]
 pub struct Died {
     /// The source of the last blow.
     pub killer: Entity,

@@ -4,7 +4,7 @@ use wardian_sdk::prelude::*;
 
 /// Where something is, in metres.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
-#[wardian(public = "write")]
+#[wardian(public = "write", replicate)]
 pub struct Position {
     pub x: f32,
     pub y: f32,
@@ -20,7 +20,7 @@ pub struct Velocity {
 
 /// Walls around all that moves, with one corner at the origin. A world has one set, or none.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
-#[wardian(public = "write")]
+#[wardian(public = "write", replicate)]
 pub struct Walls {
     #[wardian(default = 100.0)]
     pub width: f32,

@@ -155,7 +155,7 @@ fn what_is_despawned_makes_room_again() {
     let deeds = script().spawn([0, 30, 5], Some((LOOT, &ONE)));
     let mut host = guest("entities = 5, sectors = 1", visitor("guest", "sectors = true").system(deeds));
     assert_eq!(complaints(&mut host), "");
-    host.unload_sector(wardian::Sector(30));
+    host.discard_sector(wardian::Sector(30));
     assert_has(complaints(&mut host), "`entities`");
     let [entities, sectors, bytes] =
         ["entities", "sectors", "store_bytes"].map(|name| headroom(&host, "guest", name).used);

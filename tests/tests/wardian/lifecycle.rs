@@ -140,7 +140,7 @@ fn loading_and_unloading_a_sector_are_told_from_spawning_and_despawning() {
     bells(|host| {
         host.load_scene("tower", Sector(3), None).unwrap();
         assert_eq!([logs(host).concat(), logs(host).concat()], ["", "Added - 440 with its sector"]);
-        host.unload_sector(Sector(3));
+        host.discard_sector(Sector(3));
         assert_eq!([logs(host).concat(), logs(host).concat()], ["", "Removed 440 - with its sector"]);
     });
 }

@@ -133,7 +133,7 @@ fn each_load_has_its_own_instances_and_an_unload_takes_only_its_sector() {
     world.move_to(leaver, Sector(8)).unwrap();
     world.move_to(comer, FIELD).unwrap();
 
-    let unload = host.unload_sector(FIELD);
+    let unload = host.discard_sector(FIELD);
     assert_eq!(world.entity_count(), 2 * PASTURE_SIZE);
     host.tick(DT);
     assert_eq!((unload.progress(), world.entity_count()), (Progress::Done, PASTURE_SIZE));
@@ -150,7 +150,7 @@ fn an_unload_cancels_only_the_earlier_loads_of_its_sector() {
     let [doomed, elsewhere] =
         [FIELD, Sector(8)].map(|sector| host.load_scene("pasture", sector, SLOWLY).unwrap());
     host.tick(DT);
-    let unload = host.unload_sector(FIELD);
+    let unload = host.discard_sector(FIELD);
     let again = host.load_scene("pasture", FIELD, None).unwrap();
     host.tick(DT);
     assert_eq!(

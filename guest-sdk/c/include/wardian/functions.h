@@ -35,6 +35,8 @@ typedef struct {
     const wd_query *queries[32];
     // Other functions, between commas, as `module:name` or by a bare name in this module.
     const char *before, *after;
+    // Where it runs in a replicated world: "authority" (the default), "replicas" or "both".
+    const char *runs_on;
 
     // For a system: "init", "collect", "early", "update" (the default), "late" or a group.
     const char *stage;

@@ -21,7 +21,10 @@ use syn::parse_macro_input;
 /// | a field | `default = 100.0` | Any expression of its type. Without it: zero, empty or the first case. |
 /// | either | `name = "type"` | A name other than the Rust one. |
 /// | a field | `index` | Lets `find` look entities up by it. |
-/// | either | `transient`, `replicate`, `state` | Flags, which the schema keeps as attributes. |
+/// | either | `transient` | It is not saved. |
+/// | either | `replicate` | Replicas get it. |
+/// | a field | `state` | It never follows an edit of its prefab. |
+/// | an event's `u64` field | `origin` | Replicas send the event to the authority, which says here which one did. |
 /// | either | `attribute("key")`, `attribute("key" = "value")` | Any other attribute. |
 #[proc_macro_derive(Component, attributes(wardian))]
 pub fn derive_component(input: TokenStream) -> TokenStream {

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::{Attribute, Expr, ExprLit, Ident, Lit, LitInt, LitStr, Meta, Result, Token, parenthesized};
 
-const FLAGS: [&str; 4] = ["transient", "replicate", "index", "state"];
+const FLAGS: [&str; 5] = ["transient", "replicate", "index", "state", "origin"];
 
 /// What is said about one type, field or case.
 #[derive(Default)]

@@ -6,6 +6,7 @@ mod pace;
 mod record;
 mod scene;
 mod spawn;
+mod storage;
 mod summary;
 mod survey;
 mod usage;
@@ -15,11 +16,12 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use wardian::{Host, Level, Step, TickReport};
+use wardian::{Host, Lease, Level, Step, TickReport};
 
 use self::pace::{Pace, TICKS_PER_SECOND};
 use self::record::Record;
 use self::spawn::Spawn;
+use self::storage::Storage;
 pub use self::survey::next_change;
 pub use self::watch::NewAccess;
 use self::watch::Watch;
@@ -33,11 +35,11 @@ const PROGRESS_TICKS: u64 = 5 * TICKS_PER_SECOND as u64;
 pub struct Arguments {
     #[command(flatten)]
     modules: Modules,
-    #[command(flatten)]
-    options: Options,
     /// Load, reload and unload modules as their files change, and keep the world
     #[arg(long)]
     watch: bool,
+    #[command(flatten)]
+    options: Options,
 }
 
 #[derive(clap::Args)]
@@ -54,9 +56,8 @@ pub struct Options {
     /// Key the modules' random numbers
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Run ticks on so many threads; no result depends on it [default: one for each core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    threads: Threads,
     /// Print every entity and resource at the end
     #[arg(long)]
     dump: bool,
@@ -69,6 +70,21 @@ pub struct Options {
     /// Print how close each module has come to each of its limits
     #[arg(long)]
     usage: bool,
+    #[command(flatten)]
+    storage: Storage,
+}
+
+#[derive(clap::Args)]
+pub struct Threads {
+    /// Run ticks on so many threads; no result depends on it [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Threads {
+    pub fn count(&self) -> usize {
+        self.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
 }
 
 pub fn run(Arguments { modules, options, watch }: &Arguments, console: &mut Console) -> Result<(), Failure> {
@@ -96,37 +112,55 @@ pub fn play(
     if arguments.ticks != Some(0) && record.shutdown.is_none() {
         // A duration cannot hold a sixtieth of a second, but this one rounds to the nearest `f32`.
         let step = Step::Fixed(Duration::from_secs_f64(1.0 / f64::from(TICKS_PER_SECOND)));
+        let mut last_saved = None;
         host.run(step, &mut &pace, |host, report| {
             record.tick(host, report);
             tell(report, &mut record, console);
             if arguments.ticks.is_none() && report.tick.is_multiple_of(PROGRESS_TICKS) {
                 console.note(&summary::progress(host, &record));
             }
+            if let Some(Ok(saved)) = host.last_autosave()
+                && last_saved.replace(saved.tick) != Some(saved.tick)
+            {
+                storage::tell(saved, console);
+            }
             if let Some(watch) = &mut watch {
                 watch.step(host, report.tick, console);
             }
-            let is_over = arguments.ticks == Some(report.tick) || pace.is_interrupted();
+            let is_over = arguments.ticks == Some(record.ticks)
+                || pace.is_interrupted()
+                || matches!(host.lease(), Some(Lease::Lost(_)));
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
     }
+    let mut is_stored = arguments.storage.end(&mut host, console);
     record.count(&host);
 
-    match console.json {
-        true => console.print_json(summary::to_json(&host, &record, arguments)),
-        false => console.print(&summary::to_text(&host, &record, arguments)),
+    let summary = match console.json {
+        true => summary::to_json(&host, &record, arguments),
+        false => summary::to_text(&host, &record, arguments).into(),
+    };
+    if let Some(why) = host.leave().err().filter(|_| is_stored) {
+        console.report(&arguments.storage.store_problem(&why));
+        is_stored = false;
     }
-    if host.modules().iter().any(|module| module.impure.is_some()) { Err(Failure::Reported) } else { Ok(()) }
+    match summary {
+        serde_json::Value::String(text) => console.print(&text),
+        object => console.print_json(object),
+    }
+    let is_pure = host.modules().iter().all(|module| module.impure.is_none());
+    if is_stored && is_pure { Ok(()) } else { Err(Failure::Reported) }
 }
 
 fn start(modules: &Modules, arguments: &Options, console: &mut Console) -> Result<Host, Failure> {
-    let threads =
-        arguments.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let builder = modules.builder(console)?.seed(arguments.seed).threads(threads);
+    let builder = modules.builder(console)?.seed(arguments.seed).threads(arguments.threads.count());
+    let builder = arguments.storage.prepare(builder, console)?;
     let built = builder.keep_going(arguments.keep_going).check_purity(arguments.check_purity).build();
     console.report_all(built.as_ref().map_or_else(|error| error.problems(), Host::problems));
-    let mut host = built.map_err(|_| Failure::Reported)?;
-    arguments.scene.iter().try_for_each(|name| scene::load(&mut host, name))?;
-    arguments.spawn.iter().try_for_each(|spawn| spawn.carry_out(host.world()))?;
+    let (mut host, home) = (built.map_err(|_| Failure::Reported)?, arguments.storage.home());
+    arguments.scene.iter().try_for_each(|name| scene::load(&mut host, name, home))?;
+    arguments.spawn.iter().try_for_each(|spawn| spawn.carry_out(host.world(), home))?;
+    arguments.storage.begin(&mut host)?;
     Ok(host)
 }
 

@@ -12,6 +12,8 @@ const REMEMBERED_ERRORS: usize = 1024;
 const NO_PREFAB: &str = "(no prefab)";
 
 pub struct Record {
+    /// The world's ticks before the run, and those of the run.
+    pub start: u64,
     pub ticks: u64,
     /// Of the ticks alone, without sleeping or counting.
     pub time: Duration,
@@ -29,6 +31,7 @@ impl Record {
     pub fn start(host: &Host, length: Option<u64>) -> Self {
         let (time, census, faults) = (Duration::ZERO, Census::new(length), Faults::default());
         let mut record = Self {
+            start: host.ticks(),
             ticks: 0,
             time,
             slowest: time,
@@ -43,7 +46,7 @@ impl Record {
     }
 
     pub fn tick(&mut self, host: &Host, report: &TickReport) {
-        self.ticks = report.tick;
+        self.ticks += 1;
         self.time += report.time;
         self.slowest = self.slowest.max(report.time);
         self.events += report.delivered as u64;

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use wardian::{Problem, World};
+use wardian::{Problem, Sector, World};
 
 use crate::console::Failure;
 
@@ -27,11 +27,10 @@ impl FromStr for Spawn {
 }
 
 impl Spawn {
-    pub fn carry_out(&self, world: &World) -> Result<(), Failure> {
+    pub fn carry_out(&self, world: &World, sector: Sector) -> Result<(), Failure> {
         let prefab = world.prefab(&self.prefab);
-        let spawned = prefab.and_then(|prefab| {
-            world.transact(|tx| tx.spawn_prefabs(wardian::Sector(0), prefab, self.count).map(drop))
-        });
+        let spawned = prefab
+            .and_then(|prefab| world.transact(|tx| tx.spawn_prefabs(sector, prefab, self.count).map(drop)));
         Ok(spawned.map_err(|why| Problem::error(format!("--spawn {}", self.prefab), why.to_string()))?)
     }
 }

@@ -8,13 +8,18 @@ use wardian::{Host, ModuleReport, ModuleState, SystemReport};
 use super::record::{Record, population};
 use super::{Options, usage};
 use crate::diagnostic::harmless_json;
-use crate::table::{columns, counted, duration, shortened};
+use crate::table::{columns, counted, duration, entities, shortened};
 
 pub fn progress(host: &Host, record: &Record) -> String {
     let mut population = Vec::from_iter(population(host));
     population.sort_by_key(|(_, count)| Reverse(*count));
     let largest = population.iter().take(4).map(|(prefab, count)| format!(", {count} {}", shortened(prefab)));
-    format!("tick {}: {}{}", record.ticks, entities(host), largest.collect::<String>())
+    format!(
+        "tick {}: {}{}",
+        record.start + record.ticks,
+        entities(host.world().entity_count()),
+        largest.collect::<String>()
+    )
 }
 
 pub fn to_json(host: &Host, record: &Record, arguments: &Options) -> Json {
@@ -31,7 +36,8 @@ pub fn to_json(host: &Host, record: &Record, arguments: &Options) -> Json {
         "ticks": record.ticks,
         "entities": host.world().entity_count(),
         "hash": hash(host),
-        "seed": arguments.seed,
+        "seed": host.seed(),
+        "tick": record.start + record.ticks,
         "seconds": record.time.as_secs_f64(),
         "events": record.events,
         "modules": host.modules().into_iter().map(module).collect::<Json>(),
@@ -66,8 +72,8 @@ pub fn to_text(host: &Host, record: &Record, arguments: &Options) -> String {
         duration(record.per_tick(record.time)),
         duration(record.slowest),
         counted(record.events, "queued event"),
-        entities(host),
-        arguments.seed,
+        entities(host.world().entity_count()),
+        host.seed(),
         hash(host),
     ));
     parts.join("\n\n")
@@ -105,13 +111,6 @@ fn purity(host: &Host) -> String {
     };
     let lines: Vec<_> = host.modules().into_iter().filter_map(line).collect();
     if lines.is_empty() { "  every run did the same on a fresh instance".into() } else { lines.join("\n") }
-}
-
-fn entities(host: &Host) -> String {
-    match host.world().entity_count() {
-        1 => "1 entity".into(),
-        count => format!("{count} entities"),
-    }
 }
 
 fn hash(host: &Host) -> String {

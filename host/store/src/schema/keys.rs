@@ -74,7 +74,7 @@ pub(super) fn after_length(bytes: &[u8]) -> &[u8] {
 impl Field {
     /// Whether it has the attribute `index`.
     pub fn is_indexed(&self) -> bool {
-        self.attributes.iter().any(|(key, _)| key == "index")
+        self.has_attribute("index")
     }
 }
 

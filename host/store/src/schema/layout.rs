@@ -24,6 +24,11 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    pub fn of_ids() -> Self {
+        let leaves = vec![Leaf { offset: 0, width: 8, kind: LeafKind::Plain, field: 0 }];
+        Self { leaves, fixed_size: 8, ..Self::default() }
+    }
+
     #[inline]
     pub fn owned_keying(&self) -> Option<usize> {
         (self.keyings.last() == Some(&Keying::Owned)).then(|| self.keyings.len() - 1)

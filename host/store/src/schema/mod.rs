@@ -9,6 +9,7 @@ mod row;
 mod sequence;
 #[cfg(test)]
 mod tests;
+mod transient;
 mod types;
 mod upgrade;
 mod value;
@@ -18,7 +19,7 @@ pub use codec::Invalid;
 pub use declare::SchemaError;
 pub use keys::MAX_KEY_SIZE;
 pub(crate) use keys::{Key, Keying};
-pub(crate) use layout::{Layout, Leaf, Place};
+pub(crate) use layout::{Layout, Leaf, LeafKind, Place};
 pub use types::Type;
 pub use upgrade::Upgrade;
 pub use value::Value;
@@ -123,6 +124,21 @@ impl Schema {
     /// The value of an attribute of the type.
     pub fn attribute(&self, key: &str) -> Option<&str> {
         self.attributes.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+
+    /// Whether the world has the one value of it.
+    pub fn is_resource(&self) -> bool {
+        self.kind == SchemaKind::Resource
+    }
+
+    /// Where each scalar of its fixed fields lies in a row. The chunks follow the last.
+    pub fn leaves(&self) -> impl ExactSizeIterator<Item = std::ops::Range<usize>> + Clone {
+        self.layout.leaves.iter().map(|leaf| leaf.offset..leaf.offset + leaf.width)
+    }
+
+    /// The number of fields that are chunks.
+    pub fn chunk_count(&self) -> usize {
+        self.layout.chunks
     }
 
     /// Whether a value of it can own an entity.

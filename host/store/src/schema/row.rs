@@ -21,8 +21,7 @@ impl Schema {
     pub(crate) fn validate_batch(&self, bytes: &[u8], rows: usize) -> Result<(), Invalid> {
         let (fixed, mut rest) = self.split_fixed(bytes, rows)?;
         for leaf in self.layout.leaves.iter().filter(|leaf| matches!(leaf.kind, LeafKind::Choice(_))) {
-            check_column(leaf, &fixed[rows * leaf.offset..][..rows * leaf.width])
-                .map_err(|why| self.in_field(&self.fields[leaf.field], why))?;
+            self.validate_column(leaf, &fixed[rows * leaf.offset..][..rows * leaf.width])?;
         }
         if self.layout.chunks > 0 {
             for field in (0..rows).flat_map(|_| self.chunk_fields()).map(|field| &self.fields[field]) {
@@ -38,7 +37,11 @@ impl Schema {
         }
     }
 
-    pub(super) fn validate_chunk(&self, field: &Field, chunk: &[u8]) -> Result<(), Invalid> {
+    pub(crate) fn validate_column(&self, leaf: &Leaf, column: &[u8]) -> Result<(), Invalid> {
+        check_column(leaf, column).map_err(|why| self.in_field(&self.fields[leaf.field], why))
+    }
+
+    pub(crate) fn validate_chunk(&self, field: &Field, chunk: &[u8]) -> Result<(), Invalid> {
         self.validate(&field.ty, chunk).map_err(|why| self.in_field(field, why))?;
         if chunk.len() > MAX_KEY_SIZE && field.is_indexed() && after_length(chunk).len() > MAX_KEY_SIZE {
             let why = format!("it is indexed, and longer than the limit of {MAX_KEY_SIZE} bytes");
@@ -94,7 +97,7 @@ impl Schema {
             || row[self.layout.fixed_size..].windows(2).any(suspect)
     }
 
-    pub(super) fn chunk_fields(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn chunk_fields(&self) -> impl Iterator<Item = usize> {
         (0..self.fields.len()).filter(|field| matches!(self.layout.places[*field], Place::Chunk(_)))
     }
 

@@ -91,7 +91,7 @@ impl World {
     }
 
     fn hash(&self) -> u128 {
-        self.store.hash(|| ()).0.finish()
+        hash(&self.store)
     }
 
     /// Ordered by id.
@@ -216,4 +216,27 @@ fn assert_limit<T>(result: Result<T, Error>, words: &str) {
 
 fn conflict(component: &str) -> Result<(), Error> {
     Err(Error::Conflict(component.into()))
+}
+
+fn types_of(store: &Store) -> Vec<Binding> {
+    let state = store.shared.state.read();
+    let binding = |(id, table): (u32, &crate::table::Table)| match &table.role {
+        crate::table::Role::Data { number, view, .. } => Some(Binding {
+            id: crate::entity::ComponentId(id),
+            number: *number,
+            view: view.clone(),
+            ..store.shared.ids
+        }),
+        _ => None,
+    };
+    (0..).zip(&state.tables).filter_map(binding).collect()
+}
+
+fn hash(store: &Store) -> u128 {
+    store
+        .image(&types_of(store), &[], || ())
+        .0
+        .digests()
+        .into_values()
+        .fold(0, |all, one| all.rotate_left(1) ^ one)
 }

@@ -30,7 +30,8 @@ pub(crate) use package::read_file;
 pub use package::{Digest, Package, Reader, Role, discover};
 pub use policy::{Policy, Rules};
 pub use prefab::{
-    Link, Links, Placement, Prefab, PrefabComponent, PrefabEntity, Prefabs, Scene, Scenes, row_to_json,
+    Link, Links, Placement, Prefab, PrefabComponent, PrefabEntity, Prefabs, Scene, Scenes, Undeclared,
+    row_to_json, row_to_json_with,
 };
 pub use problem::{Excerpt, Problem, Severity, printable};
 pub(crate) use problem::{chain, quoted};

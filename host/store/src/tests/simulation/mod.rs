@@ -77,7 +77,7 @@ impl Simulation {
         }
         assert_eq!(rig.store.old_versions(), 0, "seed {}", self.seed);
         tally.compacted += rig.compacted.load(Ordering::Relaxed);
-        Ok(rig.store.hash(|| ()).0.finish())
+        Ok(super::hash(&rig.store))
     }
 
     fn populate(&self, rig: &Rig) -> Record {

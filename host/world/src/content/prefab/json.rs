@@ -12,7 +12,12 @@ use super::{Link, Prefab, PrefabComponent, Prefabs};
 /// An entity is its id as a string, and a prefab its name; either is null if there is none.
 /// Numbers that JSON cannot hold are strings.
 pub fn row_to_json(schema: &Schema, row: &[u8], prefabs: &Prefabs) -> Json {
-    let printer = Printer { schema, prefabs, entity: &|id| id.to_string().into() };
+    row_to_json_with(schema, row, &|id| prefabs.name_to_json(id))
+}
+
+/// The same, given how to spell a prefab.
+pub fn row_to_json_with(schema: &Schema, row: &[u8], prefab: &dyn Fn(u64) -> Json) -> Json {
+    let printer = Printer { schema, prefab, entity: &|id| id.to_string().into() };
     schema.decode_row(row).map_or(Json::Null, |values| printer.fields(&schema.fields, &values))
 }
 
@@ -42,7 +47,8 @@ impl Prefabs {
             Link::Instance(id) => self.name_to_json(id),
             Link::Entity(id) => id.to_string().into(),
         };
-        Printer { schema, prefabs: self, entity: &entity }.fields(&schema.fields, &links.values)
+        Printer { schema, prefab: &|id| self.name_to_json(id), entity: &entity }
+            .fields(&schema.fields, &links.values)
     }
 
     fn name_to_json(&self, id: u64) -> Json {
@@ -77,7 +83,7 @@ impl Prefab {
 
 struct Printer<'a> {
     schema: &'a Schema,
-    prefabs: &'a Prefabs,
+    prefab: &'a dyn Fn(u64) -> Json,
     entity: &'a dyn Fn(u64) -> Json,
 }
 
@@ -101,7 +107,7 @@ impl Printer<'_> {
             (Value::String(text), _) => text.as_str().into(),
             (Value::Bytes(bytes), _) => bytes.as_slice().into(),
             (Value::Entity(id @ 1..), _) => (self.entity)(*id),
-            (Value::Prefab(id), _) => self.prefabs.name_to_json(*id),
+            (Value::Prefab(id), _) => (self.prefab)(*id),
             (Value::Option(Some(inner)), Type::Option(item)) => self.value(item, inner),
             (Value::List(items), Type::List(item) | Type::Array(item, _)) => {
                 items.iter().map(|value| self.value(item, value)).collect()

@@ -31,7 +31,7 @@ mod undeclared;
 
 use std::sync::Arc;
 
-pub use json::row_to_json;
+pub use json::{row_to_json, row_to_json_with};
 use names::{Names, Viewpoint};
 use resolver::Resolver;
 use rustc_hash::FxHashMap;
@@ -44,7 +44,7 @@ use super::text::Span;
 use super::{Modules, Problem, needs};
 
 /// Components as JSON, by name.
-type Undeclared = serde_json::Map<String, serde_json::Value>;
+pub type Undeclared = serde_json::Map<String, serde_json::Value>;
 
 /// Every prefab of the loaded modules.
 #[derive(Debug, Default)]
@@ -208,12 +208,17 @@ impl Prefabs {
         found.map_err(|miss| self.names.explain(name, &miss, reporter.may_compare(self.names.len())))
     }
 
-    /// The undeclared components at a place that [`Prefab::place_of_undeclared`] gave.
-    pub(crate) fn undeclared(&self, (id, index): (u64, usize)) -> Option<&Undeclared> {
-        match self.get(id) {
-            Some(prefab) => Some(&prefab.entities.get(index)?.undeclared),
-            None => self.scenes.undeclared(id, index),
-        }
+    /// The undeclared components at each place that [`Prefab::place_of_undeclared`] gives.
+    pub(crate) fn all_undeclared(&self) -> impl Iterator<Item = ((u64, u64), Arc<Undeclared>)> {
+        let of_prefabs = self
+            .iter()
+            .flat_map(|it| (0..).zip(&it.entities).map(|(at, one)| ((it.id, at), &one.undeclared)));
+        let all = of_prefabs.chain(self.scenes.undeclared()).filter(|(_, data)| !data.is_empty());
+        all.map(|(place, data)| (place, data.clone()))
+    }
+
+    pub(crate) fn has_prefab_or_scene(&self, id: u64) -> bool {
+        self.by_id.contains_key(&id) || self.scenes.has(id)
     }
 }
 

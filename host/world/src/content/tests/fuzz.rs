@@ -118,8 +118,8 @@ fn check_loadable(files: Vec<(String, String)>) {
     let ticket = runtime.load_scene(scene.clone(), wardian_store::Sector(1), None);
     runtime.finish_sector_changes();
     assert!(matches!(*ticket.lock(), crate::Progress::Done(_)), "{ticket:?}");
-    assert_eq!(runtime.dump().len(), scene.entities);
-    runtime.unload_sector(wardian_store::Sector(1));
+    assert_eq!(runtime.image().entities().count(), scene.entities);
+    runtime.discard_sector(wardian_store::Sector(1));
     runtime.finish_sector_changes();
     assert_eq!(runtime.store.entity_count(), 0);
 }

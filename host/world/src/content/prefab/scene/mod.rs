@@ -91,8 +91,13 @@ impl Scenes {
         self.names.pick(&self.slots, name, Viewpoint::All)
     }
 
-    pub(super) fn undeclared(&self, id: u64, index: usize) -> Option<&Undeclared> {
-        Some(self.by_id.get(&id)?.undeclared.get(index)?)
+    pub(super) fn has(&self, id: u64) -> bool {
+        self.by_id.contains_key(&id)
+    }
+
+    pub(super) fn undeclared(&self) -> impl Iterator<Item = ((u64, u64), &Arc<Undeclared>)> {
+        self.iter()
+            .flat_map(|scene| (0..).zip(&scene.undeclared).map(|(index, data)| ((scene.id, index), data)))
     }
 }
 

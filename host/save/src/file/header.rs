@@ -1,0 +1,102 @@
+//! The first hundred bytes of an SQLite file, which tell more of what is wrong than SQLite does.
+
+use std::fs::{self, File};
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Form, storage};
+use crate::{Error, SAVE};
+
+pub(crate) const SQLITE: &[u8] = b"SQLite forma";
+pub(super) const APPLICATION_ID: u32 = u32::from_be_bytes(*b"Ward");
+const LENGTH: usize = 100;
+
+/// Where its numbers are.
+const PAGE_SIZE: usize = 16;
+const PAGE_COUNT: usize = 28;
+const COOKIE: usize = 40;
+const USER_VERSION: usize = 60;
+const APPLICATION: usize = 68;
+const CHANGE_COUNTERS: [usize; 2] = [24, 92];
+
+/// While a change counter is this, SQLite has not written to the file since it was sealed.
+const SEALED: u32 = u32::from_be_bytes(*b"Seal");
+/// In a larger file, few bytes are outside the parts and their checksums.
+const MOST_SEALED: u64 = 8 << 20;
+
+fn start(path: &Path) -> Result<Vec<u8>, Error> {
+    // Opening a pipe would wait for ever.
+    if !fs::metadata(path)?.is_file() {
+        return Err(storage("expected a file, found a folder or a device"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LENGTH as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn number(header: &[u8], at: usize) -> u32 {
+    header.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |bytes| u32::from_be_bytes(*bytes))
+}
+
+/// Fails unless it starts as a save that this host can read.
+pub(super) fn identify(path: &Path) -> Result<Form, Error> {
+    let header = start(path)?;
+    if header.starts_with(&SAVE.magic) {
+        return SAVE.check_version(number(&header, SAVE.magic.len()).swap_bytes()).map(|()| Form::Stream);
+    }
+    let begins_as = |magic: &[u8]| header.iter().zip(magic).all(|(found, expected)| found == expected);
+    if header.len() < LENGTH && (begins_as(SQLITE) || begins_as(&SAVE.magic)) {
+        Err(Error::cut_short(format_args!("it has only {} bytes", header.len())))
+    } else if begins_as(SQLITE) && number(&header, APPLICATION) == APPLICATION_ID {
+        SAVE.check_version(number(&header, USER_VERSION)).map(|()| Form::Database)
+    } else {
+        Err(SAVE.stranger(&header))
+    }
+}
+
+/// Returns the length.
+pub(super) fn check_length(path: &Path) -> Result<u64, Error> {
+    let (header, found) = (start(path)?, fs::metadata(path)?.len());
+    let page_size =
+        Some(u64::from(number(&header, PAGE_SIZE) >> 16)).filter(|size| *size != 1).unwrap_or(1 << 16);
+    match page_size * u64::from(number(&header, PAGE_COUNT)) {
+        expected if found < expected && page_size.is_power_of_two() => {
+            Err(Error::cut_short(format_args!("expected {expected} bytes, found {found}")))
+        }
+        _ => Ok(found),
+    }
+}
+
+fn seal_of(bytes: &mut [u8]) -> u32 {
+    bytes[COOKIE..][..4].fill(0);
+    xxh3_64(bytes) as u32
+}
+
+/// Puts a checksum of a whole, closed file where SQLite takes any number, so that damage to its unused bytes shows too.
+pub(super) fn seal(mut file: &File) -> Result<(), Error> {
+    if file.metadata()?.len() <= MOST_SEALED {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        CHANGE_COUNTERS.iter().for_each(|at| bytes[*at..][..4].copy_from_slice(&SEALED.to_be_bytes()));
+        let seal = seal_of(&mut bytes);
+        bytes[COOKIE..][..4].copy_from_slice(&seal.to_be_bytes());
+        file.rewind()?;
+        file.write_all(&bytes[..LENGTH])?;
+    }
+    Ok(())
+}
+
+pub(super) fn check_seal(path: &Path) -> Result<(), Error> {
+    let mut bytes = Vec::new();
+    let is_sealed =
+        |bytes: &[u8]| bytes.len() >= LENGTH && CHANGE_COUNTERS.iter().any(|at| number(bytes, *at) == SEALED);
+    if is_sealed(&start(path)?) {
+        File::open(path)?.take(MOST_SEALED + 1).read_to_end(&mut bytes)?;
+    }
+    match is_sealed(&bytes) && number(&bytes, COOKIE) != seal_of(&mut bytes) {
+        true => Err(Error::damaged("the file does not match its checksum")),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,42 @@
+//! Giving a new world the state of a saved one, and saying how its modules differ.
+
+use crate::lineup::Lineup;
+use crate::{LoadError, Problem, Save};
+
+impl Lineup {
+    pub fn resume(&mut self, Save { origin, image }: &Save) -> Result<(), LoadError> {
+        let in_file = |mut problem: Problem| {
+            if problem.file == "save" || problem.file == "reload" {
+                problem.file = wardian_world::content::printable(origin);
+            }
+            problem
+        };
+        let restored = self.runtime.restore(image, self.setup.accepts_losses);
+        let plan = restored.map_err(|problems| Vec::from_iter(problems.into_iter().map(in_file)))?;
+        let missing =
+            image.state.modules.iter().filter(|it| it.is_loaded && !self.sources.contains_key(&it.name));
+        let missing =
+            missing.map(|it| format!("`{}` {} is not loaded; its data is kept", it.name, it.release.version));
+        let warnings: Vec<_> =
+            missing.chain(plan.changes).chain(plan.losses).map(|it| Problem::warning(origin, it)).collect();
+        self.problems.extend(warnings);
+        Ok(())
+    }
+
+    /// For a replay, which other files are apt to lead elsewhere.
+    pub fn warn_of_other_files(&mut self, Save { origin, image }: &Save) {
+        for (name, source) in
+            self.sources.iter().filter(|(_, source)| !source.candidate.package.origin.starts_with('<'))
+        {
+            let message = match image.state.modules.iter().find(|it| it.is_loaded && it.name == *name) {
+                Some(it) if it.release.sha256 == source.candidate.package.sha256.0 => continue,
+                Some(it) => format!(
+                    "`{name}` is not the file that was recorded, which was version {}",
+                    it.release.version
+                ),
+                None => format!("`{name}` was not loaded when this was recorded"),
+            };
+            self.problems.push(Problem::warning(origin, message));
+        }
+    }
+}
