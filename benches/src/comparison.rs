@@ -43,7 +43,7 @@ impl Comparison {
     pub(crate) fn all(row: &Row, figures: &[Figure]) -> Vec<Self> {
         let quantity = match row.gauge {
             Gauge::Time { .. } | Gauge::Slow | Gauge::Tail { .. } => "ns",
-            Gauge::Memory { .. } => "bytes",
+            Gauge::Size | Gauge::Memory { .. } => "bytes",
         };
         let compare = |(peer, theirs): (&Contender, &Figure)| Self {
             name: row.name,

@@ -28,6 +28,9 @@ pub fn measure(row: &Row) -> Result<Vec<Comparison>> {
             timing::figures(row, timing::FEW_ROUNDS, |side| Ok(time_step(side)?.as_nanos() as f64))?
         }
         Gauge::Tail { steps } => timing::figures(row, timing::FEW_ROUNDS, |side| timing::tail(side, steps))?,
+        Gauge::Size => {
+            timing::figures(row, timing::FEW_ROUNDS, |side| time_step(side).map(|_| side.size() as f64))?
+        }
         Gauge::Memory { .. } => memory::figures(row)?,
     };
     Ok(Comparison::all(row, &figures))

@@ -12,6 +12,11 @@ pub trait Side {
     /// Does the work once. Nothing else is timed.
     fn step(&mut self) -> Result;
 
+    /// How many bytes the last step has produced, for [`Gauge::Size`].
+    fn size(&self) -> usize {
+        0
+    }
+
     /// All that the steps so far have produced, in an order that the row's sides share.
     fn state(&mut self) -> Result<Vec<f64>>;
 }
@@ -47,6 +52,8 @@ pub enum Gauge {
         /// The steps in one sample.
         steps: usize,
     },
+    /// The bytes that a step produces.
+    Size,
     /// Resident bytes.
     Memory {
         /// The same row with one item, whose memory is what a side needs at any size.
@@ -101,6 +108,16 @@ impl Contender {
 }
 
 impl Row {
+    /// One with a single peer.
+    pub fn pair(
+        name: &'static str,
+        (item, items): (&'static str, usize),
+        gauge: Gauge,
+        [ours, peer]: [Contender; 2],
+    ) -> Self {
+        Self { name, item, items, gauge, ours, peers: vec![peer] }
+    }
+
     /// Wardian's side, then the peers.
     pub fn contenders(&self) -> impl Iterator<Item = &Contender> {
         [&self.ours].into_iter().chain(&self.peers)

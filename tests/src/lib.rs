@@ -15,6 +15,8 @@ pages! {
     policy "../../docs/policy.md"
     prefabs "../../docs/prefabs.md"
     reloading "../../docs/reloading.md"
+    replication "../../docs/replication.md"
+    saves "../../docs/saves.md"
     schedule "../../docs/schedule.md"
     store "../../docs/store.md"
 }

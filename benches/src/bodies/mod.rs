@@ -2,6 +2,7 @@
 
 pub mod in_bevy;
 pub mod in_hecs;
+pub mod in_hecs_file;
 mod in_luau;
 pub mod in_wardian;
 
@@ -37,7 +38,7 @@ pub trait Vector: Component<Mutability = Mutable> {
 
 macro_rules! vectors {
     ($($name:ident)*) => {$(
-        #[derive(Clone, Copy, Component, wardian_sdk::Component)]
+        #[derive(Clone, Copy, Component, wardian_sdk::Component, serde::Serialize, serde::Deserialize)]
         pub struct $name {
             pub value: [f32; 3],
         }

@@ -8,19 +8,10 @@ use crate::{Contender, Gauge, Result, Row, Side, module};
 
 const ENTITIES: u32 = 100_000;
 
-fn pair(
-    name: &'static str,
-    (item, items): (&'static str, usize),
-    gauge: Gauge,
-    [ours, peer]: [Contender; 2],
-) -> Row {
-    Row { name, item, items, gauge, ours, peers: vec![peer] }
-}
-
 pub fn warm_start() -> Row {
     let warm = Contender::new("wardian", || Ok(Start { cache: Some(TempDir::new()?), hashes: Vec::new() }));
     let cold = Contender::new("self", || Ok(Start { cache: None, hashes: Vec::new() })).tuned(0.1);
-    pair("warm-start", ("start", 1), Gauge::Slow, [warm, cold])
+    Row::pair("warm-start", ("start", 1), Gauge::Slow, [warm, cold])
 }
 
 struct Start {
@@ -84,7 +75,7 @@ pub fn reload_p99() -> Row {
         Contender::new("wardian", || sample_game(Habit::Constantly)),
         Contender::new("self", || sample_game(Habit::Never)),
     ];
-    pair("reload-p99", ("tick", 1), Gauge::Tail { steps: 2000 }, sides)
+    Row::pair("reload-p99", ("tick", 1), Gauge::Tail { steps: 2000 }, sides)
 }
 
 pub fn reload_switch() -> Row {
@@ -92,7 +83,7 @@ pub fn reload_switch() -> Row {
         Contender::new("wardian", || sample_game(Habit::Promptly)),
         Contender::new("self", || sample_game(Habit::Never)),
     ];
-    pair("reload-switch", ("tick", 1), Gauge::Slow, sides)
+    Row::pair("reload-switch", ("tick", 1), Gauge::Slow, sides)
 }
 
 /// Each version drops one field and adds another.
@@ -116,7 +107,7 @@ pub fn upgrade_100k() -> Row {
         Ok(Game { host, habit: Habit::Promptly, edit: freight, edits: 0, next: None, state: masses })
     };
     let sides = [Contender::new("wardian", upgraded), Contender::new("hecs", Rebuilt::new)];
-    pair("upgrade-100k", ("entity", ENTITIES as usize), Gauge::Slow, sides)
+    Row::pair("upgrade-100k", ("entity", ENTITIES as usize), Gauge::Slow, sides)
 }
 
 /// The sum of the masses, and the number of the version.

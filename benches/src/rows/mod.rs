@@ -2,6 +2,7 @@
 
 mod add_remove;
 mod changed;
+mod delta;
 mod event;
 mod flock;
 mod fragmented;
@@ -11,6 +12,7 @@ mod loading;
 mod mirror;
 mod moving;
 mod neighbours;
+mod saving;
 mod spawn;
 mod steering;
 mod transfer;
@@ -41,6 +43,12 @@ pub fn all() -> Vec<Row> {
         loading::reload_p99(),
         loading::reload_switch(),
         loading::upgrade_100k(),
+        saving::save_1m(),
+        saving::save_again(),
+        saving::load_1m(),
+        saving::save_p99(),
+        delta::delta_bytes(),
+        delta::delta_time(),
     ];
     rows.extend(languages::all());
     if cfg!(target_os = "linux") {

@@ -1,4 +1,4 @@
-//! Times the ticks in which scenes of 100,000 instances load under a budget, and unload.
+//! Times the ticks in which scenes of 100,000 instances load under a budget, and are discarded.
 
 use std::error::Error;
 use std::time::Duration;

@@ -37,6 +37,7 @@ mod reload;
 mod samples;
 mod scenes;
 mod schedule;
+mod storage;
 mod store;
 mod terasology;
 mod terrarium;

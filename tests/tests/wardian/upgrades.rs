@@ -128,7 +128,7 @@ fn what_might_not_fit_needs_a_migration_unless_there_are_no_values() {
     assert_has(load(&mut newer, owner(of("u8"), "").pack()).unwrap_err(), "cannot go back to version 1");
 }
 
-fn ledger(version: &str, account: (&str, &str)) -> Host {
+pub fn ledger(version: &str, account: (&str, &str)) -> Host {
     let schemas =
         [marked(component("Account", &[account]), "version", version), event("Deposit", &[("coins", "u32")])];
     let deposits = script().timer(0, 1, [0.03, -1.0], &[2, 0, 0, 0]);
@@ -142,11 +142,11 @@ fn ledger(version: &str, account: (&str, &str)) -> Host {
 
 #[derive(Component)]
 #[wardian(former = "Account")]
-struct Coins {
-    coins: u32,
+pub struct Coins {
+    pub coins: u32,
 }
 
-fn texts(host: &Host) -> Vec<Json> {
+pub fn texts(host: &Host) -> Vec<Json> {
     host.world().dump().iter().map(|it| it["components"]["ledger:Account"]["text"].clone()).collect()
 }
 

@@ -3,17 +3,23 @@
 mod bad_input;
 mod build;
 mod check;
+#[cfg(all(unix, feature = "postgres"))]
+mod cluster;
 mod compiler;
 mod conformance;
 mod dev;
 mod info;
 mod languages;
 mod mistakes;
+#[cfg(all(unix, feature = "postgres"))]
+mod postgres;
 mod prefab;
 mod project;
 mod run;
 mod running;
 mod rust_modules;
+#[cfg(unix)]
+mod saves;
 mod scenarios;
 mod scene;
 mod terasology;

@@ -65,6 +65,18 @@ impl Project {
             .with("mods/pets/prefabs/cat.prefab", CAT)
     }
 
+    /// Has a module from `tests/modules` in `mods`, and a `policy.toml` that lets it move entities between sectors.
+    #[cfg(unix)]
+    pub fn of_test_module(name: &str, more_policy: &str) -> Self {
+        let file = crate::languages::root().join(format!("target/test-modules/{name}.wasm"));
+        Self::empty()
+            .with(
+                &format!("mods/{name}.wasm"),
+                fs::read(file).expect("run the tests with `cargo xtask test`"),
+            )
+            .with("policy.toml", format!("defaults.allow.sectors = true\n{more_policy}"))
+    }
+
     pub fn with(self, file: &str, contents: impl AsRef<[u8]>) -> Self {
         let path = self.path(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -43,7 +43,7 @@ fn number(header: &[u8], at: usize) -> u32 {
 /// Fails unless it starts as a save that this host can read.
 pub(super) fn identify(path: &Path) -> Result<Form, Error> {
     let header = start(path)?;
-    if header.starts_with(&SAVE.magic) {
+    if header.starts_with(&SAVE.magic) && header.len() >= SAVE.magic.len() + 4 {
         return SAVE.check_version(number(&header, SAVE.magic.len()).swap_bytes()).map(|()| Form::Stream);
     }
     let begins_as = |magic: &[u8]| header.iter().zip(magic).all(|(found, expected)| found == expected);

@@ -3,6 +3,8 @@
 
 mod imports;
 mod loader;
+#[cfg(target_os = "linux")]
+mod readers;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -19,6 +21,10 @@ const HANG: Duration = Duration::from_secs(300);
 pub struct Dice(u64, u64);
 
 impl Dice {
+    pub fn new(seed: u64) -> Self {
+        Self(seed, 0)
+    }
+
     pub fn bits(&mut self) -> u64 {
         self.1 += 1;
         wardian_abi::split_mix(self.0, self.1)
@@ -76,7 +82,7 @@ fn drive(cases: u64, mut case: impl FnMut(&mut Dice)) -> u64 {
         (first..).take_while(|seed| until.map_or(*seed < first + cases, |until| Instant::now() < until));
     let run = |seed| {
         started.send(seed).unwrap();
-        assert!(catch_unwind(AssertUnwindSafe(|| case(&mut Dice(seed, 0)))).is_ok(), "with seed {seed}");
+        assert!(catch_unwind(AssertUnwindSafe(|| case(&mut Dice::new(seed)))).is_ok(), "with seed {seed}");
     };
     seeds.map(run).count() as u64
 }
