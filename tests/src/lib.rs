@@ -12,6 +12,7 @@ pages! {
     readme "../../README.md"
     embedding "../../docs/embedding.md"
     events "../../docs/events.md"
+    inspector "../../docs/inspector.md"
     policy "../../docs/policy.md"
     prefabs "../../docs/prefabs.md"
     reloading "../../docs/reloading.md"

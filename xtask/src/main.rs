@@ -1,5 +1,6 @@
 //! `cargo xtask`: builds, tests and shows Wardian. It has no dependencies, so that it starts at once.
 
+mod game;
 mod modules;
 mod workspace;
 
@@ -15,11 +16,15 @@ usage: cargo xtask TASK
   build                    target/release/wardian, and the sample game in target/modules
   demo [--all] [ARGS]      build, then play the sample game; ARGS go to `wardian run`
                            --all adds its modules in C, Python and TypeScript
-  test [ARGS]              build the modules that tests load, then `cargo test ARGS`
+  game [--inspect]         play it in a window
+  test [--games] [ARGS]    build the modules that tests load, then `cargo test ARGS`
+                           --games adds the crates in games/
   bench [FILTER] [--json]  time Wardian beside its peers";
 
 const SAMPLE_MODULES: &str = "target/modules";
 const OTHER_MODULES: &str = "target/other-modules";
+/// The default members, which are all of ours but the benchmarks, and the games.
+const WITH_GAMES: [&str; 5] = ["-pwardian", "-pwardian-[!b]*", "-pxtask", "-pglasshouse", "-pbevy-mirror"];
 const DEMO_TICKS: &str = "600";
 
 type Result<T = ()> = std::result::Result<T, String>;
@@ -31,6 +36,7 @@ fn main() -> ExitCode {
     let result = Workspace::locate().and_then(|workspace| match task.to_str().unwrap_or_default() {
         "build" if rest.is_empty() => build(&workspace).map(|_| ExitCode::SUCCESS),
         "demo" => demo(&workspace, &rest).map(|()| ExitCode::SUCCESS),
+        "game" => game::play(&workspace, &rest).map(|()| ExitCode::SUCCESS),
         "test" => test(&workspace, &rest).map(|()| ExitCode::SUCCESS),
         "bench" => bench(&workspace, &rest).map(|()| ExitCode::SUCCESS),
         "help" | "--help" | "-h" => {
@@ -62,7 +68,7 @@ fn demo(workspace: &Workspace, arguments: &[OsString]) -> Result {
     wardian.current_dir(&workspace.root).args(["run", SAMPLE_MODULES]);
     if !all.is_empty() {
         let folders = modules::within(workspace, "modules/other-languages")?;
-        modules::build(workspace, &program, folders, OTHER_MODULES, Some(SAMPLE_MODULES))?;
+        modules::build(workspace, &program, folders, OTHER_MODULES, &[SAMPLE_MODULES])?;
         wardian.arg(OTHER_MODULES);
     }
     if !arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--ticks")) {
@@ -79,22 +85,28 @@ fn demo(workspace: &Workspace, arguments: &[OsString]) -> Result {
 }
 
 fn test(workspace: &Workspace, arguments: &[OsString]) -> Result {
-    // Asking for the binary's tests builds it with the features that `cargo test` will choose. Asking
+    let (games, arguments): (Vec<_>, Vec<_>) = arguments.iter().partition(|argument| *argument == "--games");
+    let packages = if games.is_empty() { &[][..] } else { &WITH_GAMES };
+    // Asking for a binary's tests builds it with the features that `cargo test` will choose. Asking
     // for its package would choose others, and compile wasmtime twice.
-    run(workspace.cargo().args(["test", "--no-run", "--test", "cli"]))?;
-    let wardian = workspace.binary("debug");
+    let window = games.iter().take(1).map(|_| "--test=window");
+    run(workspace.cargo().args(["build", "--examples", "--test=cli"]).args(packages).args(window))?;
+    let wardian = workspace.binary("wardian", "debug");
     build_sample_game(workspace, &wardian)?;
     let folders = modules::within(workspace, "tests/modules")?;
-    modules::build(workspace, &wardian, folders, "target/test-modules", Some(SAMPLE_MODULES))?;
-    run(workspace.cargo().arg("test").args(arguments))
+    modules::build(workspace, &wardian, folders, "target/test-modules", &[SAMPLE_MODULES])?;
+    if !games.is_empty() {
+        game::build_modules(workspace, &wardian, "debug")?;
+    }
+    run(workspace.cargo().arg("test").args(packages).args(arguments))
 }
 
 fn bench(workspace: &Workspace, arguments: &[OsString]) -> Result {
     let wardian = build(workspace)?;
     let folders = modules::within(workspace, "benches/modules")?;
-    modules::build(workspace, &wardian, folders, "target/bench-modules", None)?;
+    modules::build(workspace, &wardian, folders, "target/bench-modules", &[])?;
     let folders = modules::within(workspace, "benches/other-languages")?;
-    if modules::build(workspace, &wardian, folders, "target/bench-modules/other-languages", None).is_err() {
+    if modules::build(workspace, &wardian, folders, "target/bench-modules/other-languages", &[]).is_err() {
         eprintln!("warning: the rows of the languages that could not be built are left out");
     }
     run(workspace.cargo().args(["run", "--release", "--package", "wardian-benches", "--"]).args(arguments))
@@ -108,5 +120,5 @@ fn build_release_binary(workspace: &Workspace) -> Result<PathBuf> {
 fn build_sample_game(workspace: &Workspace, wardian: &Path) -> Result {
     let mut folders = modules::within(workspace, "modules")?;
     folders.extend(Some(PathBuf::from("prefabs")).filter(|folder| modules::is_module(workspace, folder)));
-    modules::build(workspace, wardian, folders, SAMPLE_MODULES, None)
+    modules::build(workspace, wardian, folders, SAMPLE_MODULES, &[])
 }

@@ -31,7 +31,7 @@ pub fn build(
     wardian: &Path,
     folders: Vec<PathBuf>,
     output: &str,
-    deps: Option<&str>,
+    deps: &[&str],
 ) -> Result {
     let read = |folder: PathBuf| match fs::read_to_string(workspace.root.join(&folder).join("module.toml")) {
         Ok(manifest) => Ok(Module::skim(folder, &manifest)),
@@ -50,14 +50,14 @@ pub fn build(
     for module in &modules {
         let mut command = workspace.command(wardian);
         command.arg("build").arg(&module.folder).arg("-o").arg(Path::new(output).join(module.file_name()));
-        command.args(deps.into_iter().flat_map(|deps| ["--deps", deps]));
+        command.args(deps.iter().flat_map(|deps| ["--deps", deps]));
         // Here its result is only progress: standard output is for the task's own.
         run(command.stdout(io::stderr()))?;
     }
     Ok(())
 }
 
-fn list(folder: &Path) -> Result<Vec<fs::DirEntry>> {
+pub fn list(folder: &Path) -> Result<Vec<fs::DirEntry>> {
     match fs::read_dir(folder).and_then(Iterator::collect) {
         Err(why) if why.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
         listed => listed.map_err(|why| format!("cannot list {}: {why}", folder.display())),

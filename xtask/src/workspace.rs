@@ -38,14 +38,15 @@ impl Workspace {
         self.command(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()).as_ref())
     }
 
-    /// The `wardian` that cargo built in this profile's folder.
-    pub fn binary(&self, profile: &str) -> PathBuf {
-        binary_under(&self.builds, profile)
+    /// A program that cargo built in this profile's folder.
+    pub fn binary(&self, name: &str, profile: &str) -> PathBuf {
+        binary_under(&self.builds, name, profile)
     }
 
     /// Sees to it that the binary is under `target` in the root, where the docs say that it is.
     pub fn publish_binary(&self, profile: &str) -> Result<PathBuf> {
-        let (built, promised) = (self.binary(profile), binary_under(&self.root.join("target"), profile));
+        let (built, promised) =
+            (self.binary("wardian", profile), binary_under(&self.root.join("target"), "wardian", profile));
         let copy = || -> io::Result<()> {
             if promised.canonicalize().ok() == Some(built.canonicalize()?) {
                 return Ok(());
@@ -61,8 +62,8 @@ impl Workspace {
     }
 }
 
-fn binary_under(target: &Path, profile: &str) -> PathBuf {
-    target.join(profile).join(format!("wardian{}", env::consts::EXE_SUFFIX))
+fn binary_under(target: &Path, name: &str, profile: &str) -> PathBuf {
+    target.join(profile).join(format!("{name}{}", env::consts::EXE_SUFFIX))
 }
 
 pub fn run(command: &mut Command) -> Result {

@@ -1,4 +1,4 @@
-//! The sample game, with and without many more modules that have nothing to do.
+//! The sample game, with and without things that have nothing to do: many more modules, or an inspector.
 
 use wardian::Host;
 use wardian_world::content::Package;
@@ -18,6 +18,16 @@ pub fn idle_modules() -> Row {
         ours,
         peers: vec![alone.tuned(1.1)],
     }
+}
+
+pub fn inspector_idle() -> Row {
+    let inspected = || {
+        let mut game = Game::with(0)?;
+        game.0.inspect("127.0.0.1:0")?;
+        Ok(game)
+    };
+    let sides = [Contender::new("wardian", inspected), Contender::new("self", || Game::with(0)).target(1.02)];
+    Row::pair("inspector-idle", ("tick", 1), Gauge::Time { steps: 4 }, sides)
 }
 
 struct Game(Host);

@@ -33,6 +33,7 @@ pub fn all() -> Vec<Row> {
         spawn::spawn(),
         event::event(),
         idle::idle_modules(),
+        idle::inspector_idle(),
         changed::changed_1m(),
         changed::changed_1m().with_preparation("write-and-visit"),
         mirror::mirror_100k(),

@@ -5,6 +5,7 @@ use std::thread;
 use std::time::SystemTime;
 
 use wardian::Problem;
+use wardian_world::content::survey::next_change;
 
 use crate::build::{self, Sources};
 use crate::console::{Console, Failure};
@@ -24,7 +25,7 @@ pub struct Arguments {
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
-    options: run::Options,
+    pub options: run::Options,
 }
 
 pub fn run(
@@ -37,8 +38,8 @@ pub fn run(
     let modules = Modules { paths: subject.paths(console)?, settings: settings.for_author() };
 
     let builder = thread::Builder::new().name("wardian-build".into()).spawn(move || {
-        loop {
-            built_from = run::next_change(&built_from, || inputs(&sources.dir));
+        while let Some(changed) = next_change(&built_from, || Some(inputs(&sources.dir))) {
+            built_from = changed;
             rebuild(&sources);
         }
     });

@@ -1,6 +1,7 @@
 //! Reading and writing files, with errors that name them.
 
 use std::collections::HashSet;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -33,6 +34,20 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
         let _ = fs::remove_file(&draft);
         error(path, format!("it cannot be written: {why}")).into()
     })
+}
+
+/// Refuses to write over anything but a file of the kind `noun`, which starts with `magic`.
+pub fn create_over(path: &Path, noun: &str, magic: &[u8]) -> Result<fs::File, Problem> {
+    let (mut start, failed) = (Vec::new(), |why: io::Error| error(path, why.to_string()));
+    if path.is_file() {
+        fs::File::open(path)
+            .and_then(|file| file.take(magic.len() as u64).read_to_end(&mut start))
+            .map_err(failed)?;
+    }
+    match magic.starts_with(&start) {
+        true => fs::File::create(path).map_err(failed),
+        false => Err(error(path, format!("the file that is there is no {noun}, and is left alone"))),
+    }
 }
 
 /// A file's text, with the ends of lines that Git may have changed put back.

@@ -54,7 +54,7 @@ impl Contents {
                 Role::Override { module, name } => contents.overrides.push(format!("{module}:{name}")),
                 Role::Scene { name } => contents.scenes.push(format!("{own}:{name}")),
                 Role::Asset | Role::Stray => contents.assets.push(path.clone()),
-                Role::Manifest => {}
+                Role::Manifest | Role::Types => {}
             }
         }
         contents
@@ -110,7 +110,11 @@ fn to_json(package: &Package, bytes: usize) -> Json {
 
 fn to_text(package: &Package, bytes: usize) -> String {
     let manifest = &package.manifest;
-    let kind = if package.code.is_some() { "with code" } else { "with no code" };
+    let kind = match package.code {
+        Some(_) => "with code",
+        None if package.is_stand_in() => "in place of a game's own module",
+        None => "with no code",
+    };
     let dependencies = manifest.dependencies.iter().map(|dependency| {
         let optional = if dependency.optional { ", if it is there" } else { "" };
         format!("{} {}{optional}", dependency.name, dependency.version)
@@ -127,7 +131,8 @@ fn to_text(package: &Package, bytes: usize) -> String {
         let fields: Vec<_> = schema.fields.iter().map(|f| format!("{}: {}", f.name, f.type_)).collect();
         let fields =
             if fields.is_empty() { "(a tag)".into() } else { format!("{{ {} }}", fields.join(", ")) };
-        format!("{}:{} {fields}", manifest.name, schema.name)
+        let kind = if schema.kind == wardian_abi::SchemaKind::Event as u32 { " (an event)" } else { "" };
+        format!("{}:{} {fields}{kind}", manifest.name, schema.name)
     });
     let lists = [
         ("file", vec![format!("{}, {}, {kind}", package.origin, size(bytes))]),

@@ -21,12 +21,14 @@ mod spans;
 mod subject;
 mod table;
 mod test;
+mod trace;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::console::Console;
+use crate::console::{Console, Failure};
+use crate::trace::Trace;
 
 /// Makes, builds, tests and runs Wardian modules.
 #[derive(Parser)]
@@ -67,18 +69,38 @@ fn main() -> ExitCode {
     wardian::isolate_compiler();
     let Arguments { command, json } = Arguments::parse();
     let mut console = Console::new(json);
-    spans::show_if_asked(&mut console);
-    let result = match command {
-        Command::Run(arguments) => run::run(&arguments, &mut console),
-        Command::Check(arguments) => check::run(&arguments, &mut console),
-        Command::Prefab(arguments) => prefab::run(&arguments, &mut console),
-        Command::Info(arguments) => info::run(&arguments, &mut console),
-        Command::New(arguments) => new::run(&arguments, &mut console),
-        Command::Build(arguments) => build::run(&arguments, &mut console),
-        Command::Test(arguments) => test::run(arguments, &mut console),
-        Command::Dev(arguments) => dev::run(arguments, &mut console),
-        Command::Save(arguments) => save::run(&arguments, &mut console),
-        Command::Replay(arguments) => replay::run(&arguments, &mut console),
-    };
+    let result = traced(command, &mut console);
     console.finish(result)
+}
+
+fn traced(command: Command, console: &mut Console) -> Result<(), Failure> {
+    let trace = match &command {
+        Command::Run(run::Arguments { options, .. }) | Command::Dev(dev::Arguments { options, .. }) => {
+            options.trace.as_deref().map(Trace::create).transpose()?
+        }
+        _ => None,
+    };
+    spans::start(trace.clone(), console);
+    let result = carry_out(command, console);
+    let problem = trace.and_then(Trace::finish).inspect(|problem| console.report(problem));
+    if problem.is_some_and(|problem| problem.is_error()) {
+        result.and(Err(Failure::Reported))
+    } else {
+        result
+    }
+}
+
+fn carry_out(command: Command, console: &mut Console) -> Result<(), Failure> {
+    match command {
+        Command::Run(arguments) => run::run(&arguments, console),
+        Command::Check(arguments) => check::run(&arguments, console),
+        Command::Prefab(arguments) => prefab::run(&arguments, console),
+        Command::Info(arguments) => info::run(&arguments, console),
+        Command::New(arguments) => new::run(&arguments, console),
+        Command::Build(arguments) => build::run(&arguments, console),
+        Command::Test(arguments) => test::run(arguments, console),
+        Command::Dev(arguments) => dev::run(arguments, console),
+        Command::Save(arguments) => save::run(&arguments, console),
+        Command::Replay(arguments) => replay::run(&arguments, console),
+    }
 }

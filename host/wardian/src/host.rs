@@ -27,6 +27,8 @@ pub struct Host {
     pub(crate) vault: Vault,
     pub(crate) recording: Option<Recording>,
     pub(crate) sharing: Option<Sharing>,
+    #[cfg(feature = "inspector")]
+    pub(crate) inspector: Option<crate::Inspector>,
 }
 
 impl Drop for Host {
@@ -40,7 +42,17 @@ impl Drop for Host {
 impl Host {
     pub(crate) fn new(lineup: Lineup) -> Self {
         let (world, (frames, saves, vault, recording, sharing)) = (World::new(lineup), Default::default());
-        Self { lineup: world.lineup(), world, frames, saves, vault, recording, sharing }
+        Self {
+            lineup: world.lineup(),
+            world,
+            frames,
+            saves,
+            vault,
+            recording,
+            sharing,
+            #[cfg(feature = "inspector")]
+            inspector: None,
+        }
     }
 
     /// Starts choosing modules.
@@ -65,7 +77,17 @@ impl Host {
 
     pub(crate) fn step(&mut self, dt: f32, context: Context) -> TickReport {
         let dt = if dt.is_finite() { dt.max(0.0) } else { 0.0 };
+        #[cfg(feature = "inspector")]
+        if !self.heed_inspector() {
+            // A shared world's lease has to be kept up.
+            self.exchange();
+            let mut report = self.take_report();
+            report.is_paused = true;
+            return report;
+        }
         let report = self.lineup.runtime.tick(dt, context);
+        #[cfg(feature = "inspector")]
+        self.inspector.iter().for_each(|inspector| inspector.note(self, &report, true));
         self.flush_recording();
         self.exchange();
         self.save_if_due(dt);
@@ -124,7 +146,10 @@ impl Host {
 
     /// The faults and log lines that the next tick would report, such as those of the `init` stage.
     pub fn take_report(&mut self) -> TickReport {
-        self.lineup.runtime.take_report()
+        let report = self.lineup.runtime.take_report();
+        #[cfg(feature = "inspector")]
+        self.inspector.iter().for_each(|inspector| inspector.note(self, &report, false));
+        report
     }
 
     /// For the `wardian` command's scenarios. It may change in any release.

@@ -48,10 +48,13 @@ mod check;
 mod checkpoint;
 mod error;
 mod host;
+#[cfg(feature = "inspector")]
+mod inspector;
 mod lineup;
 mod native;
 mod open;
 mod pace;
+mod publish;
 mod query;
 mod reads;
 mod recording;
@@ -68,6 +71,7 @@ mod subscription;
 mod transaction;
 mod types;
 mod unloading;
+mod watch;
 mod world;
 
 pub use assets::Asset;
@@ -75,7 +79,10 @@ pub use builder::Builder;
 pub use check::Check;
 pub use checkpoint::Checkpoint;
 pub use host::Host;
+#[cfg(feature = "inspector")]
+pub use inspector::Inspector;
 pub use pace::{Clock, FrameRate, RealClock, Step};
+pub use publish::publish;
 pub use query::Rows;
 pub use reload::{Prepared, Reload};
 pub use replay::Replay;
@@ -97,4 +104,5 @@ pub use wardian_world::{
     Fault, Headroom, Limits, LogLine, ModuleReport, ModuleState, Plan, SystemReport, TickReport, Totals,
     Unit, Usage,
 };
+pub use watch::{Reloaded, Watch};
 pub use world::World;

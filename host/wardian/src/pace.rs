@@ -7,6 +7,8 @@ use crate::{Host, TickReport};
 
 /// The ticks that a fixed step runs back to back. A game that is further behind slows down.
 const CATCH_UP: u32 = 5;
+/// How often a paused world looks whether it may go on.
+const PAUSE: Duration = Duration::from_millis(5);
 /// The weight of each frame in the average, which so covers about the last 60.
 const SMOOTHING: f64 = 1.0 / 60.0;
 
@@ -109,6 +111,9 @@ impl Host {
             let report = self.step(dt.as_secs_f32(), None);
             if after_tick(self, &report).is_break() || report.shutdown.is_some() {
                 return report;
+            } else if report.is_paused {
+                // The clock may be one that only pretends to sleep.
+                std::thread::sleep(PAUSE);
             }
         }
     }

@@ -17,7 +17,7 @@ use crate::{Host, LoadError, Plan, Problem};
 /// What messages call the reload as a whole.
 const RELOAD: &str = "reload";
 /// As much as a main thread has, on which the first load runs.
-const STACK: usize = 8 << 20;
+pub(crate) const STACK: usize = 8 << 20;
 
 /// Changes to the set of modules, which take effect together or not at all.
 #[derive(Clone, Debug, Default)]
@@ -130,7 +130,7 @@ pub struct Prepared {
     /// Until the thread has been joined, what to say if it gives nothing.
     linked: Linked,
     /// The new access and the losses that the operator has agreed to.
-    approved: HashSet<String>,
+    pub(crate) approved: HashSet<String>,
     held_back: Option<Plan>,
 }
 

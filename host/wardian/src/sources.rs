@@ -1,6 +1,6 @@
 //! Reading modules' files, and getting their code compiled.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use wardian_sandbox::{Sandbox, Settings};
@@ -17,11 +17,17 @@ pub(crate) struct Source {
     pub candidate: Candidate,
     pub assets: Arc<[Asset]>,
     code: Option<Arc<[u8]>>,
+    is_on_disk: bool,
 }
 
 impl Source {
     pub fn name(&self) -> &str {
         &self.candidate.package.manifest.name
+    }
+
+    /// The file or folder that it was read from.
+    pub fn path(&self) -> Option<&Path> {
+        self.is_on_disk.then(|| self.candidate.package.origin.as_ref())
     }
 
     /// The module as one file, for a recording. That of a folder lacks its assets.
@@ -59,12 +65,13 @@ impl Setup {
     }
 
     pub fn read(&self, Offer { paths, files }: &Offer, problems: &mut Vec<Problem>) -> Vec<Source> {
-        let mut packages = self.reader.discover(paths, problems);
-        packages.extend(files.iter().filter_map(|(origin, wasm)| self.reader.wasm(origin, wasm, problems)));
-        packages.into_iter().map(|package| self.sandboxed(package)).collect()
+        let found =
+            self.reader.discover(paths, problems).into_iter().map(|package| self.sandboxed(package, true));
+        let given = files.iter().filter_map(|(origin, wasm)| self.reader.wasm(origin, wasm, problems));
+        found.chain(given.map(|package| self.sandboxed(package, false))).collect()
     }
 
-    fn sandboxed(&self, mut package: Package) -> Source {
+    fn sandboxed(&self, mut package: Package, is_on_disk: bool) -> Source {
         let (Loader { policy, limits, .. }, sandbox) = (&self.loader, self.sandbox.clone());
         let (assets, limits) =
             (Asset::take_all(&mut package, policy), policy.limits_for(&package.manifest.name, limits));
@@ -76,7 +83,7 @@ impl Setup {
             }),
             None => Candidate::data(package),
         };
-        Source { candidate, assets, code }
+        Source { candidate, assets, code, is_on_disk }
     }
 
     /// `number` tells it from the game's other modules in messages.
@@ -96,7 +103,12 @@ impl Setup {
             .map_err(|why| problems.push(Problem::error(&origin, why).in_module(name)))
             .ok()?;
         let (assets, code) = (Asset::take_all(&mut package, &self.loader.policy), Arc::new(Native(module)));
-        Some(Source { candidate: Candidate::with_code(package, || Ok(code)), assets, code: None })
+        Some(Source {
+            candidate: Candidate::with_code(package, || Ok(code)),
+            assets,
+            code: None,
+            is_on_disk: false,
+        })
     }
 }
 

@@ -132,10 +132,14 @@ impl Assembly {
     ) -> Runtime {
         let Self { core, types, migrations, linked: Linked { systems, handlers, mut listeners }, .. } = self;
         let working = loaded.iter().filter(|module| !modules.is_broken(module.rank));
-        let working_modules = working.map(|module| (module.name().into(), module.rank)).collect();
+        let working_modules: HashMap<_, _> =
+            working.map(|module| (module.name().into(), module.rank)).collect();
+        // Others may place their functions beside those of a game's module, which its stand-in lacks.
+        let mut whole_modules = working_modules.clone();
+        whole_modules.retain(|_, rank| !modules.packages()[*rank].is_stand_in());
         let (systems, mut complaints) = (systems.into_iter().map(Arc::new).collect(), Vec::new());
         let of_events = (&Vec::from_iter(&handlers)[..], types.events.len());
-        let (schedule, order) = Schedule::plan(systems, of_events, &working_modules, &mut complaints);
+        let (schedule, order) = Schedule::plan(systems, of_events, &whole_modules, &mut complaints);
         problems.extend(complaints.into_iter().map(|complaint| explain(complaint, modules)));
 
         let mut handlers: Vec<_> =

@@ -6,6 +6,7 @@ use wardian_store as store;
 
 use crate::conduct::Strike;
 use crate::cost;
+use crate::inspection::Sightings;
 use crate::journal::Journal;
 use crate::lazy::Lazy;
 use crate::ledger::{Allowance, Purse, Spend, Tab};
@@ -35,6 +36,8 @@ pub struct Attempt {
     pub(crate) is_tainted: bool,
     /// Whether listeners are not to hear of it.
     pub(crate) is_silent: bool,
+    /// There while the inspector watches an entity or follows an event.
+    pub(crate) sightings: Option<Box<Sightings>>,
 }
 
 /// What has gone wrong in an attempt, or been said.
@@ -66,13 +69,14 @@ pub(crate) struct Chain {
 pub(crate) struct Savepoint {
     pub store: store::Savepoint,
     outbox: usize,
+    sightings: usize,
 }
 
 impl Attempt {
     #[inline]
     pub(crate) fn new(store: store::Transaction) -> Self {
         let (outbox, extras, chain, tab, trail, with_sector, is_fragile, is_trial) = Default::default();
-        let (is_tainted, is_silent) = Default::default();
+        let (is_tainted, is_silent, sightings) = Default::default();
         Self {
             store,
             outbox,
@@ -85,6 +89,7 @@ impl Attempt {
             is_trial,
             is_tainted,
             is_silent,
+            sightings,
         }
     }
 
@@ -94,7 +99,8 @@ impl Attempt {
     }
 
     pub(crate) fn savepoint(&mut self) -> Savepoint {
-        Savepoint { store: self.store.savepoint(), outbox: self.effects() }
+        let sightings = self.sightings.as_ref().map_or(0, |sightings| sightings.log.len());
+        Savepoint { store: self.store.savepoint(), outbox: self.effects(), sightings }
     }
 
     /// The journal stays: a log line is wanted most when its run was undone.
@@ -102,6 +108,7 @@ impl Attempt {
         // Whether there was room for what is taken back cannot be checked at the commit.
         self.is_fragile |= !self.store.pending().is_empty();
         self.store.roll_back(to.store);
+        self.sightings.iter_mut().for_each(|sightings| sightings.log.truncate(to.sightings));
         if self.effects() > to.outbox {
             self.outbox.truncate(to.outbox);
             self.is_fragile = true;
@@ -123,7 +130,11 @@ impl Runtime {
     /// Starts a transaction.
     #[inline]
     pub fn begin(&self) -> Attempt {
-        Attempt::new(self.store.begin())
+        let mut attempt = Attempt::new(self.store.begin());
+        if self.probe.is_on() {
+            self.start_sightings(&mut attempt);
+        }
+        attempt
     }
 
     /// Makes an attempt's writes visible and releases its events, unless it has lost a conflict.
@@ -161,6 +172,7 @@ impl Runtime {
         runs_again: impl Fn(&store::Error) -> bool,
     ) -> Result<u64, store::Error> {
         let take = if self.tape.is_on() { self.take(&mut attempt).map(Box::new) } else { None };
+        let sightings = if attempt.sightings.is_some() { self.end_sightings(&mut attempt) } else { None };
         let Attempt { store, outbox, extras, mut tab, trail, with_sector, is_silent, .. } = attempt;
         let (outbox, extras) =
             (outbox.into_made().filter(|outbox| !outbox.effects.is_empty()), extras.into_made());
@@ -170,6 +182,7 @@ impl Runtime {
             }
             take.into_iter().for_each(|take| self.tape.file(*take));
         });
+        sightings.into_iter().filter(|_| committed.is_ok()).for_each(|sightings| self.hand_in(sightings));
         let committed = committed.map(|followed| tab.charge_movers(followed as u64 * cost::FOLLOW));
         if (extras.is_some() || !tab.is_empty()) && !committed.as_ref().is_err_and(runs_again) {
             self.account_for(&tab, extras);

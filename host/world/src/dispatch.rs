@@ -7,6 +7,7 @@ use wardian_abi::{Flow, Handled, Outcome, PREFAB_BIT, Reply, put_chunk};
 use wardian_store::{self as store, Binding, Entity};
 
 use crate::content::Grant;
+use crate::inspection::Step;
 use crate::module::Handler;
 use crate::outbox::Effect;
 use crate::queue::{Backlog, Lane, Letter, Sender, Traffic};
@@ -60,7 +61,9 @@ impl Runtime {
         }
         let (before, mut failed) = (attempt.savepoint(), Vec::new());
         attempt.chain.depth += 1;
-        let outcome = self.pass_along(attempt, letter, &mut failed, context);
+        let path = if attempt.sightings.is_some() { self.begin_path(attempt, letter) } else { None };
+        let outcome = self.pass_along(attempt, (letter, path), &mut failed, context);
+        path.into_iter().for_each(|path| self.end_path(attempt, path, outcome));
         attempt.chain.depth -= 1;
 
         // Every sender in an exhausted chain gets the error, so none can swallow it and go on
@@ -81,7 +84,7 @@ impl Runtime {
     fn pass_along(
         &self,
         attempt: &mut Attempt,
-        letter: &mut Letter,
+        (letter, path): (&mut Letter, Option<usize>),
         failed: &mut Vec<String>,
         context: Context,
     ) -> Outcome {
@@ -96,12 +99,15 @@ impl Runtime {
             }
             attempt.chain.toll += cost::VISIT;
             if !self.is_for(attempt, letter, handler) {
+                path.into_iter()
+                    .for_each(|path| self.note_step(attempt, path, letter, handler, Step::Filtered));
                 continue;
             } else if attempt.chain.exhausted.is_some() {
                 break;
             }
             attempt.chain.toll += cost::DELIVERY;
             let ran = self.offer(attempt, handler, letter, context);
+            path.into_iter().for_each(|path| self.note_step(attempt, path, letter, handler, Step::Ran(&ran)));
             if handler.intercepts
                 && (attempt.chain.exhausted.is_some() || !matches!(ran, Ran::Done(Flow::Continue)))
             {

@@ -24,6 +24,8 @@ pub(crate) const LOG_CUT: &str = "the rest is dropped";
 pub struct TickReport {
     /// The tick's number, from 1.
     pub tick: u64,
+    /// Whether the inspector has held the tick back. Then nothing ran, and `tick` is that of the last one.
+    pub is_paused: bool,
     /// How long it took.
     pub time: Duration,
     /// The runs that were undone because they faulted; at most 64 for each module.

@@ -20,6 +20,7 @@ mod dispatch;
 mod error;
 mod handover;
 pub mod image;
+pub mod inspection;
 mod journal;
 mod lazy;
 mod ledger;

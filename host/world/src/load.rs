@@ -136,6 +136,7 @@ impl Loader {
             runs_init: true.into(),
             dormant: Mutex::default(),
             tape: Default::default(),
+            probe: Default::default(),
             checks_purity: self.check_purity,
             crew: Crew::new(self.threads),
             roster: Mutex::default(),

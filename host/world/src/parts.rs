@@ -72,6 +72,7 @@ impl Call<'_> {
             if index > first_failure.load(Ordering::Relaxed) {
                 return None;
             }
+            let _span = (count > 1).then(|| tracing::trace_span!("part", name = function.name).entered());
             let mut attempt = Attempt::new(origin.fork());
             attempt.store.set_limit(function.module.limits.transaction);
             let mut call =

@@ -57,6 +57,17 @@ impl<T, F: Fn(&mut Call) -> Returned<T>> Enter<T> for F {}
 impl Runtime {
     /// Runs a function under a savepoint. If it fails it is undone and reported.
     pub(crate) fn run<T>(&self, attempt: &mut Attempt, setting: Setting, enter: impl Enter<T>) -> Ran<T> {
+        let outer =
+            attempt.sightings.is_some().then(|| attempt.hand_to(setting.function.name.as_str().into()));
+        let ran = self.run_within_budget(attempt, setting, enter);
+        if let Some(outer) = outer.flatten() {
+            attempt.hand_to(outer);
+        }
+        ran
+    }
+
+    #[inline]
+    fn run_within_budget<T>(&self, attempt: &mut Attempt, setting: Setting, enter: impl Enter<T>) -> Ran<T> {
         let (function, purse) = (setting.function, setting.purse());
         if function.module.is_trusted {
             return self.run_on(attempt, setting, Spend::ENDLESS, &enter).0;

@@ -80,6 +80,7 @@ pub struct Core {
     pub(crate) dormant: Mutex<BTreeMap<String, Dormant>>,
     /// What is being recorded or replayed.
     pub tape: Tape,
+    pub(crate) probe: crate::inspection::Probe,
     pub(crate) crew: Crew,
     pub(crate) roster: Mutex<Roster>,
     pub(crate) sector_changes: crate::scene::Requests,

@@ -16,6 +16,7 @@ mod contract;
 mod damage;
 mod determinism;
 mod events;
+mod examples;
 mod faults;
 mod fuzz;
 mod grants;

@@ -8,21 +8,20 @@ mod scene;
 mod spawn;
 mod storage;
 mod summary;
-mod survey;
 mod usage;
 mod watch;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use wardian::{Host, Lease, Level, Step, TickReport};
+use wardian::{Host, Lease, Level, Problem, Step, TickReport};
 
 use self::pace::{Pace, TICKS_PER_SECOND};
 use self::record::Record;
 use self::spawn::Spawn;
 use self::storage::Storage;
-pub use self::survey::next_change;
 pub use self::watch::NewAccess;
 use self::watch::Watch;
 use crate::console::{Console, Failure};
@@ -39,7 +38,7 @@ pub struct Arguments {
     #[arg(long)]
     watch: bool,
     #[command(flatten)]
-    options: Options,
+    pub options: Options,
 }
 
 #[derive(clap::Args)]
@@ -70,8 +69,27 @@ pub struct Options {
     /// Print how close each module has come to each of its limits
     #[arg(long)]
     usage: bool,
+    /// Serve a page that shows and edits the running world, on a loopback address or port [default: a free port]
+    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "0", value_parser = address)]
+    inspect: Option<String>,
+    /// Wait for the inspector before the first tick
+    #[arg(long, requires = "inspect")]
+    paused: bool,
+    /// Write a profile of the ticks, systems and handlers, for Perfetto
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
     #[command(flatten)]
     storage: Storage,
+}
+
+fn address(text: &str) -> Result<String, String> {
+    match text.rsplit_once(':').map_or(text, |(_, port)| port).parse::<u16>() {
+        Ok(_) if text.contains(':') => Ok(text.into()),
+        Ok(port) => Ok(format!("127.0.0.1:{port}")),
+        Err(_) => {
+            Err("expected a port, or an address such as 127.0.0.1:7000; put MODS before `--inspect`".into())
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -98,10 +116,8 @@ pub fn play(
     watch: Option<NewAccess>,
     console: &mut Console,
 ) -> Result<(), Failure> {
-    let files = watch.map(|access| (survey::take(&modules.paths), access));
+    let mut watch = watch.map(|access| Watch::start(&modules.paths, access)).transpose()?;
     let mut host = start(modules, arguments, console)?;
-    let mut watch =
-        files.map(|(files, access)| Watch::start(&modules.paths, files, access, &host)).transpose()?;
     let mut record = Record::start(&host, arguments.ticks);
     tell(&host.take_report(), &mut record, console);
 
@@ -114,9 +130,11 @@ pub fn play(
         let step = Step::Fixed(Duration::from_secs_f64(1.0 / f64::from(TICKS_PER_SECOND)));
         let mut last_saved = None;
         host.run(step, &mut &pace, |host, report| {
-            record.tick(host, report);
+            if !report.is_paused {
+                record.tick(host, report);
+            }
             tell(report, &mut record, console);
-            if arguments.ticks.is_none() && report.tick.is_multiple_of(PROGRESS_TICKS) {
+            if arguments.ticks.is_none() && !report.is_paused && report.tick.is_multiple_of(PROGRESS_TICKS) {
                 console.note(&summary::progress(host, &record));
             }
             if let Some(Ok(saved)) = host.last_autosave()
@@ -160,6 +178,13 @@ fn start(modules: &Modules, arguments: &Options, console: &mut Console) -> Resul
     let (mut host, home) = (built.map_err(|_| Failure::Reported)?, arguments.storage.home());
     arguments.scene.iter().try_for_each(|name| scene::load(&mut host, name, home))?;
     arguments.spawn.iter().try_for_each(|spawn| spawn.carry_out(host.world(), home))?;
+    if let Some(address) = &arguments.inspect {
+        let inspector = host
+            .inspect(address)
+            .map_err(|why| Problem::error(format!("--inspect {address}"), why.to_string()))?;
+        inspector.pause(arguments.paused);
+        console.note(&format!("Inspector: {}", inspector.url()));
+    }
     arguments.storage.begin(&mut host)?;
     Ok(host)
 }

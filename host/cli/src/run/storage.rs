@@ -1,7 +1,5 @@
 //! Where a run's world comes from, and where it goes: `--load`, `--save`, `--record` and `--store`.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,6 +7,7 @@ use std::time::Duration;
 use wardian::{Builder, Host, Lease, Problem, Save, Saved, Sector, Share};
 
 use crate::console::{Console, Failure};
+use crate::files;
 use crate::save::problem;
 use crate::table::{duration, size};
 
@@ -63,20 +62,6 @@ fn about(file: &Path, why: impl ToString) -> Problem {
     Problem::error(file.display().to_string(), why.to_string())
 }
 
-/// Refuses to write over anything but a recording.
-fn create_recording(path: &Path) -> Result<File, Problem> {
-    let mut start = Vec::new();
-    if path.is_file() {
-        File::open(path)
-            .and_then(|file| file.take(8).read_to_end(&mut start))
-            .map_err(|why| about(path, why))?;
-    }
-    match wardian_save::recording::RECORDING.magic.starts_with(&start) {
-        true => File::create(path).map_err(|why| about(path, why)),
-        false => Err(about(path, "the file that is there is no recording, and is left alone")),
-    }
-}
-
 impl Storage {
     /// Where `--spawn` and `--scene` put their entities.
     pub fn home(&self) -> Sector {
@@ -112,7 +97,8 @@ impl Storage {
             if self.save.as_ref().is_some_and(is_same) {
                 return Err(about(path, "one file cannot be both the save and the recording").into());
             }
-            host.record(create_recording(path)?).map_err(|why| about(path, why))?;
+            host.record(files::create_over(path, "recording", &wardian_save::recording::RECORDING.magic)?)
+                .map_err(|why| about(path, why))?;
         }
         self.save.iter().zip(self.autosave).for_each(|(path, every)| host.autosave(path, every));
         Ok(())

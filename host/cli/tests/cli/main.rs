@@ -9,12 +9,14 @@ mod compiler;
 mod conformance;
 mod dev;
 mod info;
+mod inspector;
 mod languages;
 mod mistakes;
 #[cfg(all(unix, feature = "postgres"))]
 mod postgres;
 mod prefab;
 mod project;
+mod publishing;
 mod run;
 mod running;
 mod rust_modules;
@@ -23,6 +25,7 @@ mod saves;
 mod scenarios;
 mod scene;
 mod terasology;
+mod trace;
 #[cfg(unix)]
 mod tutorials;
 mod usage;

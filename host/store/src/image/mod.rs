@@ -134,6 +134,11 @@ impl<'a> Row<'a> {
         Some(stored.to_vec(&self.image.types[place].layout))
     }
 
+    /// Whether it has a value of the type at a place.
+    pub fn has(&self, place: usize) -> bool {
+        self.page.cell(Column::Values(place as u32)).is_some_and(|block| block.present.has(self.row))
+    }
+
     /// The places of the types that it has.
     pub fn types(self) -> impl Iterator<Item = usize> + 'a {
         self.columns()

@@ -16,7 +16,9 @@ pub(super) type Found = BTreeMap<String, Package>;
 pub(super) fn refuse_impostors(packages: &mut Vec<Package>, problems: &mut Vec<Problem>) {
     let native: BTreeSet<_> =
         packages.iter().filter(|package| package.is_trusted).map(|p| p.manifest.name.clone()).collect();
-    for impostor in packages.extract_if(.., |p| !p.is_trusted && native.contains(&p.manifest.name)) {
+    let impostors = packages.extract_if(.., |p| !p.is_trusted && native.contains(&p.manifest.name));
+    // A modder keeps the game's published file among the modules.
+    for impostor in impostors.filter(|package| !package.is_stand_in()) {
         let message =
             format!("this module is called `{}`, which is one of the game's own", impostor.manifest.name);
         let problem =

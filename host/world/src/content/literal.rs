@@ -61,6 +61,26 @@ struct Place<'a> {
 /// A multiple of the limit on one value, because a component holds many.
 const MAX_FILLED: usize = 4 * MAX_VALUE_SIZE;
 
+/// A row with the fields that `entries` give, and by index the entries that named them.
+pub(crate) fn lay_over<'n>(
+    (schema, row): (&Schema, &[u8]),
+    (span, entries): (Span, &'n [Entry]),
+    source: &Source,
+    reporter: &Reporter,
+    references: &mut dyn References,
+) -> Option<(Vec<u8>, IndexMap<usize, &'n Entry>)> {
+    let (errors, members) = (reporter.errors(), &Members::new(schema));
+    let refuse = |why: wardian_store::Invalid| reporter.add(source.error(span, why.to_string()));
+    let mut values = schema.decode_row(row).map_err(refuse).ok()?;
+    let mut literals = Literals { schema, members, source, reporter, references, filled: 0 };
+    let fields = literals.fields(entries);
+    for (index, entry) in &fields {
+        values[*index] = literals.field(&schema.fields[*index], &entry.value)?;
+    }
+    let row = schema.encode_row(&values).map_err(refuse).ok()?;
+    (reporter.errors() == errors).then_some((row, fields))
+}
+
 impl<'a> Literals<'a, '_> {
     /// The component's fields that `entries` name, by index.
     pub fn fields<'n>(&self, entries: &'n [Entry]) -> IndexMap<usize, &'n Entry> {

@@ -19,6 +19,7 @@ mod problem;
 pub(crate) mod reporter;
 mod rights;
 mod suggestion;
+pub mod survey;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;

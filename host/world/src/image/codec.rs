@@ -44,38 +44,31 @@ impl Declared {
 
     /// Checks it.
     pub fn into_schema(self, room: &mut Room) -> Result<Arc<Schema>, String> {
-        let members = |all: Vec<Member>| {
-            all.into_iter()
-                .map(|(name, type_, default, attributes, doc)| abi::Field {
-                    name,
-                    type_,
-                    default,
-                    attributes,
-                    doc,
-                })
-                .collect()
-        };
-        let Self { name, kind, fields, definitions, attributes, doc } = self;
-        require(name.split_once(':').is_some_and(|(module, _)| is_module(module)), "a type has no module")?;
-        let definitions = definitions.into_iter().map(|(name, kind, all, doc)| abi::Definition {
-            name,
-            kind,
-            members: members(all),
-            doc,
-        });
-        let declared = abi::Schema {
-            name,
-            kind,
-            fields: members(fields),
-            definitions: definitions.collect(),
-            attributes,
-            doc,
-        };
-        let schema = Schema::new("", declared).map_err(|why| why.to_string())?;
+        require(
+            self.name.split_once(':').is_some_and(|(module, _)| is_module(module)),
+            "a type has no module",
+        )?;
+        let schema = Schema::new("", self.into()).map_err(|why| why.to_string())?;
         crate::migration::version(&schema)?;
         // Building a default takes many times its size.
         room.take(64 * schema.default_row().len()).map_err(|why| why.to_string())?;
         Ok(Arc::new(schema))
+    }
+}
+
+impl From<Declared> for abi::Schema {
+    fn from(Declared { name, kind, fields, definitions, attributes, doc }: Declared) -> Self {
+        let field = |(name, type_, default, attributes, doc): Member| abi::Field {
+            name,
+            type_,
+            default,
+            attributes,
+            doc,
+        };
+        let members = |all: Vec<Member>| all.into_iter().map(field).collect();
+        let definition = |(name, kind, all, doc)| abi::Definition { name, kind, members: members(all), doc };
+        let definitions = definitions.into_iter().map(definition).collect();
+        Self { name, kind, fields: members(fields), definitions, attributes, doc }
     }
 }
 

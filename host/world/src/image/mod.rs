@@ -31,6 +31,7 @@ use crate::timers::Timer;
 use crate::trail::Trail;
 
 /// The places of the built-in types, with which every image starts.
+pub(crate) const NAME: usize = 0;
 pub(crate) const PERSISTENCE_INFO: usize = 1;
 pub(crate) const UNDECLARED: usize = 2;
 pub(crate) const PART: usize = 3;

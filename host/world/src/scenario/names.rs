@@ -5,7 +5,7 @@ use wardian_abi::{SchemaKind, WORLD};
 use wardian_store::Schema;
 
 use super::Play;
-use crate::content::literal::{Literals, Members, References};
+use crate::content::literal::{References, lay_over};
 use crate::content::quoted;
 use crate::content::text::{Entry, Node, Span};
 use crate::{Bound, ComponentType, EventType};
@@ -84,17 +84,9 @@ impl Play<'_, '_> {
 
     /// `row` with the fields that `node` gives.
     pub(super) fn over<'n>(&self, row: &[u8], schema: &Schema, node: &'n Node) -> Option<Written<'n>> {
-        let (source, reporter, errors) = (self.source, self.reporter, self.reporter.errors());
-        let refuse = |why: wardian_store::Invalid| reporter.add(source.error(node.span, why.to_string()));
-        let (mut values, members) = (schema.decode_row(row).map_err(refuse).ok()?, &Members::new(schema));
-        let mut literals =
-            Literals { schema, members, source, reporter, references: &mut Names(self), filled: 0 };
-        let fields = literals.fields(self.entries(node, &format!("the fields of `{}`", schema.name))?);
-        for (index, entry) in &fields {
-            values[*index] = literals.field(&schema.fields[*index], &entry.value)?;
-        }
-        let row = schema.encode_row(&values).map_err(refuse).ok()?;
-        (reporter.errors() == errors).then_some(Written { row, fields })
+        let entries = (node.span, self.entries(node, &format!("the fields of `{}`", schema.name))?);
+        let (row, fields) = lay_over((schema, row), entries, self.source, self.reporter, &mut Names(self))?;
+        Some(Written { row, fields })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::content::text::{Entry, Kind, Node, Source, Span, Table};
 
 const MAX_TYPES: usize = 4096;
 /// A line such as `array<u8, 1000000>` is cheap to write and costly to check.
-const MAX_DEFAULT_BYTES: usize = 8 << 20;
+pub const MAX_DEFAULT_BYTES: usize = 8 << 20;
 
 const COMPONENT_KEYS: [&str; 7] =
     ["fields", "public", "resource", "doc", "attributes", "transient", "replicate"];

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 pub use access::{Access, Grant};
 pub(super) use access::{PATTERN_FORMS, pattern, read as read_access};
+pub(super) use components::MAX_DEFAULT_BYTES;
 use semver::{Version, VersionReq};
 
 use super::Problem;

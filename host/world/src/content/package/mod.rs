@@ -4,6 +4,7 @@ mod digest;
 mod discovery;
 mod folder;
 mod path;
+mod published;
 mod reader;
 mod sizes;
 mod wasm;

@@ -17,6 +17,8 @@ pub(super) const FOLDERS: [&str; 5] = ["prefabs", "scenes", "assets", "deltas", 
 pub enum Role<'a> {
     /// What the module says about itself.
     Manifest,
+    /// The types of the game's module that it stands in for.
+    Types,
     /// One of its own prefabs.
     Prefab { name: &'a str },
     /// Another name for a prefab.
@@ -50,6 +52,7 @@ impl<'a> Role<'a> {
         };
         match folders[..] {
             [] if MANIFEST_FILES.iter().any(|manifest| is(manifest, file)) => Self::Manifest,
+            [] if file == super::published::FILE => Self::Types,
             [top, ..] if is(top, "prefabs") => own(),
             [top, ..] if is(top, "scenes") && is_scene => Self::Scene { name },
             [top, ..] if is(top, "scenes") => other,

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::sizes::Sizes;
-use super::{Digest, Files, MAX_FILES, Package, folder, path, too_many_files, wasm};
+use super::{Digest, Files, MAX_FILES, Package, folder, path, published, too_many_files, wasm};
 use crate::Limits;
 use crate::content::manifest::MANIFEST_FILES;
 use crate::content::problem::{printable, quoted};
@@ -139,5 +139,11 @@ fn manifest(origin: &str, files: &BTreeMap<String, Vec<u8>>, reporter: &Reporter
         reporter.add(problem.with_help("remove one of them"));
     }
     let terasology = !path.eq_ignore_ascii_case(MANIFEST_FILES[0]);
-    Some(Manifest::read(&path::inside(origin, path), bytes, terasology, reporter))
+    let mut manifest = Manifest::read(&path::inside(origin, path), bytes, terasology, reporter);
+    match files.get(published::FILE).map(|bytes| published::read(&manifest.name, bytes)) {
+        Some(Ok(types)) => manifest.components.extend(types),
+        Some(Err(why)) => reporter.add(Problem::error(path::inside(origin, published::FILE), why)),
+        None => {}
+    }
+    Some(manifest)
 }

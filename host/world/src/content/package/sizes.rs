@@ -49,6 +49,7 @@ impl Sizes {
     pub fn file(self, role: Role) -> Size {
         let prefab = Size { noun: "prefab file", key: "prefab_file", bytes: self.prefab };
         match role {
+            Role::Types => Size { noun: "file of types", ..prefab },
             Role::Manifest => Size { noun: "manifest", key: "manifest_file", bytes: self.manifest },
             Role::Stray | Role::Asset => Size { noun: "file", ..self.whole() },
             Role::Scene { .. } => Size { noun: "scene file", ..prefab },

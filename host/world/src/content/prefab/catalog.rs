@@ -263,7 +263,7 @@ fn files<'a>(module: usize, modules: &'a Modules, reporter: &Reporter) -> Vec<(R
                 reporter.add(file.problem(Severity::Warning, "this file is not read").with_help(help));
                 continue;
             }
-            Role::Stray | Role::Manifest | Role::Asset => continue,
+            Role::Stray | Role::Manifest | Role::Types | Role::Asset => continue,
         };
         let full = format!("{target}:{name}");
         let (_, first) = *by_name.entry((kind, full.to_lowercase())).or_insert((role, file));

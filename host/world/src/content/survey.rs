@@ -5,11 +5,13 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io, thread};
 
-use wardian_world::content::Role;
+use parking_lot::Mutex;
+
+use super::Role;
 
 const INTERVAL: Duration = Duration::from_millis(100);
 /// As many as a module may have.
@@ -63,6 +65,7 @@ fn fingerprint(module: &Path) -> u64 {
     hasher.finish()
 }
 
+/// The modules at some paths, as they are now.
 pub fn take(paths: &[PathBuf]) -> Survey {
     let at = |path: &PathBuf| match path.is_file() || is_module(path) {
         true => vec![path.clone()],
@@ -72,31 +75,30 @@ pub fn take(paths: &[PathBuf]) -> Survey {
 }
 
 /// Waits until what `look` sees differs from `known` and has held still, so that a file is seldom read
-/// while it is written.
-pub fn next_change<T: Clone + PartialEq>(known: &T, look: impl Fn() -> T) -> T {
+/// while it is written. It gives up when `look` does.
+pub fn next_change<T: Clone + PartialEq>(known: &T, look: impl Fn() -> Option<T>) -> Option<T> {
     let mut last = known.clone();
     loop {
         thread::sleep(INTERVAL);
-        let now = look();
+        let now = look()?;
         if now == last && now != *known {
-            return now;
+            return Some(now);
         }
         last = now;
     }
 }
 
-/// Sends each survey that differs from the last.
-pub fn follow(paths: Vec<PathBuf>, mut told: Survey) -> io::Result<Receiver<Survey>> {
-    let (sender, receiver) = mpsc::channel();
+/// Puts each survey that differs from the last in a slot, until that is dropped.
+pub fn follow(paths: Vec<PathBuf>, mut told: Survey) -> io::Result<Arc<Mutex<Option<Survey>>>> {
+    let slot = Arc::new(Mutex::new(None));
+    let weak = Arc::downgrade(&slot);
     thread::Builder::new().name("wardian-watch".into()).spawn(move || {
-        loop {
-            told = next_change(&told, || take(&paths));
-            if sender.send(told.clone()).is_err() {
-                return;
-            }
+        while let Some(next) = next_change(&told, || weak.upgrade().map(|_| take(&paths))) {
+            weak.upgrade().into_iter().for_each(|slot| *slot.lock() = Some(next.clone()));
+            told = next;
         }
     })?;
-    Ok(receiver)
+    Ok(slot)
 }
 
 #[test]
