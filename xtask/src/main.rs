@@ -102,14 +102,18 @@ fn test(workspace: &Workspace, arguments: &[OsString]) -> Result {
 }
 
 fn bench(workspace: &Workspace, arguments: &[OsString]) -> Result {
-    let wardian = build(workspace)?;
+    // Built apart, the two would choose different features, and compile wasmtime twice.
+    run(workspace.cargo().args(["build", "--release", "-pwardian-cli", "-pwardian-benches"]))?;
+    let wardian = workspace.binary("wardian", "release");
+    build_sample_game(workspace, &wardian)?;
     let folders = modules::within(workspace, "benches/modules")?;
     modules::build(workspace, &wardian, folders, "target/bench-modules", &[])?;
     let folders = modules::within(workspace, "benches/other-languages")?;
     if modules::build(workspace, &wardian, folders, "target/bench-modules/other-languages", &[]).is_err() {
         eprintln!("warning: the rows of the languages that could not be built are left out");
     }
-    run(workspace.cargo().args(["run", "--release", "--package", "wardian-benches", "--"]).args(arguments))
+    let mut benches = workspace.command(&workspace.binary("wardian-benches", "release"));
+    run(benches.env("CARGO_MANIFEST_DIR", workspace.root.join("benches")).args(arguments))
 }
 
 fn build_release_binary(workspace: &Workspace) -> Result<PathBuf> {
