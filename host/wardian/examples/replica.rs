@@ -65,3 +65,5 @@ fn describe(who: &str, world: &World) -> Result<(), Box<dyn Error>> {
 }
 
 // Output:
+// the replica has 1942 creatures, around x = 30.8208
+// the authority has 1942 creatures, around x = 30.8208

@@ -28,8 +28,11 @@ impl History {
                 "tick": tick, "by": actor, "module": actor.split_once(':').map(|(module, _)| module),
                 "what": what, "component": component, "field": field, "from": abridged(from), "to": abridged(to),
             });
-            if let Some((component, field)) = component.zip(field) {
-                self.last.insert((component.into(), field.into()), change.clone());
+            let added = to.as_object().filter(|_| what == "added").into_iter().flat_map(Map::keys);
+            for field in field.into_iter().chain(added.map(String::as_str)) {
+                let mut change = change.clone();
+                change["field"] = field.into();
+                self.last.insert((component.unwrap_or_default().into(), field.into()), change);
             }
             self.latest.truncate(KEPT - 1);
             self.latest.push_front(change);

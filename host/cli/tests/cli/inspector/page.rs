@@ -53,7 +53,7 @@ fn a_user_finds_edits_and_steps_and_sees_who_changed_what() {
     browser.click("nav a[href^='#modules']");
     assert_says(
         &browser.sees("#faults", "tripped on the way out"),
-        &["gremlin:crash in tick 100", "gremlin::crash"],
+        &["gremlin:crash in tick 100", "#run-system"],
     );
     browser.click("#reload");
     browser.sees("#reload-state", "replaces `gremlin`");

@@ -45,13 +45,15 @@ function path({ number, tick, sender: from, target, fields, outcome, steps }) {
 }
 
 function details(type, it, types) {
-  const filter = ({ with: has, without }) => [...has, ...without.map((name) => `no ${name}`)].join(", ") || "any";
+  // A handler that only marks a place in the order has a filter that nothing passes.
+  const filter = ({ with: has, without }) =>
+    has.some((name) => without.includes(name)) ? "none" : [...has, ...without.map((name) => `no ${name}`)].join(", ") || "any";
   const handler = (it, at) => [at + 1, [actor(it.name), it.required && badge("required")], it.may, it.priority, filter(it)];
   const follow = button(it.paths ? "Stop following" : "Follow", () => act(["events", it.name, it.paths ? "unfollow" : "follow"]), { id: "follow", class: !it.paths && "primary" });
   const empty = note(it.paths ? "None has been sent yet." : "Follow the event to see what each handler does with it. Pause to keep the list still.");
   return h("div.stack", { "data-key": it.name },
     h("div.pair", {},
-      card(it.name, h("p.doc", {}, type.doc), table(["Order#", "Handler", "May", "Priority#", "Targets"], it.handlers.map(handler), "It has no handlers.")),
+      card(it.name, type.doc.split("\n\n").map((text) => h("p", {}, text)), table(["Order#", "Handler", "May", "Priority#", "Targets"], it.handlers.map(handler), "It has no handlers.")),
       card("Send one", sender(types, { event: it.name }))),
     h("div", { id: "paths" }, card(["Paths, newest first", h("span.actions", {}, follow)], it.paths?.length > 0 ? it.paths.map(path) : empty)));
 }
