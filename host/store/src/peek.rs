@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::entity::ComponentId;
 use crate::sight::Sight;
 use crate::table::Role;
 use crate::{Entity, Schema, Sector, Transaction};
@@ -33,14 +34,13 @@ impl Transaction {
         self.look(|sight: Sight, _| {
             let slot = sight.last_slot(entity).filter(|_| sight.spares(entity))?;
             let mut peek = Peek { sector: sight.sector_of(slot), ..Peek::default() };
-            for id in sight.components_in(slot) {
-                let table = sight.state.table(id);
-                match table.role {
-                    Role::Data { .. } => {
-                        peek.values
-                            .push((table.schema.clone(), sight.row(slot, id)?.to_vec(&table.schema.layout)));
+            // Listing only what is there would take an index of the writes, and making one can change what a run costs.
+            for (id, table) in (0..).map(ComponentId).zip(&sight.state.tables) {
+                match (&table.role, sight.row(slot, id)) {
+                    (Role::Data { .. }, Some(row)) => {
+                        peek.values.push((table.schema.clone(), row.to_vec(&table.schema.layout)));
                     }
-                    Role::Disabled(of) => peek.disabled.push(sight.state.table(of).schema.clone()),
+                    (Role::Disabled(of), Some(_)) => peek.disabled.push(sight.state.table(*of).schema.clone()),
                     _ => {}
                 }
             }

@@ -148,7 +148,7 @@ fn a_replay_ends_on_the_recorded_hash_or_says_where_it_differs() {
         .run("replay run.tape mods --policy other.toml --json")
         .fails_saying(&["differs from the recording"]);
     let divergence = &differing.json()["divergence"];
-    assert_eq!([&divergence["system"], &divergence["component"]], ["churn:stir", "churn:Diary"]);
+    assert_eq!([&divergence["system"], &divergence["component"]], ["churn:stir", "entities"]);
     project
         .run(&format!("{RUN} --ticks 1 --record policy.toml"))
         .fails_saying(&["is no recording, and is left alone"]);
