@@ -103,9 +103,9 @@ fn draw_panel(session: &Session, held: usize, left: f32) {
     }
     line("", 8.0, QUIET);
     line(
-        if session.is_asking { "Allow the change? Y or N" } else { "Modules (drop more into mods)" },
+        if session.question.is_some() { "Allow the change? Y or N" } else { "Modules (drop more into mods)" },
         16.0,
-        if session.is_asking { YELLOW } else { TEXT },
+        if session.question.is_some() { YELLOW } else { TEXT },
     );
     for module in session.host.modules() {
         let faults = match module.usage.faults {

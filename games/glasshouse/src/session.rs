@@ -5,7 +5,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use wardian::{Host, Prefab, Reloaded, Save, Subscription, Target, Watch};
+use wardian::{Host, Plan, Prefab, Reloaded, Save, Subscription, Target, Watch};
 
 use crate::census::Census;
 use crate::engine::{self, Click, Ripple};
@@ -24,7 +24,7 @@ pub struct Session {
     /// Newest first.
     pub news: VecDeque<String>,
     /// Whether a module waits for the player's approval.
-    pub is_asking: bool,
+    pub question: Option<Plan>,
     effects: Subscription<Ripple>,
     watch: Watch,
     save: PathBuf,
@@ -44,7 +44,7 @@ impl Session {
         host.autosave(&save, Duration::from_secs(60));
         let (effects, census) = (host.world().subscribe()?, Census::take(host.world())?);
         let (ripples, news) = Default::default();
-        let mut session = Self { host, census, ripples, news, is_asking: false, effects, watch, save };
+        let mut session = Self { host, census, ripples, news, question: None, effects, watch, save };
         Vec::from_iter(session.host.problems().iter().map(ToString::to_string))
             .into_iter()
             .for_each(|it| session.tell(it));
@@ -59,8 +59,9 @@ impl Session {
     }
 
     pub fn answer(&mut self, is_approved: bool) {
-        self.watch.answer(is_approved);
-        self.is_asking = false;
+        if let Some(plan) = self.question.take() {
+            self.watch.answer(&plan, is_approved);
+        }
     }
 
     pub fn tick(&mut self) {
@@ -80,10 +81,13 @@ impl Session {
 
     fn follow_files(&mut self) {
         let Some(reloaded) = self.watch.poll(&mut self.host) else { return };
-        self.is_asking = matches!(reloaded, Reloaded::AwaitsApproval(_));
+        self.question = None;
         let lines = match reloaded {
             Reloaded::Done(plan) => plan.changes,
-            Reloaded::AwaitsApproval(plan) => [plan.new_access, plan.losses].concat(),
+            Reloaded::AwaitsApproval(plan) => {
+                let plan = self.question.insert(plan);
+                [&plan.new_access[..], &plan.losses].concat()
+            }
             Reloaded::Failed(error) => error.problems().iter().map(ToString::to_string).collect(),
             _ => Vec::new(),
         };

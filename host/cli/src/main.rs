@@ -76,6 +76,7 @@ fn main() -> ExitCode {
 fn traced(command: Command, console: &mut Console) -> Result<(), Failure> {
     let trace = match &command {
         Command::Run(run::Arguments { options, .. }) | Command::Dev(dev::Arguments { options, .. }) => {
+            options.storage.check_apart(options.trace.as_ref())?;
             options.trace.as_deref().map(Trace::create).transpose()?
         }
         _ => None,

@@ -12,7 +12,7 @@ mod stream;
 mod vault;
 
 pub use error::{Error, Kind};
-pub use file::{Form, Saved, Writer, open};
+pub use file::{Form, Saved, Writer, open, resolve};
 pub use saver::{Saver, Ticket};
 pub use stream::{Intake, SAVE, read, read_sector, write};
 pub use vault::Vault;

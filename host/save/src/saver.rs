@@ -39,11 +39,11 @@ impl Saver {
         }
         let jobs = &mut self.queue.0.lock().jobs;
         self.queue.1.notify_one();
-        if let Some((_, waiting, ticket)) = jobs.iter_mut().find(|(other, ..)| *other == path) {
-            *waiting = image;
-            return ticket.clone();
-        }
-        jobs.push_back_mut((path, image, Ticket::default())).2.clone()
+        // It goes to the back, since a job in between may name the same file in another way.
+        let waiting = jobs.iter().position(|(other, ..)| *other == path).and_then(|at| jobs.remove(at));
+        let ticket = waiting.map(|(.., ticket)| ticket).unwrap_or_default();
+        jobs.push_back((path, image, ticket.clone()));
+        ticket
     }
 }
 

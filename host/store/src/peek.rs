@@ -40,7 +40,9 @@ impl Transaction {
                     (Role::Data { .. }, Some(row)) => {
                         peek.values.push((table.schema.clone(), row.to_vec(&table.schema.layout)));
                     }
-                    (Role::Disabled(of), Some(_)) => peek.disabled.push(sight.state.table(*of).schema.clone()),
+                    (Role::Disabled(of), Some(_)) => {
+                        peek.disabled.push(sight.state.table(*of).schema.clone())
+                    }
                     _ => {}
                 }
             }

@@ -13,8 +13,16 @@ impl Lineup {
         };
         let restored = self.runtime.restore(image, self.setup.accepts_losses);
         let plan = restored.map_err(|problems| Vec::from_iter(problems.into_iter().map(in_file)))?;
+        if self.runtime.is_replica {
+            self.runtime.store.count_within(wardian_store::Entity::FIRST_LOCAL_COUNT..u64::MAX);
+        }
+        let counts = image.store.counts();
+        let has_values = |name: &str| {
+            image.store.types.iter().zip(&counts).any(|(ty, count)| *count > 0 && ty.module() == name)
+        };
+        let absent = image.state.modules.iter().filter(|it| !self.sources.contains_key(&it.name));
         let missing =
-            image.state.modules.iter().filter(|it| it.is_loaded && !self.sources.contains_key(&it.name));
+            absent.filter(|it| it.is_loaded || !it.release.version.is_empty() && has_values(&it.name));
         let missing =
             missing.map(|it| format!("`{}` {} is not loaded; its data is kept", it.name, it.release.version));
         let warnings: Vec<_> =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use wardian_save::Saved;
-use wardian_save::{Intake, Saver, Ticket, Vault};
+use wardian_save::{Intake, Kind, Saver, Ticket, Vault};
 use wardian_world::image::Image;
 
 use crate::error::failure;
@@ -89,6 +89,8 @@ pub(crate) struct Saves {
     saver: Saver,
     auto: Option<Autosave>,
     last_auto: Option<Result<Saved>>,
+    /// Whether the host has left a shared world or lost its lease, and so has nothing that is worth a save.
+    pub is_emptied: bool,
 }
 
 struct Autosave {
@@ -106,13 +108,27 @@ impl Host {
     /// A file that is no save, or is one of a newer format, is left alone and gives an error.
     pub fn save(&mut self, path: impl Into<PathBuf>) -> Saving {
         let path = path.into();
-        Saving { ticket: self.saves.saver.save(path.clone(), self.lineup.runtime.image()), path }
+        let ticket = match self.image_to_save() {
+            Ok(image) => self.saves.saver.save(path.clone(), image),
+            Err(why) => Ticket::new(Err(why).into()),
+        };
+        Saving { ticket, path }
+    }
+
+    fn image_to_save(&self) -> Result<Image, wardian_save::Error> {
+        match self.saves.is_emptied {
+            true => Err(wardian_save::Error::new(
+                Kind::Held,
+                "this world is empty, since it no longer holds its sectors",
+            )),
+            false => Ok(self.lineup.runtime.image()),
+        }
     }
 
     /// Writes a save as one run of bytes, for a game that has a save file of its own. [`Save::read`] reads it.
     /// To do so on another thread, use [`Checkpoint::save_to`](crate::Checkpoint::save_to).
     pub fn save_to(&self, writer: impl Write) -> Result<()> {
-        write(self.lineup.runtime.image(), writer)
+        write(self.image_to_save().map_err(|why| failure("cannot save", &why))?, writer)
     }
 
     /// Saves whenever ticks have covered so much time, and the save before has ended. One that fails is an error
@@ -133,7 +149,7 @@ impl Host {
     }
 
     pub(crate) fn save_if_due(&mut self, dt: f32) {
-        let Some(mut auto) = self.saves.auto.take() else { return };
+        let Some(mut auto) = self.saves.auto.take().filter(|_| !self.saves.is_emptied) else { return };
         if let Some(ended) = auto.running.take_if(|saving| saving.is_done()).map(|saving| saving.wait()) {
             ended
                 .as_ref()

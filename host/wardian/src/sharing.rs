@@ -1,5 +1,6 @@
 //! Running some sectors of a world that several processes share.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use wardian_save::Intake;
@@ -97,6 +98,12 @@ impl Host {
     }
 
     fn take_in(&mut self, image: Image, what: &str) -> Result<()> {
+        let strange = self.lineup.runtime.strange_types(&image);
+        let absent = BTreeSet::from_iter(strange.iter().map(|schema| schema.module()));
+        for module in absent.into_iter().filter(|module| !self.lineup.sources.contains_key(*module)) {
+            let message = format!("`{module}` is not loaded here; its data is kept");
+            self.lineup.runtime.log_as_host(Level::Warning, message);
+        }
         self.learn_types_of(&image, what)?;
         self.lineup
             .runtime
@@ -121,11 +128,16 @@ impl Host {
     }
 
     /// Stores the sectors of a shared world for the last time, and frees them for another process at once. This
-    /// world is then empty. Dropping the host does the same, but cannot tell of an error.
+    /// world is then empty, and cannot be saved. If the database is away it is kept, and you can try again.
+    /// Dropping the host leaves too, but cannot tell of an error.
     pub fn leave(&mut self) -> Result<()> {
-        let Some(mut sharing) = self.sharing.take() else { return Ok(()) };
-        let committed = self.commit_now(&mut sharing, true);
-        self.lineup.runtime.forget_all();
+        let Some(committed) = self.with_sharing(|host, sharing| host.commit_now(sharing, true)) else {
+            return Ok(());
+        };
+        if committed.is_ok() || self.saves.is_emptied {
+            (self.sharing, self.saves.is_emptied) = (None, true);
+            self.lineup.runtime.forget_all();
+        }
         committed.map(drop)
     }
 
@@ -170,6 +182,7 @@ impl Host {
     fn hear(&mut self, sharing: &mut Sharing, patience: Duration) -> usize {
         let before = std::mem::discriminant(&sharing.tenant.standing);
         let arrivals = sharing.tenant.poll(&self.lineup.runtime, patience);
+        self.saves.is_emptied |= matches!(sharing.tenant.standing, Standing::Ended(_));
         let count = arrivals.len();
         for arrival in arrivals {
             let what = format!("parcel {} stays in the database until this process starts again", arrival.id);

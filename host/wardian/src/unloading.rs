@@ -6,7 +6,7 @@ use wardian_world::image::Image;
 use wardian_world::tape::Entry;
 
 use crate::error::{failure, misfit};
-use crate::{Host, Result, Sector};
+use crate::{Error, Host, Result, Sector};
 
 impl Host {
     /// Moves a sector's entities out of memory, with their timers and queued events, and returns how many are kept.
@@ -15,6 +15,9 @@ impl Host {
     /// Until the sector is loaded, their ids read as absent and their timers stand still.
     pub fn unload_sector(&mut self, sector: Sector) -> Result<usize> {
         self.refuse_if_shared("unload a sector")?;
+        if self.lineup.runtime.is_replica {
+            return Err(Error::new("a replica cannot unload a sector; have its observer stop seeing it"));
+        }
         let (runtime, id) = (&self.lineup.runtime, store::Sector(sector.0));
         let _tick = runtime.store.tick();
         let image = runtime.tape.deriving(|| runtime.evict(|other| other == id));

@@ -80,11 +80,12 @@ impl Watch {
         None
     }
 
-    /// Decides on the reload that [awaits approval](Reloaded::AwaitsApproval), unless a later change has called it off.
-    pub fn answer(&mut self, is_approved: bool) {
-        let Some(mut attempt) = self.attempt.take_if(|attempt| attempt.is_waiting) else { return };
-        if let Some(plan) = attempt.prepared.awaits_approval().filter(|_| is_approved).cloned() {
-            attempt.prepared.approve(&plan);
+    /// Decides on a plan that [awaits approval](Reloaded::AwaitsApproval), unless a later change has called it off.
+    pub fn answer(&mut self, plan: &Plan, is_approved: bool) {
+        let is_asked =
+            |attempt: &mut Attempt| attempt.is_waiting && attempt.prepared.awaits_approval() == Some(plan);
+        if let Some(mut attempt) = self.attempt.take_if(is_asked).filter(|_| is_approved) {
+            attempt.prepared.approve(plan);
             self.attempt = Some(Attempt { is_waiting: false, ..attempt });
         }
     }

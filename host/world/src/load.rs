@@ -134,6 +134,7 @@ impl Loader {
             seed,
             is_replica: self.is_replica,
             runs_init: true.into(),
+            restores: 0.into(),
             dormant: Mutex::default(),
             tape: Default::default(),
             probe: Default::default(),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use parking_lot::Mutex;
 use wardian_abi::{self as abi, Clock};
@@ -77,6 +77,8 @@ pub struct Core {
     pub is_replica: bool,
     /// Whether `init` systems run here. Of the processes that share a world, only one runs them.
     pub runs_init: AtomicBool,
+    /// How often it has been replaced with an image.
+    pub restores: AtomicU64,
     pub(crate) dormant: Mutex<BTreeMap<String, Dormant>>,
     /// What is being recorded or replayed.
     pub tape: Tape,

@@ -53,7 +53,7 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
     /// Key the modules' random numbers
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "load")]
     seed: u64,
     #[command(flatten)]
     threads: Threads,
@@ -79,7 +79,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
     #[command(flatten)]
-    storage: Storage,
+    pub storage: Storage,
 }
 
 fn address(text: &str) -> Result<String, String> {

@@ -1,5 +1,6 @@
 //! Where a run's world comes from, and where it goes: `--load`, `--save`, `--record` and `--store`.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -68,6 +69,24 @@ impl Storage {
         Sector(self.sectors.first().map_or(0, |range| *range.start()))
     }
 
+    /// Refuses one file for two of the run's outputs, of which `trace` is another.
+    pub fn check_apart(&self, trace: Option<&PathBuf>) -> Result<(), Problem> {
+        let mut taken = HashMap::new();
+        for (flag, path) in
+            [("--save", self.save.as_ref()), ("--record", self.record.as_ref()), ("--trace", trace)]
+        {
+            let Some((path, real)) = path.and_then(|path| Some((path, wardian_save::resolve(path).ok()?)))
+            else {
+                continue;
+            };
+            let journal = (flag == "--save").then(|| format!("{}-journal", real.display()).into());
+            if let Some(other) = [real].into_iter().chain(journal).find_map(|name| taken.insert(name, flag)) {
+                return Err(about(path, format!("`{other}` and `{flag}` cannot both write to this file")));
+            }
+        }
+        Ok(())
+    }
+
     /// Finds what is wrong with the files before any time is spent on the run.
     pub fn prepare(&self, builder: Builder, console: &Console) -> Result<Builder, Failure> {
         self.save.iter().try_for_each(|path| {
@@ -93,10 +112,6 @@ impl Storage {
 
     pub fn begin(&self, host: &mut Host) -> Result<(), Failure> {
         if let Some(path) = &self.record {
-            let is_same = |other: &PathBuf| std::path::absolute(other).ok() == std::path::absolute(path).ok();
-            if self.save.as_ref().is_some_and(is_same) {
-                return Err(about(path, "one file cannot be both the save and the recording").into());
-            }
             host.record(files::create_over(path, "recording", &wardian_save::recording::RECORDING.magic)?)
                 .map_err(|why| about(path, why))?;
         }
@@ -106,7 +121,13 @@ impl Storage {
 
     /// Tries all, and reports each that fails. The sectors of a shared world are still held.
     pub fn end(&self, host: &mut Host, console: &mut Console) -> bool {
-        let mut problems = Vec::from_iter(host.sync().err().map(|why| self.store_problem(&why)));
+        if let Some(Lease::Delayed(_)) = host.lease() {
+            console.note("waiting for the database to take the last ticks");
+        }
+        let unstored = |why| {
+            self.store_problem(&why).with_help("the ticks since the last commit are not in the database")
+        };
+        let mut problems = Vec::from_iter(host.sync().err().map(unstored));
         problems
             .extend(self.record.iter().filter_map(|path| Some(about(path, host.stop_recording().err()?))));
         // A lost lease has emptied the world.

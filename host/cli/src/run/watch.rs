@@ -20,7 +20,7 @@ pub struct Watch {
     new_access: NewAccess,
     /// The operator's lines, once a question has been asked.
     answers: Option<Receiver<String>>,
-    is_asking: bool,
+    question: Option<Plan>,
 }
 
 impl Watch {
@@ -28,21 +28,22 @@ impl Watch {
         let files = wardian::Watch::new(paths);
         let files =
             files.map_err(|why| Problem::error("--watch", format!("it cannot start a thread: {why}")))?;
-        Ok(Self { files, new_access, answers: None, is_asking: false })
+        Ok(Self { files, new_access, answers: None, question: None })
     }
 
     /// Does what is due between two ticks, and never waits.
     pub fn step(&mut self, host: &mut Host, tick: u64, console: &Console) {
         let refused = || console.note(&format!("[tick {tick}] not reloaded; the running modules go on"));
-        if let Some(line) = self.answers.as_ref().filter(|_| self.is_asking).and_then(|it| it.try_recv().ok())
+        if let Some(line) =
+            self.answers.as_ref().filter(|_| self.question.is_some()).and_then(|it| it.try_recv().ok())
+            && let Some(plan) = self.question.take()
         {
             let is_approved = line.trim().eq_ignore_ascii_case("yes");
-            self.files.answer(is_approved);
-            self.is_asking = false;
+            self.files.answer(&plan, is_approved);
             (!is_approved).then(refused);
         }
         let Some(reloaded) = self.files.poll(host) else { return };
-        self.is_asking = false;
+        self.question = None;
         match reloaded {
             Reloaded::Done(plan) => {
                 plan.warnings.iter().for_each(|warning| console.show(warning));
@@ -51,7 +52,7 @@ impl Watch {
             Reloaded::AwaitsApproval(plan)
                 if self.new_access == NewAccess::Granted && plan.losses.is_empty() =>
             {
-                self.files.answer(true);
+                self.files.answer(&plan, true);
             }
             Reloaded::AwaitsApproval(plan) => self.ask(&plan, tick, console),
             Reloaded::Failed(error) => {
@@ -63,7 +64,7 @@ impl Watch {
     }
 
     fn ask(&mut self, plan: &Plan, tick: u64, console: &Console) {
-        self.is_asking = true;
+        self.question = Some(plan.clone());
         let answers = self.answers.get_or_insert_with(|| {
             let (sender, receiver) = mpsc::channel();
             // Without a thread there is no answer, and the running modules go on.

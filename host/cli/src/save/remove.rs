@@ -26,6 +26,9 @@ pub fn run(save: Opened, module: &str, output: &Path, console: &mut Console) -> 
                 .with_help("run the world without it and save, which shows that nothing needs it")
                 .into());
         }
+        // A shared world keeps no versions of the modules that are gone.
+        None if module != wardian_abi::BUILT_IN_MODULE
+            && save.image.store.types.iter().any(|it| it.module() == module) => {}
         None => {
             let guess = suggest(&module, members().map(|it| it.name.as_str()))
                 .map(|close| format!("did you mean `{close}`?"));

@@ -153,3 +153,12 @@ fn a_replay_ends_on_the_recorded_hash_or_says_where_it_differs() {
         .run(&format!("{RUN} --ticks 1 --record policy.toml"))
         .fails_saying(&["is no recording, and is left alone"]);
 }
+
+#[test]
+fn two_outputs_cannot_share_a_file() {
+    let project = Project::pets();
+    for flags in ["--save a --trace a", "--record a --trace mods/../a", "--save a --record a-journal"] {
+        project.run(&format!("run mods --ticks 1 {flags}")).fails_saying(&["cannot both write to this file"]);
+    }
+    assert!(!project.path("a").exists());
+}

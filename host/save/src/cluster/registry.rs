@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::time::Duration;
 
-use wardian_store::Entity;
+use wardian_store::{Entity, Sector};
 
 use super::Terms;
 use super::database::Cell::{self, Bytes, Number, Text};
@@ -94,6 +94,23 @@ fn lease_ids(db: &mut dyn Database) -> Result<Range<u64>, Error> {
         .ok_or_else(|| Error::new(Kind::Storage, "it has leased out all its ranges of ids"))
 }
 
+/// The world stays with the sector of the process that ran `init`. Another one that took it would lose its own resources.
+fn take_world(db: &mut dyn Database, terms: &Terms, take: &str, claim: &[Cell]) -> Result<Rows, Error> {
+    db.run("SAVEPOINT world", &[])?;
+    let taken = db.run(take, claim)?;
+    let home = number(&db.run("SELECT value FROM wardian_counters WHERE name = 'home'", &[])?)?;
+    match (taken.first().and_then(|row| row.first()), terms.sectors.first()) {
+        (Some(Bytes(_)), _) if !terms.sectors.contains(&Sector(home as u64)) => {
+            return db.run("ROLLBACK TO world", &[]).map(|_| Rows::new());
+        }
+        (Some(Bytes(_)) | None, _) | (_, None) => {}
+        (Some(_), Some(first)) => {
+            db.run("UPDATE wardian_counters SET value = $1 WHERE name = 'home'", &[Number(first.0 as i64)])?;
+        }
+    }
+    Ok(taken)
+}
+
 impl Registry {
     /// Connects, and makes the tables if there are none.
     pub fn open(terms: Terms) -> Result<Self, Error> {
@@ -106,7 +123,7 @@ impl Registry {
                 return TABLES.check_version(number(&found.to_vec())?.try_into().map_err(|_| foreign())?);
             }
             let statements = [
-                format!("INSERT INTO wardian_counters VALUES ('format', {version}), ('fence', 0), ('ids', 0)"),
+                format!("INSERT INTO wardian_counters VALUES ('format', {version}), ('fence', 0), ('ids', 0), ('home', 0)"),
                 format!(
                     "CREATE TABLE wardian_places (place TEXT PRIMARY KEY, holder TEXT NOT NULL, fence BIGINT NOT NULL,
                      expires BIGINT NOT NULL, commits BIGINT NOT NULL, state {bytes})"
@@ -134,7 +151,7 @@ impl Registry {
         Ok(done)
     }
 
-    /// Takes all of its sectors or none, and the world too if that is free.
+    /// Takes all of its sectors or none, and the world too if that goes with one of them.
     pub fn join(&mut self) -> Result<Result<Tenure, Occupied>, Error> {
         self.transact(|db, terms| {
             db.run("SAVEPOINT joining", &[])?;
@@ -146,7 +163,7 @@ impl Registry {
             let (mut places, mut holds_world) = (Vec::new(), true);
             for place in terms.sectors.iter().map(|sector| sector.0.to_string()).chain([WORLD.into()]) {
                 let claim = [Text(place.clone()), Text(terms.name.clone()), Number(fence), Number(terms.lease.as_millis() as i64)];
-                let taken = db.run(&take, &claim)?;
+                let taken = if place == WORLD { take_world(db, terms, &take, &claim)? } else { db.run(&take, &claim)? };
                 if !taken.is_empty() {
                     places.push((place, bytes(taken)));
                     continue;

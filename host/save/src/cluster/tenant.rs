@@ -167,7 +167,10 @@ impl Tenant {
 
     /// Takes the entities that are in others' sectors out of the world, and starts a commit if one is due.
     pub fn step(&mut self, runtime: &Runtime) {
-        self.send_off(runtime);
+        // While the database is away they stay, where the store's limits count them.
+        if self.standing == Standing::Held {
+            self.send_off(runtime);
+        }
         let has_traffic = self.outgoing.len() + self.taken.len() > 0;
         if has_traffic || self.last_job.elapsed() >= INTERVAL.min(self.lease / 4) {
             self.commit(runtime, false);

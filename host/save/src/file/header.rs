@@ -56,8 +56,7 @@ pub(super) fn identify(path: &Path) -> Result<Form, Error> {
     }
 }
 
-/// Returns the length.
-pub(super) fn check_length(path: &Path) -> Result<u64, Error> {
+pub(super) fn check_length(path: &Path) -> Result<(), Error> {
     let (header, found) = (start(path)?, fs::metadata(path)?.len());
     let page_size =
         Some(u64::from(number(&header, PAGE_SIZE) >> 16)).filter(|size| *size != 1).unwrap_or(1 << 16);
@@ -65,7 +64,7 @@ pub(super) fn check_length(path: &Path) -> Result<u64, Error> {
         expected if found < expected && page_size.is_power_of_two() => {
             Err(Error::cut_short(format_args!("expected {expected} bytes, found {found}")))
         }
-        _ => Ok(found),
+        _ => Ok(()),
     }
 }
 
@@ -89,14 +88,28 @@ pub(super) fn seal(mut file: &File) -> Result<(), Error> {
 }
 
 pub(super) fn check_seal(path: &Path) -> Result<(), Error> {
-    let mut bytes = Vec::new();
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
     let is_sealed =
         |bytes: &[u8]| bytes.len() >= LENGTH && CHANGE_COUNTERS.iter().any(|at| number(bytes, *at) == SEALED);
-    if is_sealed(&start(path)?) {
-        File::open(path)?.take(MOST_SEALED + 1).read_to_end(&mut bytes)?;
+    (&file).take(LENGTH as u64).read_to_end(&mut bytes)?;
+    if is_sealed(&bytes) {
+        file.take(MOST_SEALED).read_to_end(&mut bytes)?;
     }
     match is_sealed(&bytes) && number(&bytes, COOKIE) != seal_of(&mut bytes) {
         true => Err(Error::damaged("the file does not match its checksum")),
         false => Ok(()),
+    }
+}
+
+/// SQLite deletes whatever has the name of a file's journal. Its own begins with zeros until it is complete.
+pub(super) fn check_journal(journal: &Path) -> Result<(), Error> {
+    const MAGIC: [u8; 8] = [0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7];
+    let is_ours = |bytes: Vec<u8>| bytes.iter().zip(MAGIC).all(|(found, magic)| [0, magic].contains(found));
+    match start(journal).map_or_else(|_| !journal.is_dir(), is_ours) {
+        true => Ok(()),
+        false => Err(storage(format_args!(
+            "it needs the name {} for its journal; move that away",
+            journal.display()
+        ))),
     }
 }

@@ -2,6 +2,7 @@
 
 mod header;
 mod replacement;
+mod turn;
 mod writer;
 
 use std::fs::File;
@@ -10,6 +11,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub(crate) use header::SQLITE;
+pub use replacement::resolve;
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
@@ -79,26 +81,34 @@ fn part(connection: &Connection, key: i64) -> Result<Vec<u8>, Error> {
 
 /// Reads a save of either form, and checks all of it but the insides of its unloaded sectors.
 pub fn open(path: &Path, intake: &Intake) -> Result<(Image, Form), Error> {
+    let path = &resolve(path)?;
+    let _turn = turn::Turn::wait_for(path);
     if header::identify(path)? == Form::Stream {
         return Ok((crate::read(BufReader::new(File::open(path)?), intake)?, Form::Stream));
     }
     let connection = connect(path)?;
-    let mut unread = header::check_length(path)?;
+    // Looking at the header gives up the connection's lock, so that waits until nothing more is read.
+    let image = read_parts(&connection, path.metadata()?.len(), intake);
+    match image.and_then(|image| header::check_seal(path).map(|()| image)) {
+        Ok(image) => Ok((whole(image)?, Form::Database)),
+        Err(why) => header::check_length(path).and(Err(why)),
+    }
+}
+
+fn read_parts(connection: &Connection, mut unread: u64, intake: &Intake) -> Result<Image, Error> {
     connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, i32::try_from(unread).unwrap_or(i32::MAX))?;
     let wrong = |key| Error::damaged(format_args!("its part {key} does not match its checksum"));
-    let head = part(&connection, HEAD)?;
+    let head = part(connection, HEAD)?;
     let (_, head) =
         head.split_first_chunk().filter(|(sum, head)| **sum == checksum(head)).ok_or_else(|| wrong(HEAD))?;
     let Head { contents, parts } = postcard::from_bytes(head)?;
     let mut parts = parts.into_iter();
-    let image = contents.gather(intake, || {
+    contents.gather(intake, || {
         let (key, sum) = parts.next().ok_or_else(|| Error::damaged("its head lists too few parts"))?;
-        let bytes = part(&connection, key)?;
+        let bytes = part(connection, key)?;
         unread = unread.checked_sub(bytes.len() as u64).ok_or_else(|| Error::damaged("its parts overlap"))?;
         if checksum(&bytes) == sum { Ok(bytes) } else { Err(wrong(key)) }
-    })?;
-    header::check_seal(path)?;
-    Ok((whole(image)?, Form::Database))
+    })
 }
 
 fn storage(why: impl std::fmt::Display) -> Error {

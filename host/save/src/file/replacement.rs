@@ -21,10 +21,18 @@ pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// The absolute path of the file itself, so that a link to a save stays one.
-pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize()
-        .or_else(|why| if why.kind() == ErrorKind::NotFound { std::path::absolute(path) } else { Err(why) })
+/// The one name of a file, which need not exist yet. Writing there leaves a link to it a link.
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    match path.canonicalize() {
+        Err(why) if why.kind() == ErrorKind::NotFound => {
+            let path = std::path::absolute(path)?;
+            let (folder, name) = path.parent().zip(path.file_name()).ok_or(why)?;
+            // Links that lead in a circle have given another error.
+            fs::read_link(&path)
+                .map_or_else(|_| Ok(folder.canonicalize()?.join(name)), |to| resolve(&folder.join(to)))
+        }
+        found => found,
+    }
 }
 
 fn remove_leftovers(target: &Path) -> Option<()> {

@@ -12,6 +12,7 @@ use wardian_world::image::{Image, Unloaded, encode};
 
 use super::header::{self, APPLICATION_ID};
 use super::replacement::{Replacement, beside, resolve};
+use super::turn::Turn;
 use super::{Form, HEAD, Head, TABLE, checksum, connect, part, storage};
 use crate::stream::{Contents, fetch};
 use crate::{Error, Kind, SAVE};
@@ -123,6 +124,7 @@ impl OnDisk {
 
 /// Opens the save that is there, if any, which also undoes a write to it that was interrupted.
 fn predecessor(path: &Path) -> Result<Option<Connection>, Error> {
+    header::check_journal(&beside(path, "-journal"))?;
     if !path.try_exists()? {
         return Ok(None);
     } else if fs::metadata(path)?.permissions().readonly() {
@@ -142,12 +144,14 @@ impl Writer {
     /// Says now whether a save to this path could start.
     pub fn probe(path: &Path) -> Result<(), Error> {
         let path = resolve(path)?;
+        let _turn = Turn::wait_for(&path);
         predecessor(&path).and_then(|_| Ok(Replacement::new(&path).map(drop)?))
     }
 
     /// Writes what [`Image::saved`] gave, and syncs it. After an error or a crash the old save is whole.
     pub fn write(&mut self, named: &Path, image: &Image, form: Form) -> Result<Saved, Error> {
         let (start, path, [catalog, state]) = (Instant::now(), resolve(named)?, image.encode(true));
+        let _turn = Turn::wait_for(&path);
         let mut parts = vec![Part::Encoded(CATALOG, &catalog), Part::Encoded(STATE, &state)];
         parts.extend(
             image.store.pages.iter().map(Part::Page).chain(image.unloaded.iter().map(Part::Unloaded)),
@@ -164,7 +168,7 @@ impl Writer {
         if self.0.len() == MOST_FILES {
             self.0.clear();
         }
-        self.0.insert(path, on_disk);
+        self.0.insert(path.clone(), on_disk);
         Ok(Saved { path: named.into(), tick: image.state.tick, written, time: start.elapsed() })
     }
 }

@@ -18,6 +18,13 @@ pub struct Mirror(FxHashMap<Entity, Sector>);
 type Steps<'a> = [(Entity, Step<'a>)];
 
 impl Mirror {
+    /// Of those of the authority's entities that are in the world now.
+    pub fn of(runtime: &Runtime) -> Self {
+        let (image, ()) = runtime.store.image(&[], &[], || ());
+        let all = image.rows().map(|row| (row.entity(), row.sector()));
+        Self(all.filter(|(entity, _)| entity.is_shared()).collect())
+    }
+
     /// Commits the steps together with what `more` does. A full frame also ends all that it does not mention.
     pub fn apply(
         &mut self,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use wardian_abi::{PREFAB_BIT, WORLD};
 use wardian_store::{Difference, Entity, Image, Schema, Sector, Value};
 use wardian_world::image::{Declared, encode};
-use wardian_world::{Origin, Runtime, Tap, declaration_of};
+use wardian_world::{Heard, Origin, Runtime, Tap, declaration_of};
 
 use super::catalog::{Catalog, ORIGINS, origin_field};
 use super::steps::StepWriter;
@@ -42,6 +42,8 @@ struct Loaded {
     runtime: u64,
     catalog: Catalog,
     tap: Tap,
+    /// What the tap before this one had not yet passed on.
+    heard: Vec<Heard>,
 }
 
 impl Loaded {
@@ -50,7 +52,13 @@ impl Loaded {
         let tap = runtime
             .tap(catalog.events_going(false).map(|(_, event)| event))
             .expect("their owners are loaded");
-        Self { runtime: runtime.number, catalog, tap }
+        Self { runtime: runtime.number, catalog, tap, heard: Vec::new() }
+    }
+
+    fn drain(&mut self) -> Vec<Heard> {
+        let mut heard = std::mem::take(&mut self.heard);
+        heard.extend(self.tap.drain());
+        heard
     }
 }
 
@@ -77,7 +85,8 @@ impl Observer {
 
     fn follow(&mut self, runtime: &Runtime) {
         if self.loaded.runtime != runtime.number {
-            (self.loaded, self.sent, self.types_since) = (Loaded::new(runtime), None, self.next);
+            let loaded = Loaded { heard: self.loaded.drain(), ..Loaded::new(runtime) };
+            (self.loaded, self.sent, self.types_since) = (loaded, None, self.next);
         }
     }
 
@@ -102,7 +111,7 @@ impl Observer {
 
     /// The message that takes its replica to an image from [`Observer::look`].
     pub fn delta(&mut self, image: Image, tick: u64) -> Vec<u8> {
-        let (catalog, heard) = (&self.loaded.catalog, self.loaded.tap.drain());
+        let (heard, catalog) = (self.loaded.drain(), &self.loaded.catalog);
         let seen = visible(heard.iter().map(|it| it.target), self.sent.iter().chain([&image]));
         let events: Vec<_> =
             heard.iter().filter(|it| seen.contains(&it.target)).filter_map(|it| catalog.letter(it)).collect();

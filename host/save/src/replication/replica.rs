@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use wardian_abi::Level;
 use wardian_store::{Room, Schema};
@@ -27,6 +28,8 @@ pub struct Replica {
     /// Those as they fit the runtime with this number.
     catalog: Option<(u64, Catalog)>,
     mirror: Mirror,
+    /// Those of its world that it has noticed.
+    restores: u64,
     tap: (u64, Tap),
     /// The events that the authority has not yet taken, from the number `first` on.
     outbox: VecDeque<Heard>,
@@ -56,9 +59,18 @@ impl Replica {
             theirs,
             catalog,
             mirror,
+            restores: 0,
             tap: tap(runtime),
             outbox,
             first,
+        }
+    }
+
+    /// A restore undoes frames, so only a full one can follow it.
+    fn notice_restores(&mut self, runtime: &Runtime) {
+        let restores = runtime.restores.load(Ordering::Relaxed);
+        if std::mem::replace(&mut self.restores, restores) != restores {
+            (self.mirror, self.next, self.is_behind) = (Mirror::of(runtime), 0, self.link != [0; 4]);
         }
     }
 
@@ -70,6 +82,7 @@ impl Replica {
         } else if self.former_links.contains(&link) {
             return Ok(());
         }
+        self.notice_restores(runtime);
         for (number, bytes) in (first..).zip(frames) {
             if link == self.link && number < self.next {
                 continue;
@@ -94,7 +107,8 @@ impl Replica {
         if link == self.link {
             let count = taken.saturating_sub(self.first).min(self.outbox.len() as u64);
             self.outbox.drain(..count as usize);
-            self.first += count;
+            // The observer may have taken more, from a replica before this one.
+            self.first = self.first.max(taken);
         }
         Ok(())
     }
@@ -143,6 +157,7 @@ impl Replica {
 
     /// What it has had, and its events for the authority.
     pub fn reply(&mut self, runtime: &Runtime) -> Vec<u8> {
+        self.notice_restores(runtime);
         let catalog = self.catalog.as_ref().map(|(_, catalog)| catalog);
         // Until then they wait in the tap, which has the limits of a queue.
         if self.outbox.len() < REPLY_EVENTS && catalog.is_some() {

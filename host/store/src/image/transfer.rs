@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::capture::{Columns, schemas};
 use super::restore::Tables;
 use super::{Books, Column, Image};
-use crate::entity::{ComponentId, PageId, Slot};
+use crate::editor::Editor;
+use crate::entity::{ComponentId, Entity, PageId, Slot};
 use crate::growth::Bills;
 use crate::mask::Mask;
 use crate::page::Group;
@@ -59,6 +60,7 @@ impl Store {
         }
         let tables = Tables { types, marks: Vec::new() };
         self.shared.edit(state, None, &mut Vec::new(), |editor| {
+            image.rows().for_each(|row| editor.void_claims_on(row.entity()));
             for page in &image.pages {
                 let cells = tables.cells(page).map(|(table, block)| (table, block.clone()));
                 if page.is_world() {
@@ -76,6 +78,32 @@ impl Store {
         });
         publish(state.take_diffs());
         Ok(())
+    }
+}
+
+impl Editor<'_> {
+    /// While an entity is away its id looks stale, and so may be put in an owning field. That must not capture it.
+    fn void_claims_on(&mut self, entity: Entity) {
+        let mut row = Vec::new();
+        loop {
+            let state = &*self.state;
+            let Some((owner, component)) = state.holders_of(entity, state.revision).next() else { return };
+            let (slot, schema) =
+                (state.directory.get(owner).unwrap_or(Slot::WORLD), &state.table(component).schema);
+            let held =
+                state.copy_row(slot, component, &mut row).expect("an index lists only rows that are there");
+            let mut values = schema.decode_row(held).expect("stored rows are valid");
+            for (field, value) in schema.fields.iter().zip(&mut values) {
+                schema.for_each_id(&field.ty, value, &mut |id, is_owned| {
+                    if is_owned && *id == entity.0 {
+                        *id = 0;
+                    }
+                });
+            }
+            // Two keys of a map may have become one.
+            let voided = schema.encode_row(&values).unwrap_or_else(|_| schema.default_row().to_vec());
+            self.write(owner, slot, component, Some(&voided));
+        }
     }
 }
 

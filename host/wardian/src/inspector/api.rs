@@ -44,6 +44,19 @@ pub(super) fn answer(
     route: &[&str],
     query: &HashMap<String, String>,
 ) -> Option<Response> {
+    let keys: &[_] = match route {
+        ["entities"] => &["name", "component", "prefab", "sector", "offset", "limit"],
+        ["map", _] => &["name", "component", "prefab", "sector", "x", "y"],
+        ["step"] => &["ticks"],
+        _ => &[],
+    };
+    if let Some(key) = query.keys().filter(|key| *key != "token" && !keys.contains(&key.as_str())).min() {
+        let known = if keys.is_empty() { "none".into() } else { keys.join(", ") };
+        return Some(Response::error(
+            400,
+            format!("there is no parameter `{}`; this takes {known}", printable(key)),
+        ));
+    }
     let answer = match &*request.method {
         "GET" => get(desk, route, &Query(query)),
         "POST" => post(desk, route, &Query(query), &request.body),
@@ -99,6 +112,9 @@ fn post(desk: &Desk, route: &[&str], query: &Query, body: &[u8]) -> Result<Optio
     match *route {
         ["pause"] => *desk.steps.lock() = Some(0),
         ["resume"] => *desk.steps.lock() = None,
+        ["step"] if !body.is_empty() => {
+            return Err(Refusal::Invalid("expected no body; use `step?ticks=N`".into()));
+        }
         ["step"] => {
             let (more, mut steps) = (query.number("ticks")?.unwrap_or(1), desk.steps.lock());
             *steps = Some(steps.unwrap_or(0).saturating_add(more));
@@ -112,7 +128,8 @@ fn post(desk: &Desk, route: &[&str], query: &Query, body: &[u8]) -> Result<Optio
                 .map(Some);
         }
         ["entities", id, verb @ ("watch" | "unwatch")] => {
-            runtime.watch(Entity(runtime.target_named(id)?), verb == "watch")?
+            let wrong = |_| Refusal::Invalid(format!("expected an entity's id, found `{}`", printable(id)));
+            runtime.watch(Entity(id.parse().map_err(wrong)?), verb == "watch")?
         }
         ["events", name, verb @ ("follow" | "unfollow")] => runtime.follow(name, verb == "follow")?,
         ["modules", name, "reload"] => desk.reloads.lock().request(&lineup, name, body)?,

@@ -84,6 +84,11 @@ impl Host {
         Ok(self.inspector.insert(Inspector { desk, url, _server: server }))
     }
 
+    /// The one that is being served.
+    pub fn inspector(&self) -> Option<&Inspector> {
+        self.inspector.as_ref()
+    }
+
     /// Ends the inspector, and with it any pause.
     pub fn stop_inspecting(&mut self) {
         self.inspector = None;

@@ -28,6 +28,7 @@ impl Runtime {
     pub fn restore(&self, image: &Image, accepts_losses: bool) -> Result<Plan, Vec<Problem>> {
         let mut image = image.clone();
         let (types, plan) = self.adopt(&mut image, accepts_losses)?;
+        self.restores.fetch_add(1, Ordering::Relaxed);
         self.cancel_sector_changes();
         let schedule = self.schedule.lock().clone();
         let mut dormant = self.dormant.lock();

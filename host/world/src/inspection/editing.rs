@@ -37,6 +37,7 @@ impl Runtime {
         match name.parse() {
             _ if name.eq_ignore_ascii_case("world") => Ok(WORLD),
             Ok(id @ 1..PREFAB_BIT) => Ok(id),
+            Ok(id) => Err(Refusal::Absent(format!("there is no entity {id}"))),
             _ => self.prefabs.find(name, None).map(|prefab| prefab.id).map_err(Refusal::Absent),
         }
     }
@@ -117,6 +118,9 @@ impl Runtime {
         let event = self.event_named(key)?;
         let schema = event.view.owner();
         let row = self.row_from(&source, (schema, schema.default_row()), value)?;
+        if !self.exists(&mut attempt.store, target) {
+            return Err(Refusal::Absent(format!("there is no entity {target}")));
+        }
         attempt.hand_to(INSPECTOR.into());
         let reply = self.send_now(attempt, target, event, &row)?;
         let outcome = Outcome::from_code(reply.outcome).map(|outcome| format!("{outcome:?}").to_lowercase());

@@ -123,3 +123,31 @@ fn autosave_follows_the_games_time_and_tells_of_a_failure() {
     assert_eq!(line.level, Level::Error);
     assert_has(line.message, "cannot save to");
 }
+
+#[test]
+fn the_last_save_stands_however_its_file_is_spelt() {
+    let (folder, mut host) = (tempfile::tempdir().unwrap(), churn().build().unwrap());
+    fs::create_dir(folder.path().join("d")).unwrap();
+    let saves =
+        ["other", "w", "d/../w", "w"].map(|name| (host.tick(DT), host.save(folder.path().join(name))).1);
+    saves.iter().for_each(|saving| drop(saving.wait().unwrap()));
+    assert_eq!(Save::open(folder.path().join("w")).unwrap().tick(), 4);
+}
+
+#[test]
+fn a_strangers_file_under_the_journals_name_is_kept() {
+    let (folder, mut host) = (tempfile::tempdir().unwrap(), churn().build().unwrap());
+    fs::write(folder.path().join("my-journal"), "dear diary").unwrap();
+    assert_has(host.save(folder.path().join("my")).wait().unwrap_err(), "for its journal");
+    assert_eq!(fs::read(folder.path().join("my-journal")).unwrap(), b"dear diary");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_first_save_through_a_link_lands_where_that_leads() {
+    let (folder, mut host) = (tempfile::tempdir().unwrap(), churn().build().unwrap());
+    let link = folder.path().join("link");
+    std::os::unix::fs::symlink("real", &link).unwrap();
+    host.save(&link).wait().unwrap();
+    assert!(link.is_symlink() && Save::open(folder.path().join("real")).is_ok());
+}

@@ -197,3 +197,45 @@ fn types_are_matched_on_joining() {
     assert_has(error, "the authority's `flags:Flag` does not fit");
     assert_has(&lines(joined(Host::builder()).unwrap().tick(DT))[0], "they are ignored: `flags:Flag`");
 }
+
+#[test]
+fn a_replica_that_starts_again_or_goes_back_catches_up_and_loses_no_wish() {
+    let mut pair = Pair::new(churn(), churn());
+    let mut wishes = pair.authority.world().subscribe::<Wish>().unwrap();
+    for round in 0..4 {
+        let checkpoint = pair.mirror.checkpoint();
+        (0..150).for_each(|_| _ = pair.step());
+        match round {
+            0 | 2 => pair.mirror.restore(&checkpoint).unwrap(),
+            1 => pair.mirror = churn().replica(true).build().unwrap(),
+            _ => pair.mirror = super::resumed(&pair.authority, churn().replica(true)),
+        }
+        if round % 2 == 1 {
+            pair.replica = pair.mirror.world().replica().unwrap();
+        }
+        pair.authority = after(30, pair.authority);
+        assert_eq!(pair.replica.apply(&pair.observer.delta()).unwrap_err().kind(), ErrorKind::MissedDelta);
+        pair.observer.receive(&pair.replica.reply()).unwrap();
+        pair.step();
+        assert_eq!(picture(&pair.mirror, |_| true), picture(&pair.authority, |_| true), "round {round}");
+
+        pair.mirror.world().send(Target::WORLD, Wish { player: 1, number: round }).unwrap();
+        (0..2).for_each(|_| _ = pair.step());
+        assert_eq!(Vec::from_iter(wishes.drain().iter().map(|it| it.event.number)), [round]);
+    }
+    let [ours, theirs] =
+        [&pair.mirror, &pair.authority].map(|host| host.world().spawn(Mote::default()).unwrap());
+    assert_ne!(ours, theirs);
+    assert_has(pair.mirror.unload_sector(Sector(0)).unwrap_err(), "a replica cannot");
+}
+
+#[test]
+fn a_reload_drops_no_event() {
+    let mut pair = Pair::new(churn(), churn());
+    let mut heard = pair.mirror.world().subscribe::<Nudge>().unwrap();
+    pair.step();
+    crate::reload::load(&mut pair.authority, crate::reload::data("extra", &[], "", &[])).unwrap();
+    pair.authority.world().send(Target::WORLD, Nudge { force: 777 }).unwrap();
+    pair.step();
+    assert_eq!(heard.drain().iter().filter(|it| it.event.force == 777).count(), 1);
+}

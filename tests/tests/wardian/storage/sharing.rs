@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tempfile::TempDir;
-use test_courier::{Item, Traveller};
+use test_courier::{Item, Tour, Traveller};
 use wardian::{Builder, Entity, ErrorKind, Host, Lease, Sector, Share};
 
 use crate::assert_has;
@@ -88,7 +88,12 @@ fn a_host_that_stalls_past_its_lease_is_refused_and_its_heirs_data_stands() {
     sleeper.world().move_to(id, Sector(1)).unwrap();
     assert_eq!(sleeper.sync().unwrap_err().kind(), ErrorKind::SectorHeld);
     assert!(matches!(sleeper.lease(), Some(Lease::Lost(_))));
+    let file = database.0.path().join("empty.save");
+    sleeper.autosave(&file, Duration::ZERO);
+    sleeper.tick(1.0);
+    assert_has(sleeper.save(&file).wait().unwrap_err(), "no longer holds its sectors");
     drop(sleeper);
+    assert!(!file.exists());
     assert_eq!(Vec::from_iter(travellers(&database.join(&[0, 1])).iter().map(|(_, it)| it.hops)), [1]);
 }
 
@@ -114,4 +119,41 @@ fn a_running_hosts_sectors_are_not_taken_and_ids_never_collide() {
     let [ours, theirs] = [&holder, &other].map(|host| host.world().spawn(Item::default()).unwrap());
     assert_ne!(ours, theirs);
     assert_has(holder.unload_sector(Sector(0)).unwrap_err(), "a world that other processes share");
+}
+
+#[test]
+fn each_process_keeps_its_resources_in_whatever_order_they_start() {
+    let database = Database::new();
+    let ballast_of = |host: &Host| host.world().resource::<Tour>().unwrap().ballast;
+    for (ballast, host) in (5..).zip([database.join(&[0]), database.join(&[1])]) {
+        host.world().set_resource(Tour { ballast, ..Tour::default() }).unwrap();
+    }
+    for _ in 0..2 {
+        assert_eq!([1, 0].map(|sector| database.join(&[sector])).each_ref().map(ballast_of), [6, 5]);
+    }
+}
+
+#[test]
+fn a_host_that_cannot_leave_keeps_its_world_and_can_try_again() {
+    let database = Database::new();
+    let mut host = database.join(&[0]);
+    let (id, traveller) = travellers(&host).remove(0);
+    host.world().set(id, Traveller { hops: 7, ..traveller }).unwrap();
+    let blocker = rusqlite::Connection::open(database.0.path().join("world.db")).unwrap();
+    blocker.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    assert_eq!((host.leave().unwrap_err().kind(), travellers(&host).len()), (ErrorKind::Storage, 1));
+
+    drop(blocker);
+    assert_eq!((host.leave(), travellers(&host).len()), (Ok(()), 0));
+    assert_eq!(travellers(&database.join(&[0]))[0].1.hops, 7);
+}
+
+#[test]
+fn the_data_of_a_module_that_a_process_lacks_is_kept_with_a_warning() {
+    let database = Database::new();
+    let before = travellers(&database.join(&[0]));
+    let share = Share::new(format!("sqlite:{}", database.0.path().join("world.db").display()), [Sector(0)]);
+    let said = crate::puppet::lines(Host::builder().share(share).build().unwrap().take_report());
+    assert_eq!(said, ["`courier` is not loaded here; its data is kept"]);
+    assert_eq!(travellers(&database.join(&[0])), before);
 }

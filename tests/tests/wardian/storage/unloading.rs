@@ -3,7 +3,7 @@
 use serde_json::json;
 use test_bells::{Bell, Ring};
 use wardian::{Host, Sector};
-use wardian_sdk::{Component, Event};
+use wardian_sdk::{Component, Event, Owned};
 
 use super::{after, churn, resumed};
 use crate::puppet::{Puppet, component, event, lines, marked};
@@ -82,4 +82,21 @@ fn two_upgrades_reach_a_sector_that_was_unloaded_meanwhile() {
     assert_eq!((host.load_sector(FAR), texts(&host)), (Ok(1), vec![json!("700 cents")]));
     assert_eq!(host.world().get::<Account>(account).unwrap().unwrap().text, "700 cents");
     assert_eq!(lines(host.tick(6.0)), ["900"]);
+}
+
+#[test]
+fn an_entity_cannot_be_captured_while_it_is_in_storage() {
+    use test_churn::{Brood, Mote};
+    let mut host = churn().build().unwrap();
+    let world = host.world().clone();
+    let [sword, pebble] = [(); 2].map(|()| world.spawn(Mote::default()).unwrap());
+    let chest = world.spawn(Brood { young: vec![Owned(sword)] }).unwrap();
+    world.move_to(chest, FAR).unwrap();
+    host.unload_sector(FAR).unwrap();
+    let thief = world.spawn(Brood { young: vec![Owned(sword), Owned(pebble), Owned(chest)] }).unwrap();
+
+    host.load_sector(FAR).unwrap();
+    assert_eq!([sword, chest].map(|it| world.owner_of(it)), [Ok(Some(chest.into())), Ok(None)]);
+    world.despawn(thief).unwrap();
+    assert_eq!([sword, chest, pebble].map(|it| world.exists(it).unwrap()), [true, true, false]);
 }

@@ -205,3 +205,19 @@ fn a_reload_waits_for_the_approval_of_what_was_shown() {
     assert_says(&reload("").to_string(), &["failed", "cat.prefab:1"]);
     assert_eq!(game.get("status")["entities"], 2);
 }
+
+#[test]
+fn what_a_route_would_ignore_is_refused() {
+    let project = Project::pets();
+    let game = Inspected::start(project.command("run mods"));
+    for (method, route, body, status, words) in [
+        ("GET", "entities?prefb=cat", "", 400, "no parameter `prefb`"),
+        ("POST", "step", "{ \"ticks\": 5 }", 400, "step?ticks=N"),
+        ("POST", "entities/world/watch", "", 400, "expected an entity's id"),
+        ("GET", "entities/0", "", 404, "no entity 0"),
+    ] {
+        let (found, answer) = game.call(method, route, body);
+        assert_eq!(found, status, "{answer}");
+        assert_says(answer["error"].as_str().unwrap(), &[words]);
+    }
+}
