@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use wardian::{Builder, Host, Module};
+use wardian_world::content::Package;
 
 use crate::Result;
 
@@ -27,6 +28,21 @@ pub fn built(path: &str) -> Result<PathBuf> {
         found if found.exists() => Ok(found),
         missing => Err(format!("{} is missing; `cargo xtask bench` builds it", missing.display()).into()),
     }
+}
+
+/// The file of a module that has these files, and perhaps the code of another.
+pub fn packed(name: &str, files: Vec<(String, Vec<u8>)>, code: Option<&[u8]>) -> Result<Vec<u8>> {
+    Ok(Package::from_files(name, files, &mut Vec::new()).ok_or("a module is refused")?.pack(code))
+}
+
+/// The `module.toml` of a module that needs nothing, with `more` at its end.
+pub fn manifest(name: &str, more: &str) -> (String, Vec<u8>) {
+    ("module.toml".into(), format!("module = {{ name = '{name}', version = '1.0.0' }}\n{more}").into())
+}
+
+/// A world's hash, as a side's state.
+pub fn hash(host: &Host) -> Vec<f64> {
+    host.world().hash().to_le_bytes().map(f64::from).into()
 }
 
 /// A host with nothing but the types that `declare` names.

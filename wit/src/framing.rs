@@ -38,10 +38,15 @@ impl<'a> Command<'a> {
     /// Appends a command whose data is what `data` appends.
     #[inline]
     pub fn put(out: &mut Vec<u8>, op: CommandOp, target: u64, schema: u32, data: impl FnOnce(&mut Vec<u8>)) {
-        out.push(op as u8);
-        out.extend_from_slice(&target.to_le_bytes());
-        out.extend_from_slice(&schema.to_le_bytes());
-        put_chunk(out, data);
+        // One append for the whole head, with room for the chunk's length.
+        let mut head = [op as u8; 17];
+        head[1..9].copy_from_slice(&target.to_le_bytes());
+        head[9..13].copy_from_slice(&schema.to_le_bytes());
+        out.extend_from_slice(&head);
+        let start = out.len();
+        data(out);
+        let len = (out.len() - start) as u32;
+        out[start - 4..start].copy_from_slice(&len.to_le_bytes());
     }
 
     /// Takes a command off the front of `bytes`, unless it is cut short or its op is unknown.

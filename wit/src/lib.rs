@@ -10,7 +10,8 @@ mod imports;
 #[allow(unsafe_code, missing_docs, clippy::all)]
 pub mod bindings {
     wit_bindgen::generate!({
-        path: "wardian.wit",
+        path: ".",
+        world: "full",
         pub_export_macro: true,
         default_bindings_module: "wardian_abi::bindings",
         additional_derives: [PartialEq],
@@ -27,7 +28,7 @@ pub use codes::{
 pub use framing::{BatchHeader, Change, Command, put_chunk, take_chunk};
 pub use imports::{Imports, Refusable};
 
-/// The text of the contract.
+/// The text of the contract, without its optional interfaces.
 pub const WIT: &str = include_str!("../wardian.wit");
 
 /// The module that owns the built-in components.

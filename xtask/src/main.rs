@@ -19,7 +19,8 @@ usage: cargo xtask TASK
   game [--inspect]         play it in a window
   test [--games] [ARGS]    build the modules that tests load, then `cargo test ARGS`
                            --games adds the crates in games/
-  bench [FILTER] [--json]  time Wardian beside its peers";
+  bench [FILTER] [--json]  time Wardian beside its peers
+                           --alone runs only its own side, for a profiler";
 
 const SAMPLE_MODULES: &str = "target/modules";
 const OTHER_MODULES: &str = "target/other-modules";

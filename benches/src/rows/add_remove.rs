@@ -10,8 +10,12 @@ const BODIES: usize = 10_000;
 /// The sides sum in different orders.
 const TOLERANCE: f64 = 1e-9;
 
+pub fn ours(count: usize) -> Contender {
+    Contender::new("wardian", move || in_wardian(count))
+}
+
 pub fn add_remove() -> Row {
-    let ours = Contender::new("wardian", in_wardian);
+    let ours = ours(BODIES);
     let peers = [
         Contender::new("bevy_ecs", || Ok(in_bevy::<SparseMark>())).targets(3.0, 1.0),
         Contender::new("bevy_ecs-table", || Ok(in_bevy::<TableMark>())),
@@ -21,15 +25,15 @@ pub fn add_remove() -> Row {
     Row { name: "add-remove", item: "entity", items: BODIES, gauge: Gauge::Time { steps: 2 }, ours, peers }
 }
 
-fn bodies() -> impl Iterator<Item = (Position, Velocity, Spin, Scale, Colour, Force)> {
-    scattered(BODIES).map(|(position, velocity)| {
+fn bodies(count: usize) -> impl Iterator<Item = (Position, Velocity, Spin, Scale, Colour, Force)> {
+    scattered(count).map(|(position, velocity)| {
         (position, velocity, Spin::default(), Scale::default(), Colour::default(), Force::default())
     })
 }
 
-fn in_wardian() -> Result<InWardian> {
+fn in_wardian(count: usize) -> Result<InWardian> {
     let host = module::load("marker", |game| declare_extras(game.declare::<Velocity>()))?;
-    host.world().transact(|tx| bodies().try_for_each(|body| tx.spawn(body).map(drop)))?;
+    host.world().transact(|tx| bodies(count).try_for_each(|body| tx.spawn(body).map(drop)))?;
     Ok(InWardian(host))
 }
 
@@ -66,7 +70,7 @@ marks!(SparseMark TableMark);
 fn in_bevy<M: Mark>() -> InBevy {
     let mut side = in_bevy::Bodies::new(0, (add::<M>, remove::<M>).chain());
     side.world.init_resource::<Total>();
-    side.world.spawn_batch(bodies());
+    side.world.spawn_batch(bodies(BODIES));
     InBevy(side)
 }
 
@@ -94,7 +98,7 @@ struct InHecs {
 impl InHecs {
     fn new() -> Self {
         let mut world = hecs::World::new();
-        world.spawn_batch(bodies()).for_each(drop);
+        world.spawn_batch(bodies(BODIES)).for_each(drop);
         Self { world, total: 0.0, found: Vec::new() }
     }
 }

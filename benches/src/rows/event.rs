@@ -10,8 +10,12 @@ use crate::{Contender, Gauge, Result, Row, Side, module, sandboxed_luau};
 
 const TARGETS: usize = 10_000;
 
+pub fn ours(count: usize) -> Contender {
+    Contender::new("wardian", move || InWardian::new(count))
+}
+
 pub fn event() -> Row {
-    let (ours, luau) = (Contender::new("wardian", InWardian::new), Contender::new("luau", InLuau::new));
+    let (ours, luau) = (ours(TARGETS), Contender::new("luau", InLuau::new));
     Row {
         name: "event",
         item: "event",
@@ -32,10 +36,10 @@ struct InWardian {
 }
 
 impl InWardian {
-    fn new() -> Result<Self> {
+    fn new(count: usize) -> Result<Self> {
         let host = module::load("striker", |_| ())?;
         let targets =
-            host.world().transact(|tx| (0..TARGETS).map(|_| tx.spawn(Health::default())).collect())?;
+            host.world().transact(|tx| (0..count).map(|_| tx.spawn(Health::default())).collect())?;
         Ok(Self { host, targets })
     }
 }

@@ -13,19 +13,21 @@ use crate::{Contender, Gauge, Result, Row, Side};
 
 const BODIES: usize = 100_000;
 const SECTORS: u64 = 16;
-/// In each round of churn this many bodies, chosen at random, make way for new ones.
-const REPLACED: usize = BODIES / 4;
+/// In each round of churn a quarter of the bodies, chosen at random, make way for new ones.
 const ROUNDS: usize = 20;
 
+pub fn ours(bodies: usize) -> Contender {
+    Contender::new("wardian", move || churn(bodies, in_wardian::Bodies::new(0, Move::MODULE)?))
+}
+
 pub fn move_fragmented() -> Row {
-    let ours = Contender::new("wardian", || churn(in_wardian::Bodies::new(0, Move::MODULE)?));
     let peers = vec![
-        Contender::new("bevy_ecs", || churn(in_bevy::Bodies::new(0, in_bevy::system::<Move>)))
+        Contender::new("bevy_ecs", || churn(BODIES, in_bevy::Bodies::new(0, in_bevy::system::<Move>)))
             .targets(7.5, 2.5),
-        Contender::new("hecs", || churn(in_hecs::Bodies::new(0, in_hecs::system::<Move>))),
+        Contender::new("hecs", || churn(BODIES, in_hecs::Bodies::new(0, in_hecs::system::<Move>))),
     ];
     let gauge = Gauge::Time { steps: 10 };
-    Row { name: "move-fragmented", item: "entity", items: BODIES, gauge, ours, peers }
+    Row { name: "move-fragmented", item: "entity", items: BODIES, gauge, ours: ours(BODIES), peers }
 }
 
 #[derive(Clone, Copy)]
@@ -43,17 +45,18 @@ trait Population: Side {
 }
 
 /// Takes a step after each round, as a game would.
-fn churn<P: Population>(mut side: P) -> Result<Churned<P>> {
+fn churn<P: Population>(bodies: usize, mut side: P) -> Result<Churned<P>> {
+    let replaced = bodies / 4;
     let mut draws = (0..).map(|draw| split_mix(u64::MAX, draw));
     let newcomer =
         |(body, draw): (_, u64)| Newcomer { body, shape: draw, sector: Sector((draw >> 6) % SECTORS) };
-    let newcomers: Vec<_> = scattered(BODIES + ROUNDS * REPLACED).zip(&mut draws).map(newcomer).collect();
-    let (first, later) = newcomers.split_at(BODIES);
+    let newcomers: Vec<_> = scattered(bodies + ROUNDS * replaced).zip(&mut draws).map(newcomer).collect();
+    let (first, later) = newcomers.split_at(bodies);
 
     let mut living = side.replace(&[], first)?;
-    for newcomers in later.chunks(REPLACED) {
+    for newcomers in later.chunks(replaced) {
         let choose = |draw: u64| living.swap_remove(draw as usize % living.len());
-        let gone: Vec<_> = draws.by_ref().take(REPLACED).map(choose).collect();
+        let gone: Vec<_> = draws.by_ref().take(replaced).map(choose).collect();
         living.extend(side.replace(&gone, newcomers)?);
         side.step()?;
     }

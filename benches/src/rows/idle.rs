@@ -1,7 +1,6 @@
 //! The sample game, with and without things that have nothing to do: many more modules, or an inspector.
 
 use wardian::Host;
-use wardian_world::content::Package;
 
 use crate::{Contender, Gauge, Result, Row, Side, module};
 
@@ -38,11 +37,8 @@ impl Game {
             (Host::builder().load(module::built("modules")?), module::built("bench-modules/idler.wasm")?);
         let code = std::fs::read(code)?;
         for name in (0..idlers).map(|number| format!("idler{number}")) {
-            let manifest =
-                ("module.toml".into(), format!("module = {{ name = '{name}', version = '1.0.0' }}").into());
-            let package = Package::from_files(&name, vec![manifest], &mut Vec::new())
-                .ok_or("the manifest is refused")?;
-            builder = builder.load_bytes(name, package.pack(Some(&code)));
+            let file = module::packed(&name, vec![module::manifest(&name, "")], Some(&code))?;
+            builder = builder.load_bytes(name, file);
         }
         Ok(Self(builder.build()?))
     }
@@ -56,6 +52,6 @@ impl Side for Game {
     }
 
     fn state(&mut self) -> Result<Vec<f64>> {
-        Ok(self.0.world().hash().to_le_bytes().map(f64::from).into())
+        Ok(module::hash(&self.0))
     }
 }

@@ -56,8 +56,7 @@ fn sample_game(habit: Habit) -> Result<Game> {
     let mut host = Host::builder().load(module::built("modules")?).build()?;
     // Its endless loop would be the slowest tick.
     host.unload("gremlin")?;
-    let state = |host: &Host| host.world().hash().to_le_bytes().map(f64::from).into();
-    Ok(Game { host, habit, edit: edited_wildlife, edits: 0, next: None, state })
+    Ok(Game { host, habit, edit: edited_wildlife, edits: 0, next: None, state: module::hash })
 }
 
 /// With other bytes each time, so that it has to be compiled.
@@ -65,9 +64,7 @@ fn edited_wildlife(edit: u64) -> Result<Vec<u8>> {
     let code = std::fs::read(module::built("modules/wildlife.wasm")?)?;
     let package = Package::from_wasm("wildlife", &code, &mut Vec::new()).ok_or("the module is refused")?;
     let files = (*package.files).clone().into_iter().chain([("assets/edit".into(), edit.to_string().into())]);
-    Ok(Package::from_files("wildlife", files.collect(), &mut Vec::new())
-        .ok_or("the edit is refused")?
-        .pack(Some(&code)))
+    module::packed("wildlife", files.collect(), Some(&code))
 }
 
 pub fn reload_p99() -> Row {
@@ -88,15 +85,10 @@ pub fn reload_switch() -> Row {
 
 /// Each version drops one field and adds another.
 fn freight(edit: u64) -> Result<Vec<u8>> {
-    let manifest = format!(
-        "module = {{ name = 'freight', version = '1.0.0' }}\n\
-         components.Load.fields = {{ extra{edit} = 'u32', mass = 'f32', size = 'array<f32, 3>' }}"
-    );
-    let files = vec![
-        ("module.toml".into(), manifest.into()),
-        ("prefabs/box.prefab".into(), "{ Load: { mass: 2 } }".into()),
-    ];
-    Ok(Package::from_files("freight", files, &mut Vec::new()).ok_or("the module is refused")?.pack(None))
+    let load =
+        format!("components.Load.fields = {{ extra{edit} = 'u32', mass = 'f32', size = 'array<f32, 3>' }}");
+    let prefab = ("prefabs/box.prefab".into(), "{ Load: { mass: 2 } }".into());
+    module::packed("freight", vec![module::manifest("freight", &load), prefab], None)
 }
 
 pub fn upgrade_100k() -> Row {

@@ -12,8 +12,12 @@ use crate::{Contender, Gauge, Result, Row, Side};
 
 const BODIES: usize = 100_000;
 
+pub fn ours(count: usize) -> Contender {
+    Contender::new("wardian", move || InWardian::new(count))
+}
+
 pub fn mirror_100k() -> Row {
-    let ours = Contender::new("wardian", InWardian::new);
+    let ours = ours(BODIES);
     let peers = vec![Contender::new("bevy_ecs", || Ok(InBevy::new())).targets(6.0, 2.0)];
     Row { name: "mirror-100k", item: "entity", items: BODIES, gauge: Gauge::Time { steps: 10 }, ours, peers }
 }
@@ -30,8 +34,8 @@ struct InWardian {
 }
 
 impl InWardian {
-    fn new() -> Result<Self> {
-        let bodies = in_wardian::Bodies::new(BODIES, Move::MODULE)?;
+    fn new(count: usize) -> Result<Self> {
+        let bodies = in_wardian::Bodies::new(count, Move::MODULE)?;
         Ok(Self { cursor: bodies.0.world().cursor::<Position>()?, bodies, mirror: Vec::new() })
     }
 }

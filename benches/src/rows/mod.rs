@@ -15,6 +15,8 @@ mod neighbours;
 mod saving;
 mod spawn;
 mod steering;
+mod tenfold;
+mod terrarium;
 mod transfer;
 
 use crate::Row;
@@ -32,6 +34,7 @@ pub fn all() -> Vec<Row> {
         add_remove::add_remove(),
         spawn::spawn(),
         event::event(),
+        terrarium::terrarium(),
         idle::idle_modules(),
         idle::inspector_idle(),
         changed::changed_1m(),
@@ -51,6 +54,7 @@ pub fn all() -> Vec<Row> {
         delta::delta_bytes(),
         delta::delta_time(),
     ];
+    rows.extend(tenfold::all());
     rows.extend(languages::all());
     if cfg!(target_os = "linux") {
         rows.push(moving::memory_1m());

@@ -12,8 +12,12 @@ use crate::{Contender, Gauge, Result, Row, Side, module, sandboxed_luau};
 
 const BODIES: usize = 10_000;
 
+pub fn ours(count: usize) -> Contender {
+    Contender::new("wardian", move || in_wardian(count))
+}
+
 pub fn neighbours() -> Row {
-    let ours = Contender::new("wardian", in_wardian);
+    let ours = ours(BODIES);
     let peers = vec![
         Contender::new("luau", InLuau::new).targets(1.5, 0.5),
         Contender::new("bevy_ecs", || Ok(in_bevy())),
@@ -21,13 +25,13 @@ pub fn neighbours() -> Row {
     Row { name: "neighbours", item: "entity", items: BODIES, gauge: Gauge::Time { steps: 5 }, ours, peers }
 }
 
-fn positions() -> impl Iterator<Item = Position> {
-    scattered(BODIES).map(|(position, _)| position)
+fn positions(count: usize) -> impl Iterator<Item = Position> {
+    scattered(count).map(|(position, _)| position)
 }
 
 /// Each body, with the one that it refers to.
 fn links<Id: Copy>(bodies: &[Id]) -> impl Iterator<Item = (Id, Id)> {
-    bodies.iter().zip(0..).map(|(body, number)| (*body, bodies[split_mix(number, 6) as usize % BODIES]))
+    bodies.iter().zip(0..).map(|(body, number)| (*body, bodies[split_mix(number, 6) as usize % bodies.len()]))
 }
 
 #[derive(wardian_sdk::Component)]
@@ -35,10 +39,11 @@ struct Link {
     to: wardian::Entity,
 }
 
-fn in_wardian() -> Result<InWardian> {
+fn in_wardian(count: usize) -> Result<InWardian> {
     let host = module::load("follower", |_| ())?;
     let world = host.world();
-    let bodies: Vec<_> = world.transact(|tx| positions().map(|position| tx.spawn(position)).collect())?;
+    let bodies: Vec<_> =
+        world.transact(|tx| positions(count).map(|position| tx.spawn(position)).collect())?;
     world.set_many(links(&bodies).map(|(body, to)| (body, Link { to })))?;
     Ok(InWardian(host))
 }
@@ -67,7 +72,7 @@ struct InLuau {
 impl InLuau {
     fn new() -> Result<Self> {
         let mut world = hecs::World::new();
-        let bodies: Vec<_> = world.spawn_batch(positions().map(|position| (position,))).collect();
+        let bodies: Vec<_> = world.spawn_batch(positions(BODIES).map(|position| (position,))).collect();
         links(&bodies).try_for_each(|(body, to)| world.insert_one(body, HecsLink(to)))?;
 
         let (vm, world) = (sandboxed_luau::vm()?, Rc::new(world));
@@ -104,7 +109,7 @@ struct BevyLink(Entity);
 fn in_bevy() -> InBevy {
     let mut side = in_bevy::Bodies::new(0, follow);
     side.world.init_resource::<Total>();
-    let bodies: Vec<_> = side.world.spawn_batch(positions()).collect();
+    let bodies: Vec<_> = side.world.spawn_batch(positions(BODIES)).collect();
     side.world.insert_batch(links(&bodies).map(|(body, to)| (body, BevyLink(to))));
     InBevy(side)
 }

@@ -45,8 +45,8 @@ struct Ours {
 }
 
 impl Ours {
-    fn new(work: Work) -> Result<Self> {
-        let (mut bodies, slot) = (in_wardian::Bodies::new(MILLION, Move::MODULE)?, Slot::new()?);
+    fn new(count: usize, work: Work) -> Result<Self> {
+        let (mut bodies, slot) = (in_wardian::Bodies::new(count, Move::MODULE)?, Slot::new()?);
         bodies.0.save(slot.file()).wait()?;
         let all = bodies.0.world().snapshot().query::<Entity>().to_vec()?;
         Ok(Self { bodies, slot, work, loaded: None, few: all.into_iter().step_by(100 * 1024).collect() })
@@ -133,7 +133,11 @@ impl Side for Hecs {
 }
 
 fn ours(name: &'static str, work: Work) -> Contender {
-    Contender::new(name, move || Ours::new(work))
+    Contender::new(name, move || Ours::new(MILLION, work))
+}
+
+pub fn full_save(count: usize) -> Contender {
+    Contender::new("wardian", move || Ours::new(count, Work::Save))
 }
 
 pub fn save_1m() -> Row {

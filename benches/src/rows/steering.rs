@@ -22,7 +22,7 @@ pub fn steer_1m_2t() -> Row {
     Row { name: "steer-1m-2t", item: "entity", items, gauge: Gauge::Time { steps: 2 }, ours, peers }
 }
 
-struct Steer;
+pub struct Steer;
 
 impl Motion for Steer {
     const MODULE: &str = "steerer";

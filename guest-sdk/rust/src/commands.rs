@@ -26,11 +26,31 @@ pub struct Commands<'a> {
     ids_wanted: u32,
     /// The first refusal that nobody could be told of.
     pub(crate) failure: Option<Error>,
+    /// In a burst: the target of the event at hand, and whether a command has reached beyond it.
+    home: Target,
+    pub(crate) has_strayed: bool,
 }
 
 impl<'a> Commands<'a> {
     pub(crate) fn new(host: &'a mut dyn Imports, schemas: &'a TypeMap<u32>) -> Self {
-        Self { host, schemas, bytes: Vec::new(), splits: Vec::new(), ids: 0..0, ids_wanted: 1, failure: None }
+        let (bytes, splits, failure, has_strayed) = Default::default();
+        Self {
+            host,
+            schemas,
+            bytes,
+            splits,
+            ids: 0..0,
+            ids_wanted: 1,
+            failure,
+            home: Target::WORLD,
+            has_strayed,
+        }
+    }
+
+    /// Starts on an event of a burst, which gets the ids that it would in a run of its own.
+    #[inline]
+    pub(crate) fn turn_to(&mut self, home: Target) {
+        (self.home, self.ids, self.ids_wanted) = (home, 0..0, 1);
     }
 
     /// Queues an event. It is delivered at the end of this stage, and only if this run commits.
@@ -190,6 +210,13 @@ impl<'a> Commands<'a> {
         if self.bytes.len() > self.splits.last().unwrap_or(&0) + CROSSING {
             self.splits.push(self.bytes.len());
         }
+        self.has_strayed |= match op {
+            CommandOp::Send | CommandOp::StartTimer | CommandOp::CancelTimer => false,
+            CommandOp::Set | CommandOp::SetField | CommandOp::Add | CommandOp::Enable => {
+                target != self.home && target != Target::WORLD
+            }
+            _ => true,
+        };
         Command::put(&mut self.bytes, op, target.to_bits(), schema, data);
     }
 

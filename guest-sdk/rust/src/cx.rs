@@ -24,6 +24,8 @@ pub struct Cx<'a> {
     context: Option<(&'a dyn Any, &'a std::cell::Cell<bool>)>,
     pub(crate) is_per_row: bool,
     working: Option<WorkingCopy>,
+    /// The last working copy's box, for the next of its type.
+    spare: Option<Box<dyn Any>>,
     delivered: Option<Delivered<'a>>,
 }
 
@@ -65,6 +67,7 @@ impl<'a> Cx<'a> {
             context,
             is_per_row: false,
             working: None,
+            spare: None,
             delivered,
         };
         let returned = body(&mut cx);
@@ -72,6 +75,20 @@ impl<'a> Cx<'a> {
             cx.settle();
         }
         cx.commands.failure.map_or(returned, Err).map_err(|error| error.to_string())
+    }
+
+    /// Goes on to the next event of a burst.
+    #[inline]
+    pub(crate) fn turn_to(&mut self, delivered: Delivered<'a>) {
+        self.commands.turn_to(delivered.target);
+        self.delivered = Some(delivered);
+    }
+
+    /// Whether an event of a burst has led to something that the next one cannot share a transaction with.
+    #[inline]
+    pub(crate) fn has_strayed(&mut self) -> bool {
+        self.put_back();
+        self.commands.has_strayed
     }
 
     /// The seconds that this tick covers or, in a system that runs every n ticks, that the ticks
@@ -211,7 +228,14 @@ impl<'a> Cx<'a> {
                 value.downcast_ref::<T>().expect("it was made as a `T`"),
             );
         };
-        let working = self.working.insert(WorkingCopy { target, value: Box::new(value), put_back });
+        let value = match self.spare.take().and_then(|spare| spare.downcast::<T>().ok()) {
+            Some(mut spare) => {
+                *spare = value;
+                spare
+            }
+            None => Box::new(value),
+        };
+        let working = self.working.insert(WorkingCopy { target, value, put_back });
         working.value.downcast_mut().expect("it was made as a `T`")
     }
 
@@ -343,11 +367,17 @@ impl<'a> Cx<'a> {
         self.settle()
     }
 
-    /// Brings the host up to date with all that was put off.
-    pub(crate) fn settle(&mut self) -> &mut Commands<'a> {
+    #[inline]
+    fn put_back(&mut self) {
         if let Some(WorkingCopy { target, value, put_back }) = self.working.take() {
             put_back(&mut self.commands, target, &*value);
+            self.spare = Some(value);
         }
+    }
+
+    /// Brings the host up to date with all that was put off.
+    pub(crate) fn settle(&mut self) -> &mut Commands<'a> {
+        self.put_back();
         if let Err(refusal) = self.commands.apply() {
             self.commands.failure.get_or_insert(refusal);
         }

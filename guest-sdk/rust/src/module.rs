@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use wardian_abi::{self as abi, ChangeKind, Declaration, Handled, TermOp, put_chunk, take_chunk};
+use wardian_abi::{self as abi, ChangeKind, Declaration, Flow, Handled, TermOp, put_chunk, take_chunk};
 
 use crate::cx::{Delivered, Run};
 use crate::data::{Data, Registered, TypeInfo, TypeMap, from_row, put_row};
@@ -230,6 +230,36 @@ impl Module {
             (&self.handlers[handler as usize], Target::from_bits(target));
         let delivered = Delivered { target, schemas: with, chunks: components };
         Cx::run(run, &self.schemas, Some(delivered), |cx| handle(cx, target, event))
+    }
+
+    pub fn run_burst(
+        &self,
+        run: Run,
+        handler: u32,
+        targets: &[u64],
+        mut events: &[u8],
+        mut components: &[u8],
+    ) -> u32 {
+        let Handler { handle, with } = &self.handlers[handler as usize];
+        let handled = Cx::run(run, &self.schemas, None, |cx| {
+            let mut count = 0;
+            for target in targets.iter().copied().map(Target::from_bits) {
+                let Some((event, chunks)) = take_chunk(&mut events).zip(take_chunk(&mut components)) else {
+                    break;
+                };
+                cx.turn_to(Delivered { target, schemas: with, chunks });
+                let Handled { flow, event } = handle(cx, target, event)?;
+                if flow != Flow::Continue as u32 || event.is_some() {
+                    return Ok(0);
+                }
+                count += 1;
+                if cx.has_strayed() {
+                    break;
+                }
+            }
+            Ok(count)
+        });
+        handled.unwrap_or(0)
     }
 
     pub fn run_listener(&self, run: Run, listener: u32, changes: &[u8]) -> Result<(), String> {

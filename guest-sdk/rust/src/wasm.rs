@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use wardian_abi::bindings::exports::wardian::module::guest::Guest;
+use wardian_abi::bindings::exports::wardian::module::{bursts, guest};
 use wardian_abi::bindings::wardian::module::host;
 use wardian_abi::{Clock, Declaration, Handled, Imports};
 
@@ -34,7 +34,7 @@ fn module<D: Define>() -> &'static Module {
     })
 }
 
-impl<D: Define> Guest for Exports<D> {
+impl<D: Define> guest::Guest for Exports<D> {
     fn describe() -> Declaration {
         module::<D>().declaration().clone()
     }
@@ -65,6 +65,13 @@ impl<D: Define> Guest for Exports<D> {
 
     fn migrate(migration: u32, rows: Vec<u8>) -> Result<Vec<u8>, String> {
         module::<D>().migrate(migration, &rows)
+    }
+}
+
+impl<D: Define> bursts::Guest for Exports<D> {
+    fn run_burst(handler: u32, clock: Clock, targets: Vec<u64>, events: Vec<u8>, components: Vec<u8>) -> u32 {
+        let run = Run { host: &mut Host, clock, context: None };
+        module::<D>().run_burst(run, handler, &targets, &events, &components)
     }
 }
 

@@ -4,11 +4,11 @@ use wardian_abi as abi;
 
 #[allow(unsafe_code, missing_docs, dead_code, clippy::all)]
 mod generated {
-    wasmtime::component::bindgen!({ path: "../../wit/wardian.wit" });
+    wasmtime::component::bindgen!({ path: "../../wit", world: "full" });
 }
 
+pub(crate) use generated::exports::wardian::module::{bursts, guest};
 pub(crate) use generated::wardian::module::types as wit;
-pub(crate) use generated::{Module as Exports, ModulePre as ExportsPre};
 
 /// Converts a record field by field. Those after the `;` are lists of other records.
 macro_rules! convert {

@@ -7,8 +7,9 @@ use wardian_world::{Call, Limits, Trap};
 use wasmtime::{Result, Store};
 
 use crate::backstop::{self, Watch};
-use crate::bindings::{Exports, ExportsPre, wit};
+use crate::bindings::wit;
 use crate::compile::Compiled;
+use crate::exports::{Exports, Linked};
 use crate::failure::explain;
 use crate::memory::MemoryBudget;
 use crate::raw::lend;
@@ -43,7 +44,7 @@ pub(crate) struct Instance {
 impl Instance {
     /// Starts on a budget of its own: whether a run finds an instance ready must not change its result.
     pub fn new(
-        module: &ExportsPre<State>,
+        module: &Linked,
         compiled: &Arc<Compiled>,
         limits: &Limits,
     ) -> Result<(Box<Self>, wit::Declaration), Trap> {
@@ -59,7 +60,7 @@ impl Instance {
         let started = store
             .set_fuel(limits.fuel)
             .and_then(|()| module.instantiate(&mut store))
-            .and_then(|exports| Ok((exports.wardian_module_guest().call_describe(&mut store)?, exports)));
+            .and_then(|exports| Ok((exports.guest.call_describe(&mut store)?, exports)));
         let panic = store.data_mut().panic.take();
         let (declared, exports) = started
             .map_err(|error| explain(error, panic, Trap::out_of_fuel(limits.fuel), &compiled.lines))?;
@@ -75,6 +76,7 @@ impl Instance {
     /// Calls an export as a run, on the run's fuel and until its deadline.
     pub fn run<T>(&mut self, call: &mut Call, subject: [u64; 2], export: impl Export<T>) -> Result<T, Trap> {
         let fuel = call.fuel;
+        call.count_entry();
         self.store.data_mut().wasi.begin(call.clock, subject);
         let result = lend(call, || self.enter(fuel, None, export));
         (call.fuel, call.memory) = (fuel_left(&self.store), self.memory());

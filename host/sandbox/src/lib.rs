@@ -7,6 +7,7 @@ mod backstop;
 mod bindings;
 mod compile;
 mod engine;
+mod exports;
 mod failure;
 mod imports;
 mod instance;

@@ -4,22 +4,21 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use wardian_abi::{Declaration, Handled};
-use wardian_world::{Call, Code, Delivery, Limits, Returned, Trap};
+use wardian_world::{Burst, Call, Code, Delivery, Limits, Returned, Trap};
 use wasmtime::component::Linker;
 
-use crate::bindings::{ExportsPre, wit};
+use crate::bindings::wit;
 use crate::compile::Compiled;
 use crate::engine::with_stack;
+use crate::exports::{GUEST, Linked};
 use crate::imports::{HOST, TYPES};
 use crate::instance::{Export, Instance, State};
 use crate::pool::Shelf;
 use crate::wasi;
 
-const GUEST: &str = "wardian:module/guest@0.1.0";
-
 /// A module's code in the sandbox.
 pub struct WasmModule {
-    module: ExportsPre<State>,
+    module: Linked,
     compiled: Arc<Compiled>,
     limits: Limits,
     /// An instance is out of here while it runs, so none is ever entered twice.
@@ -46,9 +45,7 @@ impl WasmModule {
                  without the rest, or get a Wardian as new as its SDK"
             )
         })?;
-        let module = ExportsPre::new(module)
-            .map_err(|why| format!("its exports do not match `{GUEST}`: {why:#}; rebuild it"))?;
-        Ok(Self { module, compiled, limits, idle })
+        Ok(Self { module: Linked::new(module)?, compiled, limits, idle })
     }
 
     fn instantiate(&self) -> Result<(Box<Instance>, wit::Declaration), Trap> {
@@ -95,22 +92,34 @@ impl Code for WasmModule {
     fn run_system(&self, call: &mut Call, system: u32) -> Returned<()> {
         let clock = call.clock.into();
         self.run(call, [system.into(), 0], |exports, store| {
-            exports.wardian_module_guest().call_run_system(store, system, clock)
+            exports.guest.call_run_system(store, system, clock)
         })
     }
 
     fn run_handler(&self, call: &mut Call, handler: u32, delivery: Delivery) -> Returned<Handled> {
         let (clock, Delivery { target, event, components }) = (call.clock.into(), delivery);
         let handled = self.run(call, [1 << 32 | u64::from(handler), target], |exports, store| {
-            exports.wardian_module_guest().call_run_handler(store, handler, clock, target, event, components)
+            exports.guest.call_run_handler(store, handler, clock, target, event, components)
         });
         Ok(handled?.map(Into::into))
+    }
+
+    fn takes_bursts(&self) -> bool {
+        self.module.takes_bursts()
+    }
+
+    fn run_burst(&self, call: &mut Call, handler: u32, burst: &Burst) -> Result<u32, Trap> {
+        let (clock, Burst { targets, events, components }) = (call.clock.into(), burst);
+        self.run(call, [3 << 32 | u64::from(handler), targets[0]], |exports, store| match &exports.bursts {
+            Some(bursts) => bursts.call_run_burst(store, handler, clock, targets, events, components),
+            None => Ok(0),
+        })
     }
 
     fn run_listener(&self, call: &mut Call, listener: u32, changes: &[u8]) -> Returned<()> {
         let clock = call.clock.into();
         self.run(call, [2 << 32 | u64::from(listener), 0], |exports, store| {
-            exports.wardian_module_guest().call_run_listener(store, listener, clock, changes)
+            exports.guest.call_run_listener(store, listener, clock, changes)
         })
     }
 
@@ -118,7 +127,7 @@ impl Code for WasmModule {
         with_stack(|| {
             let mut instance = self.idle.take().map_or_else(|| self.instantiate().map(|made| made.0), Ok)?;
             let migrated = instance.run_alone(fuel, self.limits.time, |exports, store| {
-                exports.wardian_module_guest().call_migrate(store, migration, rows)
+                exports.guest.call_migrate(store, migration, rows)
             })?;
             self.keep(instance);
             Ok(migrated)

@@ -74,6 +74,10 @@ impl Cell {
     /// A row as the open snapshot `at` sees it, if it is present there.
     #[inline]
     pub fn row(&self, at: Revision, row: usize) -> Option<Stored<'_>> {
+        if self.revision <= at { self.block.row(row) } else { self.earlier_row(at, row) }
+    }
+
+    fn earlier_row(&self, at: Revision, row: usize) -> Option<Stored<'_>> {
         let (block, undos) = self.since(at);
         match undos.iter().find_map(|undo| undo.rows.get(row)) {
             Some(old) => old.map(Stored::Row),
@@ -85,7 +89,12 @@ impl Cell {
         self.history.is_empty() && self.block.present.is_empty()
     }
 
+    #[inline]
     pub fn present_at(&self, at: Revision) -> Mask {
+        if self.revision <= at { self.block.present } else { self.earlier_present(at) }
+    }
+
+    fn earlier_present(&self, at: Revision) -> Mask {
         let (block, undos) = self.since(at);
         let mut present = block.present;
         for (row, old) in undos.iter().rev().flat_map(|undo| undo.rows.iter()) {

@@ -146,8 +146,17 @@ impl Editor<'_> {
         for (group, blocks) in newborn {
             self.place(&group, blocks);
         }
+        // What clothes one entity mostly clothes the next, which is then found without a search.
+        let mut clothing = None;
         for write in writes.rows.iter().filter(|write| writes.value(write).is_none()) {
-            if self.state.table(write.component).is_data() && self.is_naked(write.entity) {
+            let is_clothed = |id| self.state.has(write.slot, id);
+            if !self.state.table(write.component).is_data() || clothing.is_some_and(is_clothed) {
+                continue;
+            }
+            let Some(slot) = self.state.directory.get(write.entity) else { continue };
+            let mut on_page = self.state.components_on(slot.page()).iter().copied();
+            clothing = on_page.find(|id| self.state.table(*id).is_substantial() && self.state.has(slot, *id));
+            if clothing.is_none() {
                 self.despawn(write.entity, &mut orphans);
             }
         }
@@ -176,14 +185,6 @@ impl Editor<'_> {
                 from.start = moved.end;
             }
         }
-    }
-
-    fn is_naked(&self, entity: Entity) -> bool {
-        let state = &*self.state;
-        state.directory.get(entity).is_some_and(|slot| {
-            let mut on_page = state.components_on(slot.page()).iter();
-            !on_page.any(|id| state.table(*id).is_substantial() && state.has(slot, *id))
-        })
     }
 }
 

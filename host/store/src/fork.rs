@@ -40,7 +40,7 @@ impl Transaction {
     pub fn has_rows(&mut self, query: &Query) -> Result<bool, Error> {
         self.snapshot.shared.check_query(query)?;
         let (snapshot, workspace) = self.parts();
-        Ok(Scan::plan(snapshot, workspace, query, 0).selection.rows > 0)
+        Ok(Scan::survey(snapshot, workspace, query, 0).selection.rows > 0)
     }
 
     /// Cuts a query, between pages, into parts of about so many rows, or else into `most` larger
@@ -50,7 +50,7 @@ impl Transaction {
         let (snapshot, workspace) = self.parts();
         let (mut starts, mut counted, mut last, mut position) = (Vec::new(), rows, None, 0);
         loop {
-            let plan = Scan::plan(snapshot, workspace, query, position);
+            let plan = Scan::survey(snapshot, workspace, query, position);
             for piece in &plan.selection.pieces {
                 // Despawned entities come on the world's page, and stay with the last part.
                 let is_new_page =

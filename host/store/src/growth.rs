@@ -122,18 +122,20 @@ impl Bills {
     }
 
     fn sweep(&mut self, state: &State, at: Revision, writes: &Writes, nursery: &Nursery, from: Extent) {
-        for write in writes.rows_since(from.0) {
-            let Some(row) = writes.value(write).filter(|_| write.component != ComponentId::MOVED) else {
-                continue;
-            };
-            let layout = state.layout(write.component);
-            let mut more = 0;
-            if layout.chunks > 0 || !layout.keyings.is_empty() {
-                let old = state.row(write.slot, write.component, at);
-                more = beside(layout, row.len())
-                    .saturating_sub(old.map_or(0, |old| beside(layout, old.size(layout))));
+        for run in writes.rows_since(from.0).chunk_by(|a, b| a.cell() == b.cell()) {
+            let key @ (_, component) = run[0].cell();
+            let (layout, mut rows, mut more) = (state.layout(component), 0, 0);
+            for (slot, row) in run.iter().filter_map(|write| Some((write.slot, writes.value(write)?))) {
+                rows = rows.max(slot.row() + 1);
+                if layout.chunks > 0 || !layout.keyings.is_empty() {
+                    let old =
+                        state.row(slot, component, at).map_or(0, |old| beside(layout, old.size(layout)));
+                    more += beside(layout, row.len()).saturating_sub(old);
+                }
             }
-            self.foresee(state, (write.slot.page(), write.component), write.slot.row() + 1, more);
+            if rows > 0 && component != ComponentId::MOVED {
+                self.foresee(state, key, rows, more);
+            }
         }
         for write in writes.blocks_since(from.0) {
             let layout = state.layout(write.key.1);

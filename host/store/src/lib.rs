@@ -18,6 +18,7 @@ mod diff;
 mod directory;
 mod dump;
 mod editor;
+mod edits;
 mod entity;
 mod entries;
 mod error;
@@ -46,6 +47,7 @@ mod reflection;
 mod resource;
 mod scan;
 mod schema;
+mod screening;
 mod sector;
 mod selection;
 mod sight;
@@ -72,6 +74,7 @@ pub use batch::{Batch, BatchRows};
 pub use binding::Binding;
 pub use diff::Diff;
 pub use dump::{Hasher, Standing};
+pub use edits::Edit;
 pub use entity::{Entity, IdStream, Sector};
 pub use error::Error;
 pub use fork::ForkPoint;
@@ -85,6 +88,7 @@ pub use schema::{
     Case, Definition, DefinitionKind, Field, Invalid, MAX_DEPTH, MAX_FIELDS, MAX_KEY_SIZE, MAX_VALUE_SIZE,
     NAME_RULE, Schema, SchemaError, Type, Upgrade, Value, View, excerpt, is_valid_name, member_key,
 };
+pub use screening::Condition;
 pub use snapshot::Snapshot;
 pub use staged::Staged;
 pub use store::Store;

@@ -6,7 +6,7 @@ use crate::entity::PAGE_SLOTS;
 
 const WORDS: usize = PAGE_SLOTS / 64;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Eq)]
 pub(crate) struct Mask(pub [u64; WORDS]);
 
 impl Mask {
@@ -37,12 +37,19 @@ impl Mask {
         *word = *word & !(1 << (row % 64)) | u64::from(on) << (row % 64);
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.iter().fold(0, |any, word| any | word) == 0
+        self.0[0] == 0 && *self == Self::EMPTY
     }
 
+    /// Most pages are full, and a baseline x86-64 has no instruction that counts bits.
+    #[inline]
     pub fn count(&self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
+        if *self == Self::FULL {
+            PAGE_SLOTS
+        } else {
+            self.0.iter().map(|word| word.count_ones() as usize).sum()
+        }
     }
 
     pub fn rows(self) -> impl Iterator<Item = usize> {
@@ -88,6 +95,14 @@ impl Mask {
             let bits = (self.0[index] ^ skip) & std::mem::replace(&mut wanted, u64::MAX);
             (bits != 0).then(|| index * 64 + bits.trailing_zeros() as usize)
         })
+    }
+}
+
+impl PartialEq for Mask {
+    /// A derived one calls `memcmp`.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (0..WORDS).fold(0, |any, word| any | self.0[word] ^ other.0[word]) == 0
     }
 }
 

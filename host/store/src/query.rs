@@ -49,7 +49,7 @@ impl Term {
     /// The rows that have the component, as far as this term is concerned.
     pub(crate) fn visible(&self, sight: Sight, page: PageId) -> Mask {
         let present = sight.present((page, self.binding.id));
-        if self.skips_disabled && !present.is_empty() {
+        if self.skips_disabled && sight.may_have((page, self.binding.id.disabled())) && !present.is_empty() {
             present - self.disabled(sight, page)
         } else {
             present

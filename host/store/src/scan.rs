@@ -60,6 +60,24 @@ pub(crate) struct Source {
 
 impl Scan<'_> {
     pub fn plan(snapshot: &Snapshot, workspace: &mut Workspace, query: &Query, position: u64) -> Plan {
+        let (pages, terms) = (BATCH_ROWS / PAGE_SLOTS, query.data_terms().count());
+        let (selection, sources) = (Selection::with_room_for(pages), Vec::with_capacity(pages * terms));
+        let plan = Plan { selection, sources, states: vec![Vec::new(); terms], ..Plan::default() };
+        Self::fill(plan, snapshot, workspace, query, position)
+    }
+
+    /// A plan that only chooses rows.
+    pub fn survey(snapshot: &Snapshot, workspace: &mut Workspace, query: &Query, position: u64) -> Plan {
+        Self::fill(Plan::default(), snapshot, workspace, query, position)
+    }
+
+    fn fill(
+        plan: Plan,
+        snapshot: &Snapshot,
+        workspace: &mut Workspace,
+        query: &Query,
+        position: u64,
+    ) -> Plan {
         workspace.writes.sort_by_cell();
         let known = workspace.reads.query_count();
         workspace.reads.query(query);
@@ -67,7 +85,6 @@ impl Scan<'_> {
         let state = snapshot.shared.state.read();
         let Workspace { writes, nursery, reads, .. } = workspace;
         let sight = Sight { state: &state, at: snapshot.at, own: Some((writes, nursery)) };
-        let plan = Plan { states: vec![Vec::new(); query.data_terms().count()], ..Plan::default() };
         let mut scan = Scan { sight, query, plan, room: BATCH_BYTES, steps: 0 };
         scan.plan.next = match position & AMONG_DESPAWNS {
             0 => scan.take_pages((writes, nursery), reads, position).or_else(|| scan.take_despawns(reads, 0)),
@@ -152,6 +169,10 @@ impl Scan<'_> {
 
     /// Returns the first row that there was no room for.
     fn take_rows(&mut self, page: PageId, rows: Mask) -> Option<usize> {
+        if self.plan.states.is_empty() {
+            self.plan.selection.push(page, rows);
+            return None;
+        }
         let sight = self.sight;
         self.plan.sources.extend(self.query.data_terms().map(|term| match term.op {
             op if !op.has_values() => Source::default(),

@@ -27,10 +27,16 @@ pub(crate) struct Piece {
 }
 
 impl Selection {
+    pub fn with_room_for(pages: usize) -> Self {
+        Self { pieces: Vec::with_capacity(pages), rows: 0, numbers: Vec::with_capacity(2 * pages) }
+    }
+
     pub fn push(&mut self, page: PageId, mask: Mask) {
         let (start, count) = (self.numbers.len(), mask.count());
         let as_runs = count == PAGE_SLOTS || mask.run_count() <= count / SHORT_RUN + 1;
-        if as_runs {
+        if count == PAGE_SLOTS {
+            self.numbers.extend([0, PAGE_SLOTS as u16]);
+        } else if as_runs {
             mask.runs().for_each(|run| self.numbers.extend([run.start as u16, run.end as u16]));
         } else {
             self.numbers.resize(start + count, 0);

@@ -51,7 +51,7 @@ impl<'a> Sight<'a> {
     pub fn locate(self, reads: &mut Reads, entity: Entity, component: ComponentId) -> Option<Slot> {
         let mut slot = self.unborn(entity);
         if slot.is_none() {
-            slot = reads.recent_slot(entity).or_else(|| self.state.locate(entity, self.at));
+            slot = self.state.locate(entity, self.at);
             reads.point(PointRead { entity, slot, component });
         }
         slot.filter(|slot| !self.is_despawned(*slot))
@@ -98,8 +98,21 @@ impl<'a> Sight<'a> {
         self.row(slot, ComponentId::IDS).map(|id| Entity(id.number(0)))
     }
 
+    /// The transaction's changes, unless they cannot concern this cell.
+    #[inline]
+    fn own_at(self, (page, component): CellKey) -> Option<(&'a Writes, &'a Nursery)> {
+        self.own.filter(|(writes, _)| page.unborn().is_some() || writes.components.contains(&component))
+    }
+
+    /// False only if the cell has no row.
+    #[inline]
+    pub fn may_have(self, key: CellKey) -> bool {
+        self.state.cell(key).is_some() || self.own_at(key).is_some()
+    }
+
+    #[inline]
     pub fn present(self, key: CellKey) -> Mask {
-        let Some((writes, nursery)) = self.own else { return self.state.present_at(key, self.at) };
+        let Some((writes, nursery)) = self.own_at(key) else { return self.state.present_at(key, self.at) };
         writes.present(key, || match key.0.unborn() {
             Some(_) => nursery.block(key).map_or(Mask::EMPTY, |block| block.present),
             None => self.state.present_at(key, self.at),
@@ -107,7 +120,7 @@ impl<'a> Sight<'a> {
     }
 
     pub fn block(self, key: CellKey) -> Option<Arc<Block>> {
-        let Some((writes, nursery)) = self.own else { return self.state.block_at(key, self.at) };
+        let Some((writes, nursery)) = self.own_at(key) else { return self.state.block_at(key, self.at) };
         writes.overlay(key, self.state.layout(key.1), || match key.0.unborn() {
             Some(_) => nursery.block(key).cloned(),
             None => self.state.block_at(key, self.at),

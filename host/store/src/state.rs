@@ -136,6 +136,7 @@ impl State {
         self.cell(key).is_some_and(|cell| cell.revision > at)
     }
 
+    #[inline]
     pub fn present_at(&self, key: CellKey, at: Revision) -> Mask {
         self.cell(key).map_or(Mask::EMPTY, |cell| cell.present_at(at))
     }
@@ -157,7 +158,7 @@ impl State {
         self.cell(key).map(|cell| cell.block_at(self.layout(key.1), at))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, slot: Slot, component: ComponentId, at: Revision) -> Option<Stored<'_>> {
         self.cell((slot.page(), component))?.row(at, slot.row())
     }
@@ -175,10 +176,18 @@ impl State {
     }
 
     /// Where an entity is in the snapshot `at`, if it lives there.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&self, entity: Entity, at: Revision) -> Option<Slot> {
-        match self.directory.get(entity) {
-            current if self.table(ComponentId::IDS).revision <= at => current,
+        let current = self.directory.get(entity);
+        if self.table(ComponentId::IDS).revision <= at {
+            current
+        } else {
+            self.locate_earlier(entity, current, at)
+        }
+    }
+
+    fn locate_earlier(&self, entity: Entity, current: Option<Slot>, at: Revision) -> Option<Slot> {
+        match current {
             Some(slot) if self.holds(slot, entity, at) => Some(slot),
             _ => {
                 let (_, slot) = self.departed.range((entity, at + 1)..).next()?;

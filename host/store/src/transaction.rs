@@ -412,6 +412,13 @@ impl Transaction {
         self.parts().1.has_changes()
     }
 
+    /// Whether its commit may publish a diff.
+    pub fn is_reported(&mut self) -> bool {
+        let (snapshot, workspace) = self.parts();
+        let state = snapshot.shared.state.read();
+        workspace.written_components().any(|component| state.table(component).is_reported)
+    }
+
     /// The span that lasts as long as it does. It may change threads, so entering that is up to its user.
     pub fn span(&self) -> &tracing::Span {
         &self.span

@@ -1,5 +1,6 @@
 //! A transaction's writes: two logs that only grow, so that a savepoint is a pair of lengths.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -27,7 +28,7 @@ pub(crate) struct RowWrite {
 
 impl RowWrite {
     #[inline]
-    fn cell(&self) -> CellKey {
+    pub fn cell(&self) -> CellKey {
         (self.slot.page(), self.component)
     }
 }
@@ -65,7 +66,7 @@ pub(crate) struct Writes {
     bytes: Vec<u8>,
     blocks: Vec<BlockWrite>,
     block_bytes: usize,
-    /// Empty until there are more than [`FEW_ROWS`].
+    /// Empty while the point writes are few, or in the order of their slots, as those of a walk are.
     latest_row: FxHashMap<(Slot, ComponentId), usize>,
     /// Whether some point write may have replaced another.
     has_repeats: bool,
@@ -116,10 +117,29 @@ impl Writes {
 
     #[inline]
     fn latest(&self, slot: Slot, component: ComponentId) -> Option<usize> {
-        if self.latest_row.is_empty() {
-            return self.rows.iter().rposition(|write| write.slot == slot && write.component == component);
+        if !self.latest_row.is_empty() {
+            return self.latest_row.get(&(slot, component)).copied();
         }
-        self.latest_row.get(&(slot, component)).copied()
+        let end = match self.rows.last() {
+            Some(last) if self.rows.len() > FEW_ROWS => match rank(slot).cmp(&rank(last.slot)) {
+                Ordering::Greater => return None,
+                Ordering::Equal => self.rows.len(),
+                Ordering::Less => self.rows.partition_point(|write| rank(write.slot) <= rank(slot)),
+            },
+            _ => self.rows.len(),
+        };
+        let start = end.saturating_sub(FEW_ROWS);
+        let is_it = |write: &RowWrite| write.slot == slot && write.component == component;
+        self.rows[start..end].iter().rposition(is_it).map(|index| start + index)
+    }
+
+    /// Whether a log of more than a few point writes can still be searched after its newest.
+    #[inline]
+    fn stays_in_order(&self) -> bool {
+        let len = self.rows.len();
+        let unchecked = if len == FEW_ROWS + 1 { 0 } else { len - 2 };
+        self.rows[unchecked..].is_sorted_by_key(|write| rank(write.slot))
+            && self.rows[len - 1 - FEW_ROWS].slot != self.rows[len - 1].slot
     }
 
     /// The point write that decides a row, unless a bulk write came after it.
@@ -214,7 +234,7 @@ impl Writes {
         self.rows.push(RowWrite { entity, slot, component, value, replaces });
         if !self.latest_row.is_empty() {
             self.latest_row.insert((slot, component), self.rows.len() - 1);
-        } else if self.rows.len() > FEW_ROWS {
+        } else if self.rows.len() > FEW_ROWS && !self.stays_in_order() {
             self.latest_row.extend(self.rows.iter().map(|write| (write.slot, write.component)).zip(0..));
         }
     }
@@ -354,6 +374,12 @@ impl Writes {
         self.bytes.shrink_to(1 << 20);
         (self.block_bytes, self.rows_sorted, self.newest_mark, self.has_despawns) = Default::default();
     }
+}
+
+/// The world's slot comes last, since a walk often ends by writing its result to a resource.
+#[inline]
+fn rank(slot: Slot) -> u32 {
+    slot.0.wrapping_sub(1)
 }
 
 fn restore<K: std::hash::Hash + Eq>(latest: &mut FxHashMap<K, usize>, key: K, replaced: Option<usize>) {

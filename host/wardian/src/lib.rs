@@ -101,8 +101,8 @@ pub use wardian_sdk::{
 pub use wardian_world::content::{Access, Excerpt, Grant, LoadError, Policy, Problem, Rules, Severity};
 pub use wardian_world::tape::Divergence;
 pub use wardian_world::{
-    Fault, Headroom, Limits, LogLine, ModuleReport, ModuleState, Plan, SystemReport, TickReport, Totals,
-    Unit, Usage,
+    Chatter, Fault, Headroom, Limits, LogLine, ModuleReport, ModuleState, Plan, SystemReport, TickReport,
+    Totals, Unit, Usage,
 };
 pub use watch::{Reloaded, Watch};
 pub use world::World;

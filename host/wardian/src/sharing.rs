@@ -9,6 +9,7 @@ use wardian_store as store;
 use wardian_world::image::Image;
 
 use crate::error::{failure, misfit};
+use crate::lineup::Lineup;
 use crate::{Error, ErrorKind, Host, Level, Result, Sector};
 
 const MOST_SECTORS: usize = 4096;
@@ -91,25 +92,26 @@ impl Host {
         let joined = Tenant::join(share.0, runtime, &Intake::new(runtime.totals.store_bytes, &self.vault));
         let (tenant, images) = joined.map_err(|why| failure(&origin, &why))?;
         // Until all is in, a commit would lose the rest.
-        images.into_iter().try_for_each(|image| self.take_in(image, &origin))?;
+        self.take_in(images, &origin)?;
         self.lineup.runtime.begin_newcomers();
         self.sharing = Some(Sharing { tenant, origin });
         self.sync()
     }
 
-    fn take_in(&mut self, image: Image, what: &str) -> Result<()> {
-        let strange = self.lineup.runtime.strange_types(&image);
+    fn take_in(&mut self, images: Vec<Image>, what: &str) -> Result<()> {
+        let strange =
+            Vec::from_iter(images.iter().flat_map(|image| self.lineup.runtime.strange_types(image)));
         let absent = BTreeSet::from_iter(strange.iter().map(|schema| schema.module()));
         for module in absent.into_iter().filter(|module| !self.lineup.sources.contains_key(*module)) {
             let message = format!("`{module}` is not loaded here; its data is kept");
             self.lineup.runtime.log_as_host(Level::Warning, message);
         }
-        self.learn_types_of(&image, what)?;
-        self.lineup
-            .runtime
-            .admit(image, self.lineup.setup.accepts_losses)
-            .map(drop)
-            .map_err(|why| misfit(what, &why))
+        for image in images {
+            self.learn_types_of(&image, what)?;
+            let Lineup { runtime, setup, .. } = &*self.lineup;
+            runtime.admit(image, setup.accepts_losses).map_err(|why| misfit(what, &why))?;
+        }
+        Ok(())
     }
 
     /// None unless the world is shared.
@@ -189,7 +191,7 @@ impl Host {
             match arrival
                 .image
                 .map_err(|why| failure(&what, &why))
-                .and_then(|image| self.take_in(image, &what))
+                .and_then(|image| self.take_in(vec![image], &what))
             {
                 Ok(()) => sharing.tenant.took(arrival.id),
                 Err(why) => self.lineup.runtime.log_as_host(Level::Error, why.to_string()),

@@ -144,10 +144,16 @@ impl Runtime {
         self.finish(attempt, has_effects, is_conflict).map(drop)
     }
 
+    /// Gives the fuel that the commit was worth. If it fails, the attempt has left no trace.
+    pub(crate) fn commit_or_forget(&self, attempt: Attempt) -> Option<u64> {
+        let has_effects = attempt.effects() > 0;
+        self.finish(attempt, has_effects, |_| true).ok()
+    }
+
     /// Commits an attempt that started before its turn. Even if it only read, that must still hold.
     /// If it does not commit, it has left no trace.
     pub(crate) fn commit_in_turn(&self, mut attempt: Attempt, verdicts: u64) -> bool {
-        let has_room = |(lane, held): (&Lane, &_)| self.make_room(&self.post.lock(), *lane, *held).is_ok();
+        let has_room = |(lane, held): &(Lane, _)| self.make_room(&self.post.lock(), *lane, *held).is_ok();
         let is_unhindered = |purse: Purse| {
             self.module(purse.module).is_some_and(|module| {
                 self.ledger.lock().allowance(purse, &module.limits, &attempt.tab)

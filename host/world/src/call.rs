@@ -13,6 +13,7 @@ use crate::parts::Part;
 use crate::queue::Sender;
 use crate::run::Setting;
 use crate::trail::Trail;
+use crate::usage::Crossed;
 use crate::{Attempt, Context, Error, Origin, Runtime, Trap, cost};
 
 /// The answer to a call that may be refused.
@@ -47,6 +48,8 @@ pub struct Call<'a> {
     /// Whether its watcher counts the run as having looked.
     pub(crate) advances: bool,
     pub(crate) host_calls: u64,
+    pub(crate) crossed: Crossed,
+    pub(crate) is_burst: bool,
     /// Of the event that it handles.
     sender: Sender,
     /// Who has had a hand in it, its own module included.
@@ -93,7 +96,7 @@ impl<'a> Call<'a> {
         setting: Setting<'a>,
         budget: Budget,
     ) -> Self {
-        let Setting { function, origin, context } = setting;
+        let Setting { function, origin, context, is_burst } = setting;
         let Origin { sender, trail } = origin.unwrap_or_default();
         Self {
             fuel: budget.granted,
@@ -112,6 +115,8 @@ impl<'a> Call<'a> {
             unused_from: 0,
             advances: true,
             host_calls: 0,
+            crossed: Crossed::default(),
+            is_burst,
             sender,
             trail: trail.through(&function.module),
             last_prefab: 0,
@@ -141,9 +146,9 @@ impl<'a> Call<'a> {
         self.fuel += earned;
     }
 
-    /// Refuses what would make one part of a system depend on another.
+    /// Refuses what would make one part of a system, or one event of a burst, depend on another.
     pub(crate) fn whole_run(&self, call: &'static str) -> Result<(), Error> {
-        if self.part.is_some() { Err(Error::PerRow(call)) } else { Ok(()) }
+        if self.part.is_some() || self.is_burst { Err(Error::PerRow(call)) } else { Ok(()) }
     }
 
     /// Says that the run has asked for the game's context.
@@ -161,9 +166,29 @@ impl<'a> Call<'a> {
         Trap::out_of_time(self.function.module.limits.time)
     }
 
+    /// Counts a call into the sandbox.
+    pub fn count_entry(&mut self) {
+        self.crossed.times += 1;
+    }
+
+    /// Counts bytes that cross into or out of a sandbox, and gives their fuel.
+    #[inline]
+    pub(crate) fn carry(&mut self, len: usize) -> u64 {
+        self.crossed.bytes += if self.function.module.is_trusted { 0 } else { len as u64 };
+        cost::bytes(len)
+    }
+
+    /// Takes the fuel for a call that carries so many bytes, and `more`.
+    #[inline]
+    pub(crate) fn charge_call(&mut self, len: usize, more: u64) -> Result<(), Trap> {
+        let carried = self.carry(len);
+        self.charge(cost::CALL + carried + more)
+    }
+
     /// Counts a call to the host. Whoever runs the code calls this before each.
     pub fn count_call(&mut self) -> Result<(), Trap> {
         self.host_calls += 1;
+        self.crossed.times += 1;
         match self.function.module.limits.host_calls {
             limit if self.host_calls > limit => Err(Trap::new(format!(
                 "it called the host more than the limit of {limit} times in one run (`host_calls`); work in batches"
@@ -173,6 +198,7 @@ impl<'a> Call<'a> {
     }
 
     /// Also takes what the store has done for the run since the last time.
+    #[inline]
     pub(crate) fn charge(&mut self, fuel: u64) -> Result<(), Trap> {
         let store = &mut self.attempt.store;
         self.fuel =
@@ -197,7 +223,7 @@ impl<'a> Call<'a> {
     pub fn send_now(&mut self, target: u64, schema: u32, row: &[u8]) -> Answer<Reply> {
         self.witness((target, schema, row));
         self.answer(|call| {
-            call.charge(cost::CALL + cost::DELIVERY + 2 * cost::bytes(row.len()))?;
+            call.charge_call(2 * row.len(), cost::DELIVERY)?;
             let event = call.event_to_send(schema)?;
             call.whole_run("send_now")?;
             let (mut origin, metered) = (call.origin(), call.attempt.chain.metered);
@@ -237,12 +263,13 @@ impl<'a> Call<'a> {
 
         let conversions = if decodes { u64::from(header.rows) * cost::CONVERSION } else { 0 };
         let search = (batch.pages_visited() + named) as u64 * cost::VISIT;
-        self.charge(cost::CALL + search + conversions + cost::bytes(batch.size()))?;
+        self.crossed.rows += u64::from(header.rows);
+        self.charge_call(batch.size(), search + conversions)?;
         Ok(batch)
     }
 
     pub fn write_batch(&mut self, query: u32, term: u32, data: &[u8]) -> Answer<()> {
-        self.charge(cost::CALL + cost::bytes(data.len()))?;
+        self.charge_call(data.len(), 0)?;
         self.witness((query, term, data));
         let rows = self.walks.get_mut(query as usize).and_then(|walk| walk.latest.take());
         let rows = rows.ok_or_else(|| Trap::breach(format_args!("it has read no batch of query {query}")))?;
@@ -278,7 +305,11 @@ impl<'a> Call<'a> {
     pub(crate) fn answer<T>(&mut self, serve: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Answer<T> {
         match serve(self) {
             Ok(value) => Ok(Ok(value)),
-            Err(Stop::Refused(error)) => error.for_module().map(Err),
+            Err(Stop::Refused(error)) => {
+                // One event alone might not have been refused.
+                self.attempt.is_fragile |= self.is_burst;
+                error.for_module().map(Err)
+            }
             Err(Stop::Trapped(trap)) => Err(trap),
         }
     }

@@ -17,6 +17,16 @@ pub trait Code: Send + Sync {
     /// Runs the handler with this index in the declaration.
     fn run_handler(&self, call: &mut Call, handler: u32, delivery: Delivery) -> Returned<Handled>;
 
+    /// Whether it has the `bursts` interface.
+    fn takes_bursts(&self) -> bool {
+        false
+    }
+
+    /// Runs a handler on the first so many events of a burst, and says how many.
+    fn run_burst(&self, _call: &mut Call, _handler: u32, _burst: &Burst) -> Result<u32, Trap> {
+        Ok(0)
+    }
+
     /// Runs the listener with this index in the declaration.
     fn run_listener(&self, call: &mut Call, listener: u32, changes: &[u8]) -> Returned<()>;
 
@@ -39,6 +49,17 @@ pub struct Delivery<'a> {
     pub event: &'a [u8],
     /// A chunk for each `with` term of the filter.
     pub components: &'a [u8],
+}
+
+/// The arguments of `run-burst`.
+#[derive(Default)]
+pub struct Burst {
+    /// Different entities, at least one.
+    pub targets: Vec<u64>,
+    /// A chunk for each.
+    pub events: Vec<u8>,
+    /// Likewise.
+    pub components: Vec<u8>,
 }
 
 /// Why a run could not go on. Its texts may be a stranger's, and are not yet escaped.

@@ -1,7 +1,7 @@
 //! A module's writes, spawns and sends, and what each costs it.
 
-use wardian_abi::{Command, CommandOp};
-use wardian_store::{Binding, Entity, Sector};
+use wardian_abi::{Command, CommandOp, PREFAB_BIT};
+use wardian_store::{Binding, Edit, Entity, Sector};
 
 use crate::attempt::Savepoint;
 use crate::call::Answer;
@@ -14,7 +14,7 @@ use crate::{Call, Error, Timing, Trap, cost};
 impl<'a> Call<'a> {
     /// Carries out all of the commands, or none.
     pub fn apply(&mut self, commands: &[u8]) -> Answer<()> {
-        self.charge(cost::CALL + cost::bytes(commands.len()))?;
+        self.charge_call(commands.len(), 0)?;
         self.witness(commands);
         self.answer(|call| match &mut call.part {
             Some(part) => Ok(part.defer(commands)?),
@@ -38,7 +38,7 @@ impl<'a> Call<'a> {
         end: u32,
         items: &[u8],
     ) -> Answer<()> {
-        self.charge(cost::CALL + cost::bytes(items.len()))?;
+        self.charge_call(items.len(), 0)?;
         self.witness((target, schema, field, start, end, items));
         let write = |call: &mut Self| {
             let (component, range) = (call.component(schema, Grant::Write)?, start as usize..end as usize);
@@ -108,13 +108,22 @@ impl<'a> Call<'a> {
             CommandOp::Set => {
                 let component = self.component(schema, Grant::Write)?;
                 self.charge(cost::conversion(component.binding()))?;
-                Ok(runtime.set(&mut self.attempt.store, target, component, data)?)
+                runtime.set(&mut self.attempt.store, target, component, data)?;
+                if component.is_resource() {
+                    Ok(())
+                } else {
+                    self.edit_on(schema, component.binding(), commands)
+                }
             }
             CommandOp::Add => {
-                self.written(target, schema).and_then(|(e, c)| Ok(self.attempt.store.add(e, c, data)?))
+                let (entity, component) = self.written(target, schema)?;
+                self.attempt.store.add(entity, component, data)?;
+                self.edit_on(schema, component, commands)
             }
             CommandOp::Remove => {
-                self.written(target, schema).and_then(|(e, c)| Ok(self.attempt.store.remove(e, c)?))
+                let (entity, component) = self.written(target, schema)?;
+                self.attempt.store.remove(entity, component)?;
+                self.edit_on(schema, component, commands)
             }
             CommandOp::Despawn => {
                 let entity = runtime.writable(target)?;
@@ -189,6 +198,21 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// After a write of a component, makes those of the same component that follow it all at once.
+    #[inline]
+    fn edit_on(&mut self, schema: u32, component: &Binding, commands: &mut &[u8]) -> Result<(), Stop> {
+        if take_edit(schema, &mut { *commands }).is_none() {
+            return Ok(());
+        }
+        let mut rest = *commands;
+        let edits = std::iter::from_fn(|| {
+            *commands = rest;
+            take_edit(schema, &mut rest)
+        });
+        let made = self.attempt.store.edit_many(component, edits);
+        Ok(self.charge(made as u64 * cost::COMMAND)?)
+    }
+
     /// Has `put` bring entities into a sector, which may be a new one.
     fn entering(
         &mut self,
@@ -249,6 +273,19 @@ impl<'a> Call<'a> {
         self.charge(spent)?;
         Ok(spawned?)
     }
+}
+
+/// The next command, if it sets, adds or removes an entity's component of this schema.
+#[inline]
+fn take_edit<'a>(schema: u32, commands: &mut &'a [u8]) -> Option<(Entity, Edit<'a>)> {
+    let command = Command::take(commands).filter(|it| it.schema == schema && it.target & PREFAB_BIT == 0)?;
+    let edit = match command.op {
+        CommandOp::Set => Edit::Set(command.data),
+        CommandOp::Add => Edit::Add(command.data),
+        CommandOp::Remove => Edit::Remove,
+        _ => return None,
+    };
+    Some((Entity(command.target), edit))
 }
 
 /// The u64s that are all of a command's chunk.

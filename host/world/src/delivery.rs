@@ -1,10 +1,11 @@
 //! Emptying the queue at the end of a stage.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use wardian_abi::Level;
 use wardian_store as store;
 
+use crate::burst::Pace;
 use crate::content::Grant;
 use crate::module::Module;
 use crate::queue::{Lane, Letter, Parcel, Sender, Traffic};
@@ -16,10 +17,11 @@ use crate::{Attempt, Context, Error, LogLine, Runtime, cost};
 pub(crate) struct Deliveries<'a> {
     pub delivered: usize,
     pub dropped: usize,
-    shares: Shares<'a>,
+    pub shares: Shares<'a>,
     /// Those whose next parcel has been postponed. The rest waits behind it.
-    held_up: Vec<Lane>,
-    context: Context<'a>,
+    pub held_up: Vec<Lane>,
+    pub pace: Pace,
+    pub context: Context<'a>,
 }
 
 /// What became of a parcel.
@@ -46,22 +48,28 @@ impl Runtime {
             |lane: &Lane| lane.1 == Traffic::Parked || lane.0.is_some_and(|id| self.module(id).is_none());
         let held_up = post.queue.lanes().filter(waits).collect();
         let shares = Shares::new(&self.totals, self.modules.len() + 1);
-        Deliveries { delivered: 0, dropped: 0, shares, held_up, context }
+        Deliveries { delivered: 0, dropped: 0, shares, held_up, pace: Pace::new(), context }
     }
 
     pub(crate) fn deliver_all(&self, deliveries: &mut Deliveries, is_last_stage: bool) {
-        let Deliveries { delivered, dropped, shares, held_up, context } = deliveries;
         loop {
             self.pause();
+            if self.deliver_burst(deliveries, is_last_stage) {
+                continue;
+            }
+            let Deliveries { delivered, dropped, shares, held_up, pace, context } = deliveries;
             let mut post = self.post.lock();
-            let waiting = post.queue.lanes().count().saturating_sub(held_up.len()).max(1);
-            let may_go = |lane| !held_up.contains(&lane) && shares.allows(lane, waiting, is_last_stage);
+            let waiting = post.queue.waiting_beside(held_up);
+            let may_go = |lane| !held_up.contains(&lane) && shares.room(lane, waiting, is_last_stage) > 0;
             let Some((lane @ Lane(sender, _), place, parcel)) = post.queue.pop(may_go) else { return };
             drop(post);
 
             let start = self.totals.delivery_time.map(|_| Instant::now());
             let (fate, toll) = match &parcel {
-                Parcel::Event(letter) => self.deliver(sender, letter, *context),
+                Parcel::Event(letter) => {
+                    pace.note(letter.event);
+                    self.deliver(sender, letter, *context)
+                }
                 Parcel::Timer(id) => self.deliver_timer(sender, *id, *context),
                 Parcel::Diff { listener, .. } => {
                     let (batches, fuel) = self.listeners[*listener].unpack(&parcel);
@@ -73,7 +81,7 @@ impl Runtime {
                     self.tell_listener(*listener, (*count, bytes), *trail, *context)
                 }
             };
-            shares.spend(lane, toll, start.map_or(Duration::ZERO, |start| self.tape.timed(start.elapsed())));
+            shares.spend(lane, toll, start.map(|start| self.tape.timed(start.elapsed())));
             match fate {
                 Fate::Delivered => *delivered += 1,
                 Fate::TargetIsGone => *dropped += 1,

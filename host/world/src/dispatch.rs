@@ -36,12 +36,16 @@ impl Runtime {
         context: Context,
     ) -> Result<Reply, Error> {
         let row = event.view.write(None, row)?.into_owned();
-        let mut letter = Letter { target, event: event.loaded()?, row, origin: *origin, only_for: None };
+        let mut letter =
+            Letter { target, event: event.loaded()?, row: row.into(), origin: *origin, only_for: None };
         let passed = self.dispatch(attempt, &mut letter, context);
         *origin = letter.origin;
         let (outcome, failed) = passed?;
-        let event =
-            if event.view.is_whole() { letter.row } else { event.view.read(&letter.row)?.into_owned() };
+        let event = if event.view.is_whole() {
+            letter.row.into_vec()
+        } else {
+            event.view.read(&letter.row)?.into_owned()
+        };
         Ok(Reply { outcome: outcome as u32, event, failed })
     }
 
@@ -72,13 +76,22 @@ impl Runtime {
         let exhausted = if chain.depth == 0 { chain.exhausted.take() } else { chain.exhausted.clone() };
         if exhausted.is_some() || outcome == Outcome::Cancelled {
             attempt.roll_back(before);
-        } else if self.subscribed[event].load(Ordering::Relaxed) && letter.only_for.is_none() {
-            let (row, schema) = (letter.row.clone(), self.types.events[event].clone());
-            let heard = Effect::Heard(Heard { target, outcome, row, event, schema });
-            self.hold(attempt, Lane(letter.origin.sender, Traffic::Heard), heard)
-                .inspect_err(|_| attempt.roll_back(before))?;
+        } else if self.is_subscribed(event) && letter.only_for.is_none() {
+            let (lane, heard) = self.heard(letter, outcome);
+            self.hold(attempt, lane, heard).inspect_err(|_| attempt.roll_back(before))?;
         }
         exhausted.map_or(Ok((outcome, failed)), |why| Err(*why))
+    }
+
+    pub(crate) fn is_subscribed(&self, event: usize) -> bool {
+        self.subscribed[event].load(Ordering::Relaxed)
+    }
+
+    /// What the game's subscriptions get of an event.
+    pub(crate) fn heard(&self, letter: &Letter, outcome: Outcome) -> (Lane, Effect) {
+        let Letter { target, event, origin, .. } = *letter;
+        let (row, schema) = (letter.row.to_vec(), self.types.events[event].clone());
+        (Lane(origin.sender, Traffic::Heard), Effect::Heard(Heard { target, outcome, row, event, schema }))
     }
 
     fn pass_along(
@@ -171,7 +184,7 @@ impl Runtime {
         let function = &handler.function;
         let _span = tracing::trace_span!("handler", name = function.name).entered();
         let can_wait = !handler.intercepts && letter.only_for.is_none();
-        let setting = Setting { function, origin: Some(letter.origin), context };
+        let setting = Setting { function, origin: Some(letter.origin), context, is_burst: false };
         let too_deep = self.check_depth(letter.origin.sender, attempt.chain.depth).err();
         let ran = match too_deep {
             Some(_) => Ran::Postponed,
@@ -186,7 +199,8 @@ impl Runtime {
         match ran {
             Ran::Done((flow, changed)) => {
                 if let Some(row) = changed {
-                    (letter.row, letter.origin.trail) = (row, letter.origin.trail.through(&function.module));
+                    (letter.row, letter.origin.trail) =
+                        (row.into(), letter.origin.trail.through(&function.module));
                 }
                 Ran::Done(flow)
             }
@@ -250,14 +264,16 @@ impl Call<'_> {
             if let Err(why) = self.runtime.get(&mut self.attempt.store, letter.target, component, &mut row) {
                 return Ok(Err(why.to_string()));
             }
-            self.charge(cost::bytes(row.len()))?;
+            let carried = self.carry(row.len());
+            self.charge(carried)?;
             put_chunk(&mut components, |out| out.extend_from_slice(&row));
         }
         let event = match view.read(&letter.row) {
             Ok(event) => event,
             Err(why) => return Ok(Err(why.to_string())),
         };
-        self.charge(cost::DELIVERY + cost::bytes(letter.row.len()))?;
+        let carried = self.carry(letter.row.len());
+        self.charge(cost::DELIVERY + carried)?;
 
         let delivery = Delivery { target: letter.target, event: &event, components: &components };
         let Handled { flow, event: changed } =

@@ -91,7 +91,7 @@ impl<'a> Handover<'a> {
 
         let mut upgrade = |letter: &mut Letter| {
             if let Some(row) = letters.get_mut(&letter.event).and_then(VecDeque::pop_front) {
-                letter.row = row;
+                letter.row = row.into();
             }
         };
         let mut post = new.post.lock();

@@ -151,7 +151,8 @@ impl Runtime {
         let run = |attempt: &mut Attempt| {
             attempt.trail = trail;
             attempt.store.pay_as(function.module.account());
-            let setting = Setting { function, origin: Some(Origin { sender: None, trail }), context };
+            let setting =
+                Setting { function, origin: Some(Origin { sender: None, trail }), context, is_burst: false };
             self.run(attempt, setting, |call: &mut Call| {
                 call.earn(count as u64);
                 function.code.run_listener(call, function.index, changes)

@@ -30,7 +30,7 @@ impl<'a> Call<'a> {
                 .runtime
                 .get(&mut call.attempt.store, target, component, &mut row)
                 .map_err(unanswerable)?;
-            call.charge(cost::CALL + cost::conversion(component.binding()) + cost::bytes(row.len()))?;
+            call.charge_call(row.len(), cost::conversion(component.binding()))?;
             Ok(found.then_some(row))
         })
     }
@@ -48,7 +48,8 @@ impl<'a> Call<'a> {
             call.charge(entities.len() as u64 * cost::conversion(component))?;
             let entities: Vec<_> = entities.iter().copied().map(Entity).collect();
             call.attempt.store.get_many(&entities, component, &mut values).map_err(unanswerable)?;
-            call.charge(cost::bytes(values.len()))?;
+            let carried = call.carry(values.len());
+            call.charge(carried)?;
             Ok(values)
         })
     }

@@ -10,6 +10,7 @@ use wardian_store::{IdStream, Query};
 
 use crate::call::{Budget, unanswerable};
 use crate::run::Setting;
+use crate::usage::Crossed;
 use crate::{Attempt, Call, Error, Returned};
 
 /// Enough that a call into the module is nothing beside them, and few enough to keep threads even.
@@ -34,6 +35,7 @@ struct Worked {
     spent: u64,
     left: u64,
     host_calls: u64,
+    crossed: Crossed,
     memory: usize,
     digest: Option<u64>,
     has_moved: bool,
@@ -75,8 +77,12 @@ impl Call<'_> {
             let _span = (count > 1).then(|| tracing::trace_span!("part", name = function.name).entered());
             let mut attempt = Attempt::new(origin.fork());
             attempt.store.set_limit(function.module.limits.transaction);
-            let mut call =
-                Call::new(runtime, &mut attempt, Setting { function, origin: None, context }, budget);
+            let mut call = Call::new(
+                runtime,
+                &mut attempt,
+                Setting { function, origin: None, context, is_burst: false },
+                budget,
+            );
             (call.clock, call.deadline, call.is_trial) = (clock, deadline, is_trial);
             call.part = Some(Part {
                 query: queries[index].clone(),
@@ -89,13 +95,14 @@ impl Call<'_> {
             if !matches!(returned, Ok(Ok(()))) {
                 first_failure.fetch_min(index, Ordering::Relaxed);
             }
-            let (spent, left, Call { host_calls, memory, digest, has_moved, reserved, part, .. }) =
+            let (spent, left, Call { host_calls, crossed, memory, digest, has_moved, reserved, part, .. }) =
                 (call.spent(), call.fuel, call);
             Some(Worked {
                 returned,
                 spent,
                 left,
                 host_calls,
+                crossed,
                 memory,
                 digest,
                 has_moved,
@@ -113,6 +120,7 @@ impl Call<'_> {
                 spent,
                 left,
                 host_calls,
+                crossed,
                 memory,
                 digest,
                 has_moved,
@@ -121,6 +129,7 @@ impl Call<'_> {
                 attempt,
             } = part;
             (self.host_calls, self.memory) = (self.host_calls.max(host_calls), self.memory.max(memory));
+            self.crossed += crossed;
             self.witness(digest);
             self.has_moved |= has_moved;
             self.attempt.is_tainted |= attempt.is_tainted;
@@ -140,6 +149,8 @@ impl Call<'_> {
             }
             deferred.push((commands, reserved));
         }
+        // The parts have counted the commands' bytes.
+        let crossed = self.crossed;
         for (commands, reserved) in deferred {
             (self.reserved, self.unused_from) = (reserved, 0);
             for commands in commands {
@@ -148,6 +159,7 @@ impl Call<'_> {
                 }
             }
         }
+        self.crossed = crossed;
         Ok(Ok(()))
     }
 }

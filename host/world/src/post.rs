@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use smallvec::SmallVec;
+
 use crate::outbox::{Effect, Outbox};
 use crate::queue::{Backlog, Lane, Letter, Parcel, Queue, Traffic};
 use crate::shares::fits_total;
@@ -24,7 +26,14 @@ pub(crate) struct Post {
     /// The sectors in storage, and the losses of fields that the operator has agreed to.
     pub unloaded: Vec<crate::image::Unloaded>,
     pub approved: BTreeSet<String>,
+    /// The room of the largest outbox so far, for the next that grows.
+    spare: Vec<(Lane, Effect)>,
 }
+
+/// A sender of many events asks for this much room at once, and so seldom takes the lock.
+const CREDIT: Backlog = Backlog { events: 256, timers: 0, bytes: 16 << 10 };
+/// The effects after which it does.
+const MANY_EFFECTS: usize = 16;
 
 /// When a timer fires, in seconds of the game's time.
 #[derive(Clone, Copy)]
@@ -36,8 +45,8 @@ pub struct Timing {
 }
 
 impl Post {
-    pub fn release(&mut self, outbox: Outbox, limits: &Limits) {
-        for (lane @ Lane(sender, _), effect) in outbox.effects {
+    pub fn release(&mut self, mut outbox: Outbox, limits: &Limits) {
+        for (lane @ Lane(sender, _), effect) in outbox.effects.drain(..) {
             match effect {
                 Effect::Send(letter) => self.queue.push(lane, Parcel::Event(letter)),
                 Effect::StartTimer(id, timer) => self.timers.start(sender, id, timer),
@@ -46,6 +55,10 @@ impl Post {
                 Effect::Switch(name, on) => _ = self.switches.insert(name, on),
                 Effect::Shutdown => self.shutdown = self.shutdown.or(sender),
             }
+        }
+        if outbox.effects.capacity() > self.spare.capacity() {
+            self.spare = outbox.effects;
+            self.spare.shrink_to(1 << 14);
         }
     }
 
@@ -105,8 +118,13 @@ impl Runtime {
         event: &EventType,
         row: &[u8],
     ) -> Result<(), Error> {
-        letter(origin, target, event, row)?
-            .map_or(Ok(()), |letter| self.hold(attempt, origin.lane(), Effect::Send(letter)))
+        let Some(letter) = letter(origin, target, event, row)? else { return Ok(()) };
+        let (lane, effect) = (origin.lane(), Effect::Send(letter));
+        if !attempt.outbox.has_credit(lane, effect.weight()) {
+            self.check_room(attempt, lane, effect.weight())?;
+        }
+        attempt.outbox.push(lane, effect);
+        Ok(())
     }
 
     /// Has an event queued later, under an id that the attempt has reserved.
@@ -141,12 +159,22 @@ impl Runtime {
         lane: Lane,
         mut more: Backlog,
     ) -> Result<(), Error> {
-        more += attempt.outbox.backlog(lane);
-        self.make_room(&self.post.lock(), lane, more).inspect_err(|_| attempt.is_fragile = true)
+        let (outbox, post) = (&mut *attempt.outbox, &mut *self.post.lock());
+        more += outbox.backlog(lane);
+        self.make_room(post, lane, more).inspect_err(|_| attempt.is_fragile = true)?;
+        if outbox.effects.len() >= MANY_EFFECTS && more.timers == 0 {
+            more += CREDIT;
+            outbox.credit = self.make_room(post, lane, more).is_ok().then_some((lane, CREDIT));
+            if post.spare.capacity() > outbox.effects.capacity() {
+                post.spare.append(&mut outbox.effects);
+                std::mem::swap(&mut post.spare, &mut outbox.effects);
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn hold(&self, attempt: &mut Attempt, lane: Lane, effect: Effect) -> Result<(), Error> {
-        if let Effect::Send(_) | Effect::StartTimer(..) = effect {
+        if let Effect::StartTimer(..) = effect {
             self.check_room(attempt, lane, effect.weight())?;
         } else {
             // What is over at the commit must stay possible for a sender whose queue is full.
@@ -160,7 +188,8 @@ impl Runtime {
 }
 
 /// None if the event's owner is absent, since then nobody can be listening.
+#[inline(always)]
 fn letter(origin: Origin, target: u64, event: &EventType, row: &[u8]) -> Result<Option<Letter>, Error> {
-    let row = event.view.write(None, row)?.into_owned();
+    let row = SmallVec::from_slice(&event.view.write(None, row)?);
     Ok(event.index.map(|event| Letter { target, event, row, origin, only_for: None }))
 }

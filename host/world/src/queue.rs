@@ -5,6 +5,7 @@ use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use wardian_store::Diff;
 
 use crate::Origin;
@@ -37,8 +38,8 @@ pub(crate) struct Letter {
     pub target: u64,
     /// Its type's place among the world's events.
     pub event: usize,
-    /// As its type's owner declares it.
-    pub row: Vec<u8>,
+    /// As its type's owner declares it. Most are short, and take no allocation.
+    pub row: SmallVec<[u8; 16]>,
     pub origin: Origin,
     /// If it is a late copy, the key of the handler that could not run when the others did.
     pub only_for: Option<u64>,
@@ -92,9 +93,11 @@ impl Parcel {
         if let Self::Event(letter) = self { Some(letter) } else { None }
     }
 
+    #[inline]
     pub fn weight(&self) -> Backlog {
         let bytes = match self {
-            Self::Event(Letter { row: bytes, .. }) | Self::Changes { bytes, .. } => bytes.len(),
+            Self::Event(letter) => letter.row.len(),
+            Self::Changes { bytes, .. } => bytes.len(),
             Self::Timer(_) => 0,
             Self::Diff { news, .. } => news.size(),
         };
@@ -140,6 +143,12 @@ struct Line {
     backlog: Backlog,
 }
 
+impl Line {
+    fn first_place(&self) -> u64 {
+        self.parcels.front().map_or(u64::MAX, |(place, _)| *place)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Queue {
     /// Only those that are not empty.
@@ -157,6 +166,11 @@ impl Queue {
     /// The lanes that have something waiting.
     pub fn lanes(&self) -> impl Iterator<Item = Lane> {
         self.lines.keys().copied()
+    }
+
+    /// How many of them are not held up; at least one.
+    pub fn waiting_beside(&self, held_up: &[Lane]) -> usize {
+        self.lines.len().saturating_sub(held_up.len()).max(1)
     }
 
     /// Replaces each parcel with any number of others. It visits them in the order of [`Queue::parcels`].
@@ -210,12 +224,14 @@ impl Queue {
         self.lines.get(&lane).map(|line| line.backlog).unwrap_or_default()
     }
 
+    #[inline]
     fn line_for(&mut self, lane: Lane, parcel: &Parcel) -> &mut VecDeque<(u64, Parcel)> {
         let line = self.lines.entry(lane).or_insert_with(|| std::mem::take(&mut self.spare));
         line.backlog += parcel.weight();
         &mut line.parcels
     }
 
+    #[inline(always)]
     pub fn push(&mut self, lane: Lane, parcel: Parcel) {
         self.pushed += 1;
         let place = self.pushed;
@@ -227,17 +243,42 @@ impl Queue {
         self.line_for(lane, &parcel).push_front((place, parcel));
     }
 
+    /// The lane with the oldest parcel among those that `may_go`, and its parcels up to another one's turn.
+    pub fn front(&self, may_go: impl Fn(Lane) -> bool) -> Option<(Lane, impl Iterator<Item = &Parcel>)> {
+        let ready = || self.lines.iter().filter(|(lane, _)| may_go(**lane));
+        let (&lane, line) = ready().min_by_key(|(_, line)| line.first_place())?;
+        let others = ready().filter(|(other, _)| **other != lane).map(|(_, line)| line.first_place());
+        let end = others.min().unwrap_or(u64::MAX);
+        Some((lane, line.parcels.iter().take_while(move |(place, _)| *place < end).map(|(_, parcel)| parcel)))
+    }
+
     /// Takes the oldest parcel of any lane that `may_go`.
     pub fn pop(&mut self, may_go: impl Fn(Lane) -> bool) -> Option<(Lane, u64, Parcel)> {
         let ready = self.lines.iter_mut().filter(|(lane, _)| may_go(**lane));
-        let (&lane, line) = ready.min_by_key(|(_, line)| line.parcels.front().map(|(place, _)| *place))?;
+        let (&lane, line) = ready.min_by_key(|(_, line)| line.first_place())?;
         let (place, parcel) = line.parcels.pop_front()?;
         line.backlog -= parcel.weight();
         if line.parcels.is_empty() {
-            self.spare = self.lines.remove(&lane)?;
-            self.spare.parcels.shrink_to(1 << 16);
+            self.close(lane);
         }
         Some((lane, place, parcel))
+    }
+
+    /// Removes the first so many parcels of a lane, after a last look at each.
+    pub fn drop_front(&mut self, lane: Lane, count: usize, mut look: impl FnMut(&Parcel)) {
+        let Some(line) = self.lines.get_mut(&lane) else { return };
+        for (_, parcel) in line.parcels.drain(..count.min(line.parcels.len())) {
+            line.backlog -= parcel.weight();
+            look(&parcel);
+        }
+        if line.parcels.is_empty() {
+            self.close(lane);
+        }
+    }
+
+    fn close(&mut self, lane: Lane) {
+        self.spare = self.lines.remove(&lane).unwrap_or_default();
+        self.spare.parcels.shrink_to(1 << 16);
     }
 }
 

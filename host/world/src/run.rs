@@ -18,6 +18,9 @@ use crate::{Attempt, Call, Context, Error, Fault, Limits, Origin, Returned, Runt
 /// A replay may be on a slower machine, so its runs may take so many times their `time`.
 const REPLAY_PATIENCE: u32 = 20;
 
+/// A burst gets this part of a run's fuel, since it loses what it has burnt if it fails.
+const BURST_PART: u64 = 8;
+
 /// What became of a run. Unless it is done, it has left no trace in the world.
 pub(crate) enum Ran<T> {
     Done(T),
@@ -36,6 +39,8 @@ pub(crate) struct Setting<'a> {
     /// Of its event or its changes. A system has none.
     pub origin: Option<Origin>,
     pub context: Context<'a>,
+    /// Whether it handles many events, and is dropped if anything in it fails.
+    pub is_burst: bool,
 }
 
 impl Setting<'_> {
@@ -82,6 +87,10 @@ impl Runtime {
             Mode::Replaying => Allowance::Upto(Spend::ENDLESS),
             _ => self.ledger.lock().allowance(purse, &function.module.limits, &attempt.tab),
         };
+        let is_full = allowance == Allowance::Upto(Spend::ENDLESS);
+        if setting.is_burst && !is_full {
+            return Ran::Postponed;
+        }
         let ran = match allowance {
             Allowance::Upto(most) if self.checks_purity && !attempt.is_trial => {
                 self.run_and_compare(attempt, setting, most, &enter)
@@ -89,7 +98,6 @@ impl Runtime {
             Allowance::Upto(most) => self.run_on(attempt, setting, most, &enter).0,
             Allowance::PurseIsEmpty | Allowance::WorldIsBusy => Ran::Postponed,
         };
-        let is_full = allowance == Allowance::Upto(Spend::ENDLESS);
         attempt.is_fragile |= !is_full;
         attempt.is_tainted |= !is_full;
         if matches!(ran, Ran::Postponed) {
@@ -125,6 +133,8 @@ impl Runtime {
 
         let [granted, ceiling] = [limits.fuel, limits.fuel_per_tick]
             .map(|fuel| if *is_trusted { u64::MAX } else { fuel.min(most.fuel) });
+        let is_guess = setting.is_burst && self.tape.mode() != Mode::Replaying;
+        let granted = if is_guess { granted / BURST_PART } else { granted };
         let mut call = Call::new(self, attempt, setting, Budget { granted, ceiling });
         let time = match self.tape.mode() {
             Mode::Replaying => limits.time.saturating_mul(REPLAY_PATIENCE),
@@ -230,12 +240,19 @@ impl Call<'_> {
         }
         if !self.is_trial {
             let Record { usage, peaks, .. } = &mut *module.standing.record.lock();
-            usage.runs += 1;
             usage.time += Duration::from_nanos(own_time);
             usage.fuel += fuel;
+            usage.crossings += self.crossed.times;
+            usage.bytes += self.crossed.bytes;
+            peaks.memory = peaks.memory.max(self.memory);
+            // Limits are for one event's run, and a burst counts as runs once it has committed.
+            if self.is_burst {
+                return;
+            }
+            usage.runs += 1;
+            peaks.note_crossings(&self.function.name, self.crossed);
             peaks.note_fuel(fuel, self.budget.granted.max(module.limits.fuel));
             peaks.host_calls = peaks.host_calls.max(self.host_calls);
-            peaks.memory = peaks.memory.max(self.memory);
             peaks.transaction =
                 peaks.transaction.max(self.attempt.store.buffered().saturating_sub(start.held));
         }

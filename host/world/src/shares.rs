@@ -30,29 +30,41 @@ pub(crate) struct Shares<'a> {
     set_aside: usize,
     used: FxHashMap<Lane, usize>,
     total: usize,
+    cheap: u64,
 }
 
 impl<'a> Shares<'a> {
     pub fn new(limits: &'a Totals, senders: usize) -> Self {
         let assured = (limits.deliveries / (2 * senders)).max(1);
-        Self { limits, assured, set_aside: assured * senders, used: FxHashMap::default(), total: 0 }
+        let cheap = limits.fuel / 2 / limits.deliveries.max(1) as u64;
+        Self { limits, assured, set_aside: assured * senders, used: FxHashMap::default(), total: 0, cheap }
     }
 
-    /// Whether a lane may have another delivery, while so many are waiting.
-    pub fn allows(&self, lane: Lane, waiting: usize, is_last_stage: bool) -> bool {
+    /// How many cheap deliveries a lane may still have, while so many are waiting.
+    pub fn room(&self, lane: Lane, waiting: usize, is_last_stage: bool) -> usize {
         let (budget, used) = (self.limits.deliveries, self.used.get(&lane).copied().unwrap_or(0));
         let spoken_for = self.total + if is_last_stage { 0 } else { self.set_aside };
-        self.total < budget && (used < self.assured || spoken_for < budget && used < budget.div_ceil(waiting))
+        let common = budget.saturating_sub(spoken_for).min(budget.div_ceil(waiting).saturating_sub(used));
+        budget.saturating_sub(self.total).min(self.assured.saturating_sub(used).max(common))
+    }
+
+    /// Whether a delivery of so much fuel counts as one.
+    #[inline]
+    pub fn is_cheap(&self, fuel: u64) -> bool {
+        fuel <= self.cheap
     }
 
     /// A delivery costs the largest of its parts of the three budgets.
-    pub fn spend(&mut self, lane: Lane, fuel: u64, time: Duration) {
+    #[inline]
+    pub fn spend(&mut self, lane: Lane, fuel: u64, time: Option<Duration>) {
         let Totals { deliveries, delivery_time, .. } = *self.limits;
         let part = |spent: u128, whole: u128| {
             (spent.min(whole) * deliveries as u128).div_ceil(whole.max(1)) as usize
         };
-        let of_time = delivery_time.map_or(0, |whole| part(time.as_nanos(), whole.as_nanos()));
-        let cost = part(fuel.into(), (self.limits.fuel / 2).into()).max(of_time).max(1);
+        let of_time =
+            time.zip(delivery_time).map_or(0, |(time, whole)| part(time.as_nanos(), whole.as_nanos()));
+        let of_fuel = if self.is_cheap(fuel) { 1 } else { part(fuel.into(), (self.limits.fuel / 2).into()) };
+        let cost = of_fuel.max(of_time).max(1);
 
         let used = self.used.entry(lane).or_default();
         self.set_aside = self.set_aside.saturating_sub(cost.min(self.assured.saturating_sub(*used)));

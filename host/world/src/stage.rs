@@ -131,10 +131,14 @@ impl Runtime {
 
     fn run_system(&self, attempt: &mut Attempt, &Turn { system, clock }: &Turn, context: Context) -> Ran<()> {
         attempt.store.pay_as(system.function.module.account());
-        self.run(attempt, Setting { function: &system.function, origin: None, context }, |call: &mut Call| {
-            call.clock = clock;
-            call.enter_system(system)
-        })
+        self.run(
+            attempt,
+            Setting { function: &system.function, origin: None, context, is_burst: false },
+            |call: &mut Call| {
+                call.clock = clock;
+                call.enter_system(system)
+            },
+        )
     }
 }
 

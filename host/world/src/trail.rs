@@ -16,7 +16,7 @@ pub(crate) struct Trail {
 }
 
 /// Where an event comes from. The default is the game.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     pub(crate) sender: Sender,
     pub(crate) trail: Trail,

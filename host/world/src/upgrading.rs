@@ -65,7 +65,7 @@ pub(crate) fn upgrade(old: &Runtime, new: &Runtime, plan: &mut Plan) -> Result<U
             let queued = post.queue.parcels().filter_map(Parcel::letter);
             let letters = queued.chain(post.timers.by_id.values().map(|(_, timer)| &timer.letter));
             let mut rows: Vec<_> =
-                letters.filter(|letter| letter.event == event).map(|it| it.row.clone()).collect();
+                letters.filter(|letter| letter.event == event).map(|it| it.row.to_vec()).collect();
             drop(post);
             problems.extend(work.events([stored, loaded], &mut rows).err());
             upgraded.letters.insert(event, rows.into());

@@ -1,6 +1,7 @@
 //! What each module has used, and how close that is to its limits.
 
 use std::collections::VecDeque;
+use std::ops::AddAssign;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +10,9 @@ use crate::ledger::Spend;
 use crate::module::Module;
 use crate::queue::{Lane, Traffic};
 use crate::{Runtime, Unit};
+
+/// Fewer in one run take well under a tenth of a millisecond.
+const MANY_CROSSINGS: u64 = 200;
 
 /// A loaded module.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +32,20 @@ pub struct ModuleReport {
     pub headroom: Vec<Headroom>,
     /// The first of its functions that was found to depend on its memory, if purity is checked.
     pub impure: Option<String>,
+    /// The run that has crossed to the host most often, if that was about once for each entity.
+    pub chatter: Option<Chatter>,
+}
+
+/// A run that has crossed to the host entity by entity, which is many times slower than in batches.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Chatter {
+    /// Its system, handler or listener, as `module:name`.
+    pub function: String,
+    /// How often it crossed.
+    pub crossings: u64,
+    /// The rows that it walked.
+    pub rows: u64,
 }
 
 /// Whether a module's code runs.
@@ -50,6 +68,10 @@ pub struct Usage {
     pub time: Duration,
     /// The fuel that they burnt. A native module burns none.
     pub fuel: u64,
+    /// The calls into its sandbox, and those from there to the host.
+    pub crossings: u64,
+    /// The bytes of rows, events and commands that those carried.
+    pub bytes: u64,
     /// The runs that trapped, ran out of a budget or gave an invalid result.
     pub faults: u64,
     /// The runs that returned an error.
@@ -100,9 +122,37 @@ pub(crate) struct Peaks {
     pub transaction: usize,
     pub depth: usize,
     pub log: usize,
+    chatter: Option<Chatter>,
+}
+
+/// What has passed between one run and the host.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Crossed {
+    pub times: u64,
+    pub bytes: u64,
+    pub rows: u64,
+}
+
+impl AddAssign for Crossed {
+    fn add_assign(&mut self, other: Self) {
+        *self = Self {
+            times: self.times + other.times,
+            bytes: self.bytes + other.bytes,
+            rows: self.rows + other.rows,
+        };
+    }
 }
 
 impl Peaks {
+    #[inline]
+    pub fn note_crossings(&mut self, function: &str, Crossed { times, rows, .. }: Crossed) {
+        if times >= MANY_CROSSINGS.max(rows / 4)
+            && self.chatter.as_ref().is_none_or(|most| times > most.crossings)
+        {
+            self.chatter = Some(Chatter { function: function.into(), crossings: times, rows });
+        }
+    }
+
     pub fn note_fuel(&mut self, burnt: u64, granted: u64) {
         let [most, of] = [self.fuel.0, self.fuel.1].map(u128::from);
         if u128::from(burnt) * of >= most * u128::from(granted) {
@@ -125,6 +175,7 @@ impl Runtime {
                 usage: record.usage,
                 headroom,
                 impure: record.impure.clone(),
+                chatter: record.peaks.chatter.clone(),
             }
         };
         self.modules.iter().map(|module| report(module)).collect()

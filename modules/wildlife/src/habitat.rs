@@ -31,8 +31,8 @@ pub fn stock(
     let Some(walls) = walls.to_vec(cx).pop() else { return Ok(()) };
     let mut rng = cx.rng();
     populations.for_each_with(cx, |population, commands| {
-        for _ in 0..(population.density * walls.width * walls.height).round() as u32 {
-            let founder = commands.spawn_prefab(population.species);
+        let count = (population.density * walls.width * walls.height).round() as u32;
+        for founder in commands.spawn_prefabs(Sector::default(), population.species, count) {
             let at = Position { x: rng.range(0.0..walls.width), y: rng.range(0.0..walls.height) };
             commands.set(founder, at);
         }

@@ -35,6 +35,8 @@ pub fn compile(toolchain: &Toolchain, sources: &Sources) -> Result<Vec<u8>, Fail
     // A JSON list of strings is TOML too. Cargo joins it to the list in the crate's configuration,
     // but would drop both for flags from the environment, which are meant for the host.
     cargo.args(["--config", &format!("target.{target}.rustflags={}", Json::from(compiler_flags()))]);
+    // Each turn of a loop checks its fuel and its deadline, so a turn should do more than one vector.
+    cargo.args(["--", "-Cllvm-args=-force-vector-interleave=2"]);
     cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
     if let Some(target) = absolute_variable("CARGO_TARGET_DIR") {
         cargo.env("CARGO_TARGET_DIR", target);

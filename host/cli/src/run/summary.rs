@@ -28,6 +28,7 @@ pub fn to_json(host: &Host, record: &Record, arguments: &Options) -> Json {
         json!({
             "name": module.name, "version": module.version, "state": state(&module), "faults": usage.faults,
             "errors": usage.errors, "postponed": usage.postponed, "runs": usage.runs, "fuel": usage.fuel,
+            "crossings": usage.crossings, "bytes": usage.bytes, "chatter": usage::chatter_to_json(&module),
             "seconds": usage.time.as_secs_f64(), "impure": module.impure, "limits": usage::to_json(&module),
         })
     };
@@ -64,6 +65,9 @@ pub fn to_text(host: &Host, record: &Record, arguments: &Options) -> String {
     parts.push(format!("Population\n{}", record.census.to_text()));
     parts.push(format!("Cost\n{}", costs(host, record)));
     parts.extend(arguments.usage.then(|| format!("Limits\n{}", usage::to_text(&host.modules()))));
+    parts.extend(
+        usage::advice(&host.modules()).filter(|_| arguments.usage).map(|text| format!("Advice\n{text}")),
+    );
     parts.extend(arguments.check_purity.then(|| format!("Purity\n{}", purity(host))));
     parts.extend(record.faults.to_text().map(|faults| format!("Faults\n{faults}")));
     parts.push(format!(

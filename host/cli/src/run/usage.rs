@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use serde_json::{Value as Json, json};
-use wardian::{Headroom, ModuleReport, Unit};
+use wardian::{Chatter, Headroom, ModuleReport, Unit};
 
-use crate::table::{columns, duration, shortened, size};
+use crate::table::{columns, counted, duration, shortened, size};
 
 fn amount(unit: Unit, number: u64) -> String {
     match unit {
@@ -51,4 +51,21 @@ pub fn to_text(modules: &[ModuleReport]) -> String {
         }
     }
     columns(&rows, 2..5)
+}
+
+pub fn chatter_to_json(module: &ModuleReport) -> Json {
+    let chatter = module.chatter.as_ref();
+    chatter.map(|it| json!({ "function": it.function, "crossings": it.crossings, "rows": it.rows })).into()
+}
+
+/// Names the functions that cross to the host once for each entity, if any do.
+pub fn advice(modules: &[ModuleReport]) -> Option<String> {
+    let line = |Chatter { function, crossings, rows, .. }: &Chatter| {
+        let walked = if *rows > 0 { format!(" over {}", counted(*rows, "row")) } else { String::new() };
+        format!("  `{function}` crossed to the host {crossings} times in one run{walked}\n")
+    };
+    let lines: String = modules.iter().filter_map(|module| module.chatter.as_ref()).map(line).collect();
+    let remedy = "  A crossing costs as much as a hundred rows of a query. Name the components in the query, read\n  \
+                  other entities with `get_many`, and make changes through the `Commands` of `for_each_with`.";
+    (!lines.is_empty()).then(|| lines + remedy)
 }

@@ -82,30 +82,42 @@ impl View {
     }
 
     /// What the module sees of a valid row of the owner's.
+    #[inline]
     pub fn read<'a>(&self, row: &'a [u8]) -> Result<Cow<'a, [u8]>, Invalid> {
-        let Some(conversion) = &self.conversion else { return Ok(row.into()) };
+        self.conversion
+            .as_ref()
+            .map_or(Ok(row.into()), |conversion| self.narrow(conversion, row).map(Cow::from))
+    }
+
+    fn narrow(&self, conversion: &Conversion, row: &[u8]) -> Result<Vec<u8>, Invalid> {
         if let Some(columns) = &self.columns {
             let leaves = self.seen.layout.leaves.iter().zip(columns);
             return Ok(leaves.flat_map(|(leaf, from)| &row[*from..][..leaf.width]).copied().collect());
         }
         let values = conversion.narrow(&self.owner, &self.seen, &self.owner.decode_row(row)?)?;
-        self.seen.encode_row(&values).map(Cow::from)
+        self.seen.encode_row(&values)
     }
 
     /// Checks a row that the module wrote, and turns it into the owner's. What the module
     /// cannot see is taken from `old`, or else from the defaults.
+    #[inline]
     pub fn write<'a>(&self, old: Option<&[u8]>, row: &'a [u8]) -> Result<Cow<'a, [u8]>, Invalid> {
         self.seen.validate_row(row)?;
-        let Some(conversion) = &self.conversion else { return Ok(row.into()) };
+        self.conversion
+            .as_ref()
+            .map_or(Ok(row.into()), |conversion| self.merge(conversion, old, row).map(Cow::from))
+    }
+
+    fn merge(&self, conversion: &Conversion, old: Option<&[u8]>, row: &[u8]) -> Result<Vec<u8>, Invalid> {
         let old = old.unwrap_or(self.owner.default_row());
         if let Some(columns) = &self.columns {
             let mut merged = old.to_vec();
             for (leaf, to) in self.seen.layout.leaves.iter().zip(columns) {
                 merged[*to..][..leaf.width].copy_from_slice(&row[leaf.offset..][..leaf.width]);
             }
-            return Ok(merged.into());
+            return Ok(merged);
         }
         let (old, new) = (self.owner.decode_row(old)?, self.seen.decode_row(row)?);
-        self.owner.encode_row(&conversion.merge(&self.owner, &self.seen, old, new)?).map(Cow::from)
+        self.owner.encode_row(&conversion.merge(&self.owner, &self.seen, old, new)?)
     }
 }

@@ -4,6 +4,7 @@ mod accounts;
 mod batches;
 mod compaction;
 mod concurrency;
+mod edits;
 mod enabled;
 mod indexes;
 mod many;

@@ -55,10 +55,9 @@ impl Runtime {
             if !are_equal(stored, loaded) {
                 let mut letters: Vec<_> =
                     image.state.letters_mut().filter(|letter| letter.event == place).collect();
-                let mut rows: Vec<_> =
-                    letters.iter_mut().map(|letter| std::mem::take(&mut letter.row)).collect();
+                let mut rows: Vec<_> = letters.iter_mut().map(|letter| letter.row.to_vec()).collect();
                 problems.extend(work.events([stored, loaded], &mut rows).err().map(|problem| *problem));
-                letters.into_iter().zip(rows).for_each(|(letter, row)| letter.row = row);
+                letters.into_iter().zip(rows).for_each(|(letter, row)| letter.row = row.into());
             }
         }
         image.state.letters_mut().for_each(|letter| letter.event = indices[letter.event]);

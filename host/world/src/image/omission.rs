@@ -23,7 +23,9 @@ impl Image {
         let (events, seen) = (&self.events, &self.seen);
         self.state.retain_letters(|_, letter| !events[letter.event].is_transient());
         for letter in self.state.letters_mut().filter(|letter| events[letter.event].has_transient_fields()) {
-            events[letter.event].reset_transient_fields(&mut letter.row);
+            let mut row = letter.row.to_vec();
+            events[letter.event].reset_transient_fields(&mut row);
+            letter.row = row.into();
         }
         self.state.queue.retain_mut(|(_, waiting)| {
             let Waiting::Changes { listener, batches, .. } = waiting else { return true };

@@ -63,7 +63,12 @@ impl Runtime {
         };
         let sender = module.filter(|_| !sightings.actor.contains(':')).unwrap_or(&sightings.actor);
         let head = json!({ "tick": self.clock().tick, "sender": sender, "target": target, "fields": self.fields_of(letter) });
-        sightings.paths.push(Path { head, steps: Vec::new(), row: letter.row.clone(), time: Instant::now() });
+        sightings.paths.push(Path {
+            head,
+            steps: Vec::new(),
+            row: letter.row.to_vec(),
+            time: Instant::now(),
+        });
         Some(sightings.paths.len() - 1)
     }
 
@@ -91,12 +96,12 @@ impl Runtime {
         };
         let (micros, fields) = (
             path.time.elapsed().as_secs_f64() * 1e6,
-            (path.row != letter.row).then(|| self.fields_of(letter)),
+            (path.row[..] != letter.row[..]).then(|| self.fields_of(letter)),
         );
         path.steps.push(
             json!({ "handler": handler.function.name, "result": result, "micros": micros, "fields": fields }),
         );
-        (path.row, path.time) = (letter.row.clone(), Instant::now());
+        (path.row, path.time) = (letter.row.to_vec(), Instant::now());
     }
 
     #[cold]

@@ -36,6 +36,8 @@ pub(super) enum Note {
     },
     /// In nanoseconds.
     Time(u64),
+    /// So many queued events have shared a transaction.
+    Burst(u32),
 }
 
 /// Of the frame that is running.

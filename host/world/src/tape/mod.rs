@@ -183,6 +183,17 @@ impl Tape {
         reel.notes.extend(reel.position.map(|position| (position, note)));
     }
 
+    pub(crate) fn note_burst(&self, events: usize) {
+        if self.mode() == Mode::Recording {
+            self.note(Note::Burst(events as u32));
+        }
+    }
+
+    /// The size of the burst that was recorded here, if one was.
+    pub(crate) fn next_burst(&self) -> Option<usize> {
+        self.next_note(|note| if let Note::Burst(events) = note { Ok(events as usize) } else { Err(note) })
+    }
+
     /// The time that a delivery took, or that it took when it was recorded.
     pub(crate) fn timed(&self, time: Duration) -> Duration {
         match self.mode() {

@@ -147,5 +147,11 @@ impl Guest for Raw {
     }
 }
 
+impl wardian_abi::bindings::exports::wardian::module::bursts::Guest for Raw {
+    fn run_burst(_: u32, _: Clock, _: Vec<u64>, _: Vec<u8>, _: Vec<u8>) -> u32 {
+        0
+    }
+}
+
 #[cfg(target_arch = "wasm32")]
 wardian_abi::bindings::export!(Raw);

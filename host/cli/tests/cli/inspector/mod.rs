@@ -7,7 +7,7 @@ mod page;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
 
@@ -45,8 +45,10 @@ fn ask(address: &str, line: &str, headers: &str, body: &str) -> (u16, Json) {
 
 #[track_caller]
 fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    let mut looks = (0..).take_while(|_| start.elapsed() < Duration::from_secs(120));
     let found =
-        (0..2400).find_map(|_| look().or_else(|| (std::thread::sleep(Duration::from_millis(50)), None).1));
+        looks.find_map(|_| look().or_else(|| (std::thread::sleep(Duration::from_millis(50)), None).1));
     found.unwrap_or_else(|| panic!("it has not come about: {what}"))
 }
 

@@ -62,5 +62,9 @@ async function update() {
 }
 
 addEventListener("refresh", update);
-addEventListener("hashchange", update);
+addEventListener("hashchange", ({ oldURL, newURL }) => {
+  const [before, after] = [oldURL, newURL].map((url) => new URL(url).hash.split("?")[0]);
+  if (before !== after) scrollTo(0, 0);
+  update();
+});
 update();
