@@ -26,7 +26,7 @@ pub fn inspector_idle() -> Row {
         Ok(game)
     };
     let sides = [Contender::new("wardian", inspected), Contender::new("self", || Game::with(0)).target(1.02)];
-    Row::pair("inspector-idle", ("tick", 1), Gauge::Time { steps: 4 }, sides)
+    Row::pair("inspector-idle", ("tick", 1), Gauge::Time { steps: 20 }, sides)
 }
 
 struct Game(Host);

@@ -13,27 +13,32 @@ use crate::{Contender, Gauge, Result, Row, Side, module};
 const BODIES: u32 = 100;
 
 pub fn all() -> [Row; 11] {
+    let slow = |row| Row { gauge: Gauge::Slow, ..row };
     [
-        row("tenfold-entities", ("creature", 10_000), terrarium::ours),
+        slow(row("tenfold-entities", ("creature", 10_000), terrarium::ours)),
         row("tenfold-modules", ("module", 20), |count| Contender::new("wardian", move || Movers::new(count))),
         row("tenfold-events", ("event", 10_000), event::ours),
-        row("tenfold-prefabs", ("prefab", 1000), |count| {
+        slow(row("tenfold-prefabs", ("prefab", 1000), |count| {
             Contender::new("wardian", move || Catalog::new(count))
-        }),
+        })),
         row("tenfold-moving", ("entity", 100_000), wardian::<Move>),
         row("tenfold-steering", ("entity", 100_000), wardian::<Steer>),
-        row("tenfold-churned", ("entity", 10_000), fragmented::ours),
+        // Compaction has a budget for each tick, so the larger world needs more ticks to settle.
+        Row {
+            gauge: Gauge::Time { steps: 10 },
+            ..row("tenfold-churned", ("entity", 10_000), fragmented::ours)
+        },
         row("tenfold-references", ("entity", 10_000), neighbours::ours),
         row("tenfold-marks", ("entity", 10_000), add_remove::ours),
         row("tenfold-mirroring", ("entity", 100_000), mirror::ours),
-        row("tenfold-saving", ("entity", 100_000), saving::full_save),
+        slow(row("tenfold-saving", ("entity", 100_000), saving::full_save)),
     ]
 }
 
 fn row(name: &'static str, (item, items): (&'static str, usize), of_size: fn(usize) -> Contender) -> Row {
     let one = Contender::new("wardian", move || Worlds::new(1, &of_size(10 * items)));
     let ten = Contender::new("self", move || Worlds::new(10, &of_size(items)));
-    Row::pair(name, (item, 10 * items), Gauge::Slow, [one, ten])
+    Row::pair(name, (item, 10 * items), Gauge::Time { steps: 1 }, [one, ten])
 }
 
 /// Each with the state that it began in.

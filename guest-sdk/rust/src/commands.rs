@@ -210,13 +210,9 @@ impl<'a> Commands<'a> {
         if self.bytes.len() > self.splits.last().unwrap_or(&0) + CROSSING {
             self.splits.push(self.bytes.len());
         }
-        self.has_strayed |= match op {
-            CommandOp::Send | CommandOp::StartTimer | CommandOp::CancelTimer => false,
-            CommandOp::Set | CommandOp::SetField | CommandOp::Add | CommandOp::Enable => {
-                target != self.home && target != Target::WORLD
-            }
-            _ => true,
-        };
+        let is_write =
+            matches!(op, CommandOp::Set | CommandOp::SetField | CommandOp::Add | CommandOp::Enable);
+        self.has_strayed |= is_write && target != self.home && target != Target::WORLD;
         Command::put(&mut self.bytes, op, target.to_bits(), schema, data);
     }
 

@@ -84,7 +84,7 @@ impl<'a> Cx<'a> {
         self.delivered = Some(delivered);
     }
 
-    /// Whether an event of a burst has led to something that the next one cannot share a transaction with.
+    /// Whether an event of a burst has led to a write beyond its own target.
     #[inline]
     pub(crate) fn has_strayed(&mut self) -> bool {
         self.put_back();

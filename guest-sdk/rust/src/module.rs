@@ -239,27 +239,22 @@ impl Module {
         targets: &[u64],
         mut events: &[u8],
         mut components: &[u8],
-    ) -> u32 {
+    ) -> bool {
         let Handler { handle, with } = &self.handlers[handler as usize];
         let handled = Cx::run(run, &self.schemas, None, |cx| {
-            let mut count = 0;
             for target in targets.iter().copied().map(Target::from_bits) {
                 let Some((event, chunks)) = take_chunk(&mut events).zip(take_chunk(&mut components)) else {
-                    break;
+                    return Ok(false);
                 };
                 cx.turn_to(Delivered { target, schemas: with, chunks });
                 let Handled { flow, event } = handle(cx, target, event)?;
-                if flow != Flow::Continue as u32 || event.is_some() {
-                    return Ok(0);
-                }
-                count += 1;
-                if cx.has_strayed() {
-                    break;
+                if flow != Flow::Continue as u32 || event.is_some() || cx.has_strayed() {
+                    return Ok(false);
                 }
             }
-            Ok(count)
+            Ok(true)
         });
-        handled.unwrap_or(0)
+        handled.unwrap_or(false)
     }
 
     pub fn run_listener(&self, run: Run, listener: u32, changes: &[u8]) -> Result<(), String> {

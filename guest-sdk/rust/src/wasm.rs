@@ -69,7 +69,13 @@ impl<D: Define> guest::Guest for Exports<D> {
 }
 
 impl<D: Define> bursts::Guest for Exports<D> {
-    fn run_burst(handler: u32, clock: Clock, targets: Vec<u64>, events: Vec<u8>, components: Vec<u8>) -> u32 {
+    fn run_burst(
+        handler: u32,
+        clock: Clock,
+        targets: Vec<u64>,
+        events: Vec<u8>,
+        components: Vec<u8>,
+    ) -> bool {
         let run = Run { host: &mut Host, clock, context: None };
         module::<D>().run_burst(run, handler, &targets, &events, &components)
     }

@@ -108,11 +108,13 @@ impl Code for WasmModule {
         self.module.takes_bursts()
     }
 
-    fn run_burst(&self, call: &mut Call, handler: u32, burst: &Burst) -> Result<u32, Trap> {
+    fn run_burst(&self, call: &mut Call, handler: u32, burst: &Burst) -> Result<bool, Trap> {
         let (clock, Burst { targets, events, components }) = (call.clock.into(), burst);
-        self.run(call, [3 << 32 | u64::from(handler), targets[0]], |exports, store| match &exports.bursts {
-            Some(bursts) => bursts.call_run_burst(store, handler, clock, targets, events, components),
-            None => Ok(0),
+        self.run(call, [0; 2], |exports, store| {
+            let Some(bursts) = &exports.bursts else { return Ok(false) };
+            let is_alike = bursts.call_run_burst(&mut *store, handler, clock, targets, events, components)?;
+            // Seeds depend on an event's target, which the host does not know here.
+            Ok(is_alike && !store.data().wasi.has_drawn_seeds())
         })
     }
 

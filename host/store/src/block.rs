@@ -157,7 +157,7 @@ impl Block {
     }
 
     /// Sets a row to a valid value, or makes it absent.
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, layout: &Layout, row: usize, value: Option<&[u8]>) {
         let Some(value) = value else {
             if layout.chunks > 0 && self.present.has(row) {

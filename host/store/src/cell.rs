@@ -72,7 +72,7 @@ impl Cell {
     }
 
     /// A row as the open snapshot `at` sees it, if it is present there.
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, at: Revision, row: usize) -> Option<Stored<'_>> {
         if self.revision <= at { self.block.row(row) } else { self.earlier_row(at, row) }
     }

@@ -1,6 +1,5 @@
 //! A transaction's writes: two logs that only grow, so that a savepoint is a pair of lengths.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -115,17 +114,25 @@ impl Writes {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn latest(&self, slot: Slot, component: ComponentId) -> Option<usize> {
+        let is_past_all = match self.rows.last() {
+            Some(last) => {
+                self.rows.len() > FEW_ROWS && self.latest_row.is_empty() && rank(last.slot) < rank(slot)
+            }
+            None => true,
+        };
+        if is_past_all { None } else { self.search(slot, component) }
+    }
+
+    fn search(&self, slot: Slot, component: ComponentId) -> Option<usize> {
         if !self.latest_row.is_empty() {
             return self.latest_row.get(&(slot, component)).copied();
         }
         let end = match self.rows.last() {
-            Some(last) if self.rows.len() > FEW_ROWS => match rank(slot).cmp(&rank(last.slot)) {
-                Ordering::Greater => return None,
-                Ordering::Equal => self.rows.len(),
-                Ordering::Less => self.rows.partition_point(|write| rank(write.slot) <= rank(slot)),
-            },
+            Some(last) if self.rows.len() > FEW_ROWS && last.slot != slot => {
+                self.rows.partition_point(|write| rank(write.slot) <= rank(slot))
+            }
             _ => self.rows.len(),
         };
         let start = end.saturating_sub(FEW_ROWS);
@@ -137,9 +144,10 @@ impl Writes {
     #[inline]
     fn stays_in_order(&self) -> bool {
         let len = self.rows.len();
-        let unchecked = if len == FEW_ROWS + 1 { 0 } else { len - 2 };
-        self.rows[unchecked..].is_sorted_by_key(|write| rank(write.slot))
-            && self.rows[len - 1 - FEW_ROWS].slot != self.rows[len - 1].slot
+        let [earlier, .., before, newest] = &self.rows[len - 1 - FEW_ROWS..] else { return false };
+        rank(before.slot) <= rank(newest.slot)
+            && earlier.slot != newest.slot
+            && (len > FEW_ROWS + 1 || self.rows.is_sorted_by_key(|write| rank(write.slot)))
     }
 
     /// The point write that decides a row, unless a bulk write came after it.
@@ -147,6 +155,11 @@ impl Writes {
     fn deciding_row(&self, slot: Slot, component: ComponentId) -> Option<usize> {
         let index = self.latest(slot, component)?;
         self.block((slot.page(), component)).is_none_or(|bulk| bulk.includes <= index).then_some(index)
+    }
+
+    #[inline(never)]
+    fn decides(&self, index: usize, write: &RowWrite) -> bool {
+        self.deciding_row(write.slot, write.component) == Some(index)
     }
 
     /// Whether there is nothing but a few point writes, of which none replaced another.
@@ -161,9 +174,8 @@ impl Writes {
         let (all_final, mut end) = (self.blocks.is_empty() && !self.has_repeats, 0);
         self.rows.chunk_by(|a, b| a.cell() == b.cell()).map(move |run| {
             end += run.len();
-            let is_final = move |(index, write): &(usize, &RowWrite)| {
-                all_final || self.deciding_row(write.slot, write.component) == Some(*index)
-            };
+            let is_final =
+                move |(index, write): &(usize, &RowWrite)| all_final || self.decides(*index, write);
             (run[0].cell(), (end - run.len()..end).zip(run).filter(is_final).map(|(_, write)| write))
         })
     }
@@ -215,7 +227,7 @@ impl Writes {
         &self.blocks[mark.blocks..]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_row(&mut self, entity: Entity, slot: Slot, component: ComponentId, value: Option<&[u8]>) {
         let replaces = self.latest(slot, component);
         if let Some((index, new)) = replaces.filter(|index| *index >= self.newest_mark.rows).zip(value)
@@ -225,7 +237,10 @@ impl Writes {
             return self.bytes[old].copy_from_slice(new);
         }
         let value = value.map(|value| {
-            self.bytes.extend_from_slice(value);
+            match value {
+                &[a, b, c, d] => self.bytes.extend_from_slice(&[a, b, c, d]),
+                _ => self.bytes.extend_from_slice(value),
+            }
             self.bytes.len() - value.len()..self.bytes.len()
         });
         self.has_despawns |= component == ComponentId::IDS;
@@ -235,8 +250,13 @@ impl Writes {
         if !self.latest_row.is_empty() {
             self.latest_row.insert((slot, component), self.rows.len() - 1);
         } else if self.rows.len() > FEW_ROWS && !self.stays_in_order() {
-            self.latest_row.extend(self.rows.iter().map(|write| (write.slot, write.component)).zip(0..));
+            self.index_rows();
         }
+    }
+
+    #[cold]
+    fn index_rows(&mut self) {
+        self.latest_row.extend(self.rows.iter().map(|write| (write.slot, write.component)).zip(0..));
     }
 
     /// `block` must have been made from [`Writes::overlay`], with `rows` then changed.

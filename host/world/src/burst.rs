@@ -3,7 +3,7 @@
 //! A burst is a guess. It is one transaction, and if anything in it is out of the ordinary, it is dropped
 //! and its events go the usual way. So faults, errors and limits are only ever judged on single events.
 
-use wardian_abi::{Flow, Outcome, PREFAB_BIT, put_chunk, take_chunk};
+use wardian_abi::{CommandOp, Flow, Outcome, PREFAB_BIT, put_chunk, take_chunk};
 use wardian_store::Condition;
 
 use crate::delivery::{Deliveries, Fate};
@@ -12,7 +12,7 @@ use crate::module::Handler;
 use crate::queue::{Lane, Letter, Parcel, Traffic};
 use crate::run::{Ran, Setting};
 use crate::tape::{Actor, Mode};
-use crate::{Attempt, Burst, Call, ComponentType, Context, Origin, Returned, Runtime, Trap, cost};
+use crate::{Attempt, Burst, Call, ComponentType, Context, Origin, Returned, Runtime, cost};
 
 /// Past this many events, one more crossing costs next to nothing beside them.
 const MOST_EVENTS: usize = 256;
@@ -20,27 +20,51 @@ const MOST_EVENTS: usize = 256;
 const MOST_BYTES: usize = 64 << 10;
 /// So many events of one type go one by one before the first burst.
 const FIRST_WAIT: usize = 8;
+/// Handlers that need more than this for a burst have little to gain from one.
+pub(crate) const BURST_FUEL: u64 = 2_000_000;
+/// A failed guess costs its module no fuel, so a tick makes only so many.
+const MOST_FAILURES: usize = 16;
 
 /// How large a guess is worth making. A burst is no longer than the run of like events before it, so one
 /// that fails wastes no more than those have cost. It starts anew in each tick, and so is no part of a save.
+#[derive(Default)]
 pub(crate) struct Pace {
     event: usize,
     streak: usize,
-    wait: usize,
+    /// The event of each guess that has failed.
+    failures: Vec<usize>,
     /// Room for the next burst.
     burst: Burst,
 }
 
 impl Pace {
-    pub fn new() -> Self {
-        Self { event: usize::MAX, streak: 0, wait: FIRST_WAIT, burst: Burst::default() }
-    }
-
     /// Counts an event that has gone alone.
     pub fn note(&mut self, event: usize) {
         self.streak = if self.event == event { self.streak + 1 } else { 1 };
         self.event = event;
     }
+
+    /// Each failure makes its type wait four times as long.
+    #[inline]
+    fn next_size(&self) -> Option<usize> {
+        let failures = self.failures.iter().filter(|event| **event == self.event).count();
+        let wait = (FIRST_WAIT as u64) << (2 * failures);
+        (self.streak as u64 >= wait && self.failures.len() < MOST_FAILURES).then_some(self.streak)
+    }
+}
+
+/// Whether a command leaves which entities and components there are to the next event, but for additions.
+#[inline]
+pub(crate) fn fits_a_burst(op: CommandOp) -> bool {
+    use CommandOp::{Add, CancelTimer, Enable, Send, Set, SetField, StartTimer};
+    matches!(op, Set | SetField | Add | Enable | Send | StartTimer | CancelTimer)
+}
+
+/// Why a burst's events are still queued.
+#[derive(Clone, Copy, PartialEq)]
+enum Miss {
+    Untried,
+    Failed,
 }
 
 /// The host's work for one event, as the usual way would count it.
@@ -52,11 +76,11 @@ impl Runtime {
     /// Delivers the next events together if it can, and says whether it has.
     #[inline]
     pub(crate) fn deliver_burst(&self, deliveries: &mut Deliveries, is_last_stage: bool) -> bool {
-        let Pace { event, streak, wait, .. } = deliveries.pace;
+        let Pace { event, streak, .. } = deliveries.pace;
         // What a guess came to may depend on the clock, so a replay makes those that were recorded.
         let size = match self.tape.mode() {
             Mode::Replaying => self.tape.next_burst(),
-            _ => (streak >= wait).then_some(streak),
+            _ => deliveries.pace.next_size().filter(|_| !self.checks_purity),
         };
         let sole = self.handlers.get(event).and_then(|all| all.first().filter(|_| all.len() == 1));
         let Some((size, handler)) = size.zip(sole).filter(|(_, Handler { function, .. })| {
@@ -70,18 +94,18 @@ impl Runtime {
         };
 
         let Deliveries { delivered, shares, pace, context, .. } = deliveries;
-        let (offered, mut count) = (pace.burst.targets.len(), 0);
+        let mut guessed = Err(Miss::Untried);
         let (_, mut followed) = self.step(Actor::Handlers(&self.types.events[event].name), || {
-            let outcome = self.guess(handler, (lane, origin), &mut pace.burst, *context);
-            let (handled, followed) = outcome.unwrap_or_default();
-            count = handled;
-            (Fate::Delivered, followed)
+            guessed = self.guess(handler, (lane, origin), &mut pace.burst, *context);
+            (Fate::Delivered, guessed.unwrap_or(0))
         });
-        pace.streak = if count == offered { streak + count } else { count };
-        if count == 0 {
-            pace.wait = wait.saturating_mul(2);
+        if let Err(miss) = guessed {
+            pace.failures.extend((miss == Miss::Failed).then_some(event));
+            pace.streak = 0;
             return false;
         }
+        let count = pace.burst.targets.len();
+        pace.streak = streak + count;
         self.tape.note_burst(count);
         self.post.lock().queue.drop_front(lane, count, |parcel| {
             let fuel = parcel.letter().map_or(0, toll) + std::mem::take(&mut followed);
@@ -131,38 +155,40 @@ impl Runtime {
         (!targets.is_empty()).then_some((lane, origin))
     }
 
-    /// Runs and commits a burst. Gives the events that were handled, and the fuel that the commit was worth.
+    /// Runs and commits as much of a burst as passes the filter, and gives the fuel that the commit was worth.
     fn guess(
         &self,
         handler: &Handler,
         (lane, origin): (Lane, Origin),
         burst: &mut Burst,
         context: Context,
-    ) -> Option<(usize, u64)> {
+    ) -> Result<u64, Miss> {
+        let setting = Setting { function: &handler.function, origin: Some(origin), context, is_burst: true };
+        let is_affordable = self.tape.mode() == Mode::Replaying
+            || self.ledger.lock().can_spare(setting.purse(), &handler.function.module.limits, 2 * BURST_FUEL);
+        if !is_affordable || self.limits_of(origin.sender).depth == 0 {
+            return Err(Miss::Untried);
+        }
         let mut attempt = self.begin();
-        let passing =
-            attempt.store.screen(&burst.targets, &conditions(handler), &mut burst.components).ok()?;
-        (passing > 0).then_some(())?;
-        burst.truncate(passing);
+        match attempt.store.screen(&burst.targets, &conditions(handler), &mut burst.components) {
+            Ok(passing @ 1..) => burst.truncate(passing),
+            _ => return Err(Miss::Untried),
+        }
 
         let sender = origin.sender.and_then(|id| self.module(id));
         attempt.store.pay_as(sender.map(|module| module.account()).unwrap_or_default());
         (attempt.trail, attempt.chain.depth) = (origin.trail, 1);
         let _span = tracing::trace_span!("handler", name = handler.function.name).entered();
-        let setting = Setting { function: &handler.function, origin: Some(origin), context, is_burst: true };
         let ran = self.run(&mut attempt, setting, |call| call.handle_burst(handler, burst));
         // Listeners hear of each commit by itself.
         let is_plain = !(attempt.is_fragile || attempt.is_tainted || attempt.store.is_reported());
-        match ran {
-            Ran::Done(count @ 1..) if is_plain && self.limits_of(origin.sender).depth > 0 => {
-                self.tell_of_burst(&mut attempt, handler, lane, count);
-                Some((count, self.commit_or_forget(attempt)?))
-            }
-            _ => {
-                self.ledger.lock().settle(&attempt.tab, &[]);
-                None
-            }
+        if !(is_plain && matches!(ran, Ran::Done(true))) {
+            attempt.tab.waive_fuel();
+            self.ledger.lock().settle(&attempt.tab, &[]);
+            return Err(Miss::Failed);
         }
+        self.tell_of_burst(&mut attempt, handler, lane, burst.targets.len());
+        self.commit_or_forget(attempt).ok_or(Miss::Failed)
     }
 
     /// Gives the game's subscriptions and the inspector what they would have had of each event.
@@ -213,17 +239,11 @@ fn conditions(handler: &Handler) -> Vec<Condition<'_>> {
 }
 
 impl Call<'_> {
-    fn handle_burst(&mut self, handler: &Handler, burst: &Burst) -> Returned<usize> {
-        let (function, offered) = (&handler.function, burst.targets.len());
+    fn handle_burst(&mut self, handler: &Handler, burst: &Burst) -> Returned<bool> {
         let carried = self.carry(burst.events.len() + burst.components.len());
-        self.charge(offered as u64 * cost::DELIVERY + carried)?;
-        let count = function.code.run_burst(self, function.index, burst)? as usize;
-        self.witness(count);
+        self.charge(burst.targets.len() as u64 * cost::DELIVERY + carried)?;
+        let is_alike = handler.function.code.run_burst(self, handler.function.index, burst)?;
         // An owner's new belongings follow it at the commit, which the next event would have to see.
-        self.attempt.is_fragile |= self.has_moved;
-        if count > offered {
-            return Err(Trap::breach(format_args!("it has handled {count} of {offered} events")));
-        }
-        Ok(Ok(count))
+        Ok(Ok(is_alike && !self.has_moved))
     }
 }

@@ -148,7 +148,13 @@ impl<'a> Call<'a> {
 
     /// Refuses what would make one part of a system, or one event of a burst, depend on another.
     pub(crate) fn whole_run(&self, call: &'static str) -> Result<(), Error> {
-        if self.part.is_some() || self.is_burst { Err(Error::PerRow(call)) } else { Ok(()) }
+        if self.part.is_some() { Err(Error::PerRow(call)) } else { self.single_event() }
+    }
+
+    /// Refuses in a burst, which is then dropped.
+    #[inline]
+    pub(crate) fn single_event(&self) -> Result<(), Error> {
+        if self.is_burst { Err(Error::limit("a burst of events cannot do that".into())) } else { Ok(()) }
     }
 
     /// Says that the run has asked for the game's context.

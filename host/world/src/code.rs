@@ -22,9 +22,9 @@ pub trait Code: Send + Sync {
         false
     }
 
-    /// Runs a handler on the first so many events of a burst, and says how many.
-    fn run_burst(&self, _call: &mut Call, _handler: u32, _burst: &Burst) -> Result<u32, Trap> {
-        Ok(0)
+    /// Runs a handler on each event of a burst, and says whether that came to the same as one by one.
+    fn run_burst(&self, _call: &mut Call, _handler: u32, _burst: &Burst) -> Result<bool, Trap> {
+        Ok(false)
     }
 
     /// Runs the listener with this index in the declaration.

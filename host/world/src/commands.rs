@@ -4,6 +4,7 @@ use wardian_abi::{Command, CommandOp, PREFAB_BIT};
 use wardian_store::{Binding, Edit, Entity, Sector};
 
 use crate::attempt::Savepoint;
+use crate::burst::fits_a_burst;
 use crate::call::Answer;
 use crate::content::Grant;
 use crate::error::Stop;
@@ -104,6 +105,9 @@ impl<'a> Call<'a> {
             .ok_or_else(|| Trap::breach("a command is cut short, or its op is unknown"))?;
         self.charge(cost::COMMAND)?;
         let (runtime, origin) = (self.runtime, self.origin());
+        if !fits_a_burst(op) {
+            self.single_event()?;
+        }
         match op {
             CommandOp::Set => {
                 let component = self.component(schema, Grant::Write)?;
@@ -201,13 +205,15 @@ impl<'a> Call<'a> {
     /// After a write of a component, makes those of the same component that follow it all at once.
     #[inline]
     fn edit_on(&mut self, schema: u32, component: &Binding, commands: &mut &[u8]) -> Result<(), Stop> {
-        if take_edit(schema, &mut { *commands }).is_none() {
+        let is_burst = self.is_burst;
+        let fits = move |(_, edit): &(Entity, Edit)| !(is_burst && matches!(edit, Edit::Remove));
+        if take_edit(schema, &mut { *commands }).filter(fits).is_none() {
             return Ok(());
         }
         let mut rest = *commands;
         let edits = std::iter::from_fn(|| {
             *commands = rest;
-            take_edit(schema, &mut rest)
+            take_edit(schema, &mut rest).filter(fits)
         });
         let made = self.attempt.store.edit_many(component, edits);
         Ok(self.charge(made as u64 * cost::COMMAND)?)

@@ -48,7 +48,7 @@ impl Runtime {
             |lane: &Lane| lane.1 == Traffic::Parked || lane.0.is_some_and(|id| self.module(id).is_none());
         let held_up = post.queue.lanes().filter(waits).collect();
         let shares = Shares::new(&self.totals, self.modules.len() + 1);
-        Deliveries { delivered: 0, dropped: 0, shares, held_up, pace: Pace::new(), context }
+        Deliveries { delivered: 0, dropped: 0, shares, held_up, pace: Pace::default(), context }
     }
 
     pub(crate) fn deliver_all(&self, deliveries: &mut Deliveries, is_last_stage: bool) {

@@ -96,6 +96,11 @@ struct Entry {
 }
 
 impl Tab {
+    /// Leaves only the time to be paid for.
+    pub fn waive_fuel(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.spend.fuel = 0);
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
@@ -202,6 +207,13 @@ impl Ledger {
             left if left.is_used_up() => Allowance::WorldIsBusy,
             left => Allowance::Upto(left),
         }
+    }
+
+    /// Whether runs that burn this much between them would all have a full allowance.
+    pub fn can_spare(&self, purse: Purse, limits: &Limits, fuel: u64) -> bool {
+        let spent = self.purses.get(&purse).map_or(0, |spent| spent.fuel);
+        limits.fuel_per_tick.saturating_sub(spent).min(self.pool.fuel) > fuel
+            && self.allowance(purse, limits, &Tab::default()) == Allowance::Upto(Spend::ENDLESS)
     }
 
     fn left_of_shares(&self, purse: Purse, tab: &Tab) -> Spend {

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use wardian_abi::Level;
 
 use crate::attempt::{Chain, Savepoint};
+use crate::burst::BURST_FUEL;
 use crate::call::Budget;
 use crate::journal::tame;
 use crate::ledger::{Allowance, Purse, Spend};
@@ -17,9 +18,6 @@ use crate::{Attempt, Call, Context, Error, Fault, Limits, Origin, Returned, Runt
 
 /// A replay may be on a slower machine, so its runs may take so many times their `time`.
 const REPLAY_PATIENCE: u32 = 20;
-
-/// A burst gets this part of a run's fuel, since it loses what it has burnt if it fails.
-const BURST_PART: u64 = 8;
 
 /// What became of a run. Unless it is done, it has left no trace in the world.
 pub(crate) enum Ran<T> {
@@ -88,11 +86,8 @@ impl Runtime {
             _ => self.ledger.lock().allowance(purse, &function.module.limits, &attempt.tab),
         };
         let is_full = allowance == Allowance::Upto(Spend::ENDLESS);
-        if setting.is_burst && !is_full {
-            return Ran::Postponed;
-        }
         let ran = match allowance {
-            Allowance::Upto(most) if self.checks_purity && !attempt.is_trial => {
+            Allowance::Upto(most) if self.checks_purity && !attempt.is_trial && !setting.is_burst => {
                 self.run_and_compare(attempt, setting, most, &enter)
             }
             Allowance::Upto(most) => self.run_on(attempt, setting, most, &enter).0,
@@ -133,8 +128,7 @@ impl Runtime {
 
         let [granted, ceiling] = [limits.fuel, limits.fuel_per_tick]
             .map(|fuel| if *is_trusted { u64::MAX } else { fuel.min(most.fuel) });
-        let is_guess = setting.is_burst && self.tape.mode() != Mode::Replaying;
-        let granted = if is_guess { granted / BURST_PART } else { granted };
+        let granted = if setting.is_burst { granted.min(BURST_FUEL) } else { granted };
         let mut call = Call::new(self, attempt, setting, Budget { granted, ceiling });
         let time = match self.tape.mode() {
             Mode::Replaying => limits.time.saturating_mul(REPLAY_PATIENCE),

@@ -1,10 +1,10 @@
 //! Queued events that cross together. A native module takes each alone, so it is the oracle.
 
 use test_range::{Butt, Shot, Trick};
-use wardian::{Entity, Host, Totals};
+use wardian::{Entity, Host, Rules, Totals};
 use wardian_abi::split_mix;
 
-use crate::{DT, licensed};
+use crate::{DT, cast, licensed};
 
 const TRICKS: [Trick; 20] = {
     use Trick::*;
@@ -97,9 +97,48 @@ fn bursts_replay() {
     let (file, mut host) = (tempfile::NamedTempFile::new().unwrap(), licensed("range").build().unwrap());
     host.record(file.reopen().unwrap()).unwrap();
     play(&mut host, 3, &TRICKS);
+    play(&mut host, 4, &[Trick::Echo, Trick::Timed]);
     host.stop_recording().unwrap();
 
-    let mut replay = licensed("range").replay(file.path()).unwrap();
-    while replay.step().unwrap().is_some() {}
-    assert_eq!(replay.host().world().hash(), host.world().hash());
+    for checks_purity in [false, true] {
+        let mut replay = licensed("range").check_purity(checks_purity).replay(file.path()).unwrap();
+        while replay.step().unwrap().is_some() {}
+        assert_eq!(replay.host().world().hash(), host.world().hash());
+    }
+}
+
+#[test]
+fn a_listener_hears_of_a_despawn_after_the_events_that_were_sent_before_it() {
+    let [wasm, native] = builds().map(|builder| {
+        let mut host = builder.build().unwrap();
+        let butts = butts(&host, 40);
+        host.world().set(butts[39], test_range::Flag { score: 1 }).unwrap();
+        host.tick(DT);
+        let shot = |number: usize| match number {
+            20 => (butts[number], Trick::Echo, butts[0]),
+            21 => (butts[number], Trick::Destroy, butts[39]),
+            _ => (butts[number], Trick::Plain, butts[0]),
+        };
+        shoot(&host, (0..30).map(shot));
+        host.tick(DT);
+        host.world().hash()
+    });
+    assert_eq!(wasm, native);
+}
+
+#[test]
+fn failed_guesses_use_up_nothing_of_a_ticks_fuel() {
+    let delivered = |one_by_one: bool| {
+        let rules = Rules::default().limits(|limits| limits.fuel_per_tick = 6_000_000);
+        let mut totals = Totals::default();
+        // A budget by time turns bursts off.
+        totals.delivery_time = one_by_one.then_some(std::time::Duration::from_secs(3600));
+        let builder = licensed("range").policy(cast::policy().module("range", rules).unwrap());
+        let mut host = builder.totals(totals).build().unwrap();
+        let butts = butts(&host, 5000);
+        shoot(&host, butts.iter().map(|butt| (*butt, Trick::Cancel, *butt)));
+        host.tick(DT).delivered
+    };
+    assert!((100..5000).contains(&delivered(true)));
+    assert_eq!(delivered(false), delivered(true));
 }

@@ -35,6 +35,10 @@ impl Wasi {
     pub fn begin(&mut self, clock: Clock, subject: [u64; 2]) {
         (self.elapsed, self.seeds) = (clock.elapsed, Seeds::of(clock.tick, subject));
     }
+
+    pub fn has_drawn_seeds(&self) -> bool {
+        self.seeds.position > 0
+    }
 }
 
 /// Every kind of WASI resource. The host keeps nothing for one: only an output stream's number

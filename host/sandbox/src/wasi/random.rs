@@ -19,7 +19,7 @@ const MAX_BYTES: u64 = 1 << 20;
 #[derive(Default)]
 pub(super) struct Seeds {
     key: u64,
-    position: u64,
+    pub position: u64,
 }
 
 impl Seeds {

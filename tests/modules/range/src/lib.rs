@@ -16,6 +16,7 @@ pub struct Covered;
 
 /// The listener hears of this one.
 #[derive(Component, Clone, Copy)]
+#[wardian(public = "write")]
 pub struct Flag {
     pub score: u64,
 }

@@ -148,8 +148,8 @@ impl Guest for Raw {
 }
 
 impl wardian_abi::bindings::exports::wardian::module::bursts::Guest for Raw {
-    fn run_burst(_: u32, _: Clock, _: Vec<u64>, _: Vec<u8>, _: Vec<u8>) -> u32 {
-        0
+    fn run_burst(_: u32, _: Clock, _: Vec<u64>, _: Vec<u8>, _: Vec<u8>) -> bool {
+        false
     }
 }
 
