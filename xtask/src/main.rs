@@ -1,5 +1,6 @@
 //! `cargo xtask`: builds, tests and shows Wardian. It has no dependencies, so that it starts at once.
 
+mod chart;
 mod game;
 mod modules;
 mod workspace;
@@ -20,7 +21,8 @@ usage: cargo xtask TASK
   test [--games] [ARGS]    build the modules that tests load, then `cargo test ARGS`
                            --games adds the crates in games/
   bench [FILTER] [--json]  time Wardian beside its peers
-                           --alone runs only its own side, for a profiler";
+                           --alone runs only its own side, for a profiler
+  chart                    draw the table of docs/performance.md anew";
 
 const SAMPLE_MODULES: &str = "target/modules";
 const OTHER_MODULES: &str = "target/other-modules";
@@ -40,6 +42,7 @@ fn main() -> ExitCode {
         "game" => game::play(&workspace, &rest).map(|()| ExitCode::SUCCESS),
         "test" => test(&workspace, &rest).map(|()| ExitCode::SUCCESS),
         "bench" => bench(&workspace, &rest).map(|()| ExitCode::SUCCESS),
+        "chart" if rest.is_empty() => chart::write(&workspace).map(|()| ExitCode::SUCCESS),
         "help" | "--help" | "-h" => {
             println!("{USAGE}");
             Ok(ExitCode::SUCCESS)

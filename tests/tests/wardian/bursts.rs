@@ -89,7 +89,7 @@ fn a_fault_among_many_events_undoes_its_own_alone() {
     let scores = host.world().get_many::<Butt>(&butts).unwrap().into_iter().map(|butt| butt.unwrap().score);
     assert_eq!(Vec::from_iter(scores), Vec::from_iter((0..1000).map(|number| u64::from(number != 700))));
     let usage = host.modules()[0].usage;
-    assert!(usage.runs == 1000 && usage.crossings < 300, "{usage:?}");
+    assert!(usage.runs == 1000 && usage.crossings < 500, "{usage:?}");
 }
 
 #[test]

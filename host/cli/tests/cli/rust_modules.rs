@@ -169,3 +169,20 @@ fn a_debug_build_names_the_lines_of_a_fault_inlined_or_not() {
         "{frames:#}"
     );
 }
+
+#[test]
+fn the_usage_report_points_out_a_system_that_crosses_for_each_entity() {
+    let project = Project::lamps("rust");
+    project.edit(
+        "lamps/src/lib.rs",
+        "let dt =",
+        "(0..300).for_each(|_| _ = cx.exists(Target::WORLD)); let dt =",
+    );
+    project.run_sharing("build lamps -o mods/lamps.wasm").succeeds();
+    let run = |flag| project.run(&format!("run mods --spawn lamp=300 --ticks 2 {flag}")).succeeds();
+    assert_says(
+        &run("--usage").stdout,
+        &["`lamps:burn` crossed to the host 30", "over 300 rows", "get_many"],
+    );
+    assert_eq!(run("--json").json()["modules"][0]["chatter"]["rows"], 300);
+}
