@@ -42,7 +42,7 @@ impl Comparison {
     /// One for each peer, given a figure for each of [`Row::contenders`].
     pub(crate) fn all(row: &Row, figures: &[Figure]) -> Vec<Self> {
         let quantity = match row.gauge {
-            Gauge::Time { .. } | Gauge::Slow | Gauge::Tail { .. } => "ns",
+            Gauge::Time { .. } | Gauge::Fine | Gauge::Slow | Gauge::Tail { .. } => "ns",
             Gauge::Size | Gauge::Memory { .. } => "bytes",
         };
         let compare = |(peer, theirs): (&Contender, &Figure)| Self {

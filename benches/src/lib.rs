@@ -24,6 +24,7 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 pub fn measure(row: &Row) -> Result<Vec<Comparison>> {
     let figures = match row.gauge {
         Gauge::Time { steps } => timing::figures(row, timing::ROUNDS, |side| timing::mean(side, steps))?,
+        Gauge::Fine => timing::figures(row, timing::MANY_ROUNDS, |side| timing::mean(side, 1))?,
         Gauge::Slow => {
             timing::figures(row, timing::FEW_ROUNDS, |side| Ok(time_step(side)?.as_nanos() as f64))?
         }

@@ -45,6 +45,8 @@ pub enum Gauge {
         /// The steps in one sample: enough to take about a millisecond on the slower of Wardian and bevy.
         steps: usize,
     },
+    /// Nanoseconds of sides that differ by some percent, which takes many short turns to tell from noise.
+    Fine,
     /// Nanoseconds of a step that takes so long that a few samples have to do.
     Slow,
     /// The nanoseconds that one step in a hundred exceeds.

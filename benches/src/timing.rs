@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use crate::{Contender, Figure, Result, Row, Side};
 
 pub const ROUNDS: usize = 41;
+pub const MANY_ROUNDS: usize = 1001;
 pub const FEW_ROUNDS: usize = 7;
 /// Left out of the figures: they fault memory in and fill pools.
 const WARM_UP_ROUNDS: usize = 2;

@@ -13,7 +13,7 @@ pub fn idle_modules() -> Row {
         name: "idle-modules",
         item: "tick",
         items: 1,
-        gauge: Gauge::Time { steps: 4 },
+        gauge: Gauge::Fine,
         ours,
         peers: vec![alone.tuned(1.1)],
     }
@@ -26,7 +26,7 @@ pub fn inspector_idle() -> Row {
         Ok(game)
     };
     let sides = [Contender::new("wardian", inspected), Contender::new("self", || Game::with(0)).target(1.02)];
-    Row::pair("inspector-idle", ("tick", 1), Gauge::Time { steps: 20 }, sides)
+    Row::pair("inspector-idle", ("tick", 1), Gauge::Fine, sides)
 }
 
 struct Game(Host);

@@ -343,7 +343,7 @@ impl<'a> Cx<'a> {
         self.commands.cancel(timer);
     }
 
-    /// Queues an event. It is delivered at the end of this stage, in a transaction of its own, and
+    /// Queues an event. It is delivered at the end of this stage, as a transaction of its own, and
     /// only if this run commits.
     pub fn send<E: Event>(&mut self, target: impl Into<Target>, event: E) {
         self.commands.send(target, event);

@@ -37,8 +37,8 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 }
 
 /// Refuses to write over anything but a file of the kind `noun`, which starts with `magic`.
-pub fn create_over(path: &Path, noun: &str, magic: &[u8]) -> Result<fs::File, Problem> {
-    let (mut start, failed) = (Vec::new(), |why: io::Error| error(path, why.to_string()));
+pub fn create_over(path: &Path, noun: &str, magic: &[u8]) -> Result<fs::File, Failure> {
+    let (mut start, failed) = (Vec::new(), |why: io::Error| Failure::from(error(path, why.to_string())));
     if path.is_file() {
         fs::File::open(path)
             .and_then(|file| file.take(magic.len() as u64).read_to_end(&mut start))
@@ -46,7 +46,7 @@ pub fn create_over(path: &Path, noun: &str, magic: &[u8]) -> Result<fs::File, Pr
     }
     match magic.starts_with(&start) {
         true => fs::File::create(path).map_err(failed),
-        false => Err(error(path, format!("the file that is there is no {noun}, and is left alone"))),
+        false => Err(error(path, format!("the file that is there is no {noun}, and is left alone")).into()),
     }
 }
 

@@ -16,6 +16,7 @@ use tracing_subscriber::layer::{Context, Layer};
 use tracing_subscriber::registry::LookupSpan;
 use wardian::Problem;
 
+use crate::console::Failure;
 use crate::files;
 
 /// As an array, the format may lack its end. So a run that is killed leaves a profile too.
@@ -56,7 +57,7 @@ impl Visit for Slice {
 }
 
 impl Trace {
-    pub fn create(path: &Path) -> Result<Self, Problem> {
+    pub fn create(path: &Path) -> Result<Self, Failure> {
         let mut file = BufWriter::new(files::create_over(path, "profile", START.as_bytes())?);
         let output =
             Output { path: path.into(), file: file.write_all(START.as_bytes()).map(|()| file), events: 0 };

@@ -177,7 +177,7 @@ impl Runtime {
         must_hold: bool,
         runs_again: impl Fn(&store::Error) -> bool,
     ) -> Result<u64, store::Error> {
-        let take = if self.tape.is_on() { self.take(&mut attempt).map(Box::new) } else { None };
+        let take = if self.tape.is_on() { self.take(&mut attempt) } else { None };
         let sightings = if attempt.sightings.is_some() { self.end_sightings(&mut attempt) } else { None };
         let Attempt { store, outbox, extras, mut tab, trail, with_sector, is_silent, .. } = attempt;
         let (outbox, extras) =
@@ -186,9 +186,9 @@ impl Runtime {
             if (!diffs.is_empty() || outbox.is_some()) && !is_silent {
                 self.publish(diffs, (trail, with_sector), outbox);
             }
-            take.into_iter().for_each(|take| self.tape.file(*take));
+            take.into_iter().for_each(|take| self.tape.file(take));
         });
-        sightings.into_iter().filter(|_| committed.is_ok()).for_each(|sightings| self.hand_in(sightings));
+        sightings.into_iter().filter(|_| committed.is_ok()).for_each(|sightings| self.hand_in(*sightings));
         let committed = committed.map(|followed| tab.charge_movers(followed as u64 * cost::FOLLOW));
         if (extras.is_some() || !tab.is_empty()) && !committed.as_ref().is_err_and(runs_again) {
             self.account_for(&tab, extras);

@@ -70,7 +70,7 @@ impl Storage {
     }
 
     /// Refuses one file for two of the run's outputs, of which `trace` is another.
-    pub fn check_apart(&self, trace: Option<&PathBuf>) -> Result<(), Problem> {
+    pub fn check_apart(&self, trace: Option<&PathBuf>) -> Result<(), Failure> {
         let mut taken = HashMap::new();
         for (flag, path) in
             [("--save", self.save.as_ref()), ("--record", self.record.as_ref()), ("--trace", trace)]
@@ -81,7 +81,9 @@ impl Storage {
             };
             let journal = (flag == "--save").then(|| format!("{}-journal", real.display()).into());
             if let Some(other) = [real].into_iter().chain(journal).find_map(|name| taken.insert(name, flag)) {
-                return Err(about(path, format!("`{other}` and `{flag}` cannot both write to this file")));
+                return Err(
+                    about(path, format!("`{other}` and `{flag}` cannot both write to this file")).into()
+                );
             }
         }
         Ok(())
@@ -89,9 +91,10 @@ impl Storage {
 
     /// Finds what is wrong with the files before any time is spent on the run.
     pub fn prepare(&self, builder: Builder, console: &Console) -> Result<Builder, Failure> {
-        self.save.iter().try_for_each(|path| {
-            wardian_save::Writer::probe(path).map_err(|why| about(path, format!("cannot save there: {why}")))
-        })?;
+        if let Some(path) = &self.save {
+            wardian_save::Writer::probe(path)
+                .map_err(|why| about(path, format!("cannot save there: {why}")))?;
+        }
         let builder = builder.accept_losses(self.accept_losses);
         Ok(match (&self.load, &self.store) {
             (Some(path), _) => {

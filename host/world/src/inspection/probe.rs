@@ -107,7 +107,7 @@ impl Runtime {
 
     /// To be called after it.
     #[cold]
-    pub(crate) fn hand_in(&self, mut sightings: Box<Sightings>) {
+    pub(crate) fn hand_in(&self, mut sightings: Sightings) {
         // What is owned, or has lost its last component, goes in the commit itself.
         let mut now = self.store.begin();
         for watched in 0..sightings.first.len() {

@@ -70,7 +70,7 @@ impl Runtime {
             strikes.iter().map(|it| (it.module.id(), it.function.0, it.function.1.clone(), it.cause));
         let deed = Deed { strikes: recorded.collect(), ..Deed::default() };
         self.store.between_commits(|| {
-            self.tape.file(Take::Deed(deed));
+            self.tape.file(Take::Deed(Box::new(deed)));
             strikes.into_iter().for_each(|strike| self.judge(strike));
         });
     }

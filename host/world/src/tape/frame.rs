@@ -28,7 +28,7 @@ pub struct Frame {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Note {
-    Deed(Deed),
+    Deed(Box<Deed>),
     Step {
         deeds: Vec<Deed>,
         fate: Fate,

@@ -32,7 +32,7 @@ pub enum Entry {
     /// The `init` systems of the modules that had not begun.
     Init(Frame),
     /// A commit that no module's code makes.
-    Deed(Deed),
+    Deed(Box<Deed>),
     /// The game switched a system.
     Switch(String, bool),
     /// The game removed one.
@@ -102,7 +102,7 @@ struct Step {
 
 /// What a recording or a replay needs of an attempt, taken before it commits.
 pub(crate) enum Take {
-    Deed(Deed),
+    Deed(Box<Deed>),
     Footprint(Vec<(String, u64)>),
 }
 
@@ -148,7 +148,7 @@ impl Tape {
                     reel.prints.add(step.actor, reel.names.insert_full(name).0 as u32, hash);
                 }
             }
-            (Take::Deed(deed), Some(step), _) => step.deeds.get_or_insert_default().push(deed),
+            (Take::Deed(deed), Some(step), _) => step.deeds.get_or_insert_default().push(*deed),
             (Take::Deed(_), None, _) if reel.is_deriving => {}
             (Take::Deed(deed), None, Some(position)) => reel.notes.push_back((position, Note::Deed(deed))),
             (Take::Deed(deed), None, None) => reel.entries.push(Entry::Deed(deed)),
@@ -225,7 +225,7 @@ impl Runtime {
             None if self.tape.mode() != Mode::Recording || !(has_effects || attempt.store.has_changes()) => {
                 None
             }
-            _ => Some(Take::Deed(self.deed_of(attempt))),
+            _ => Some(Take::Deed(Box::new(self.deed_of(attempt)))),
         }
     }
 

@@ -84,7 +84,7 @@ fn an_observer_sees_only_its_sectors_and_what_passes_the_games_rule() {
         let (world, sector) = (pair.authority.world().clone(), Sector(tick / 20 % 3));
         pair.observer.see_sectors([sector]);
         pair.authority.tick(DT);
-        let passes = |id: Entity| (id.to_bits() + tick / 7) % 4 > 0;
+        let passes = |id: Entity| !(id.to_bits() + tick / 7).is_multiple_of(4);
         pair.replica.apply(&pair.observer.delta_where(passes)).unwrap();
         let is_seen = |id| passes(id) && world.sector_of(id) == Ok(Some(sector));
         assert_eq!(picture(&pair.mirror, |_| true), picture(&pair.authority, is_seen), "tick {tick}");
