@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Contender, Figure, Result, Row, Side};
+use crate::{Contender, Figure, Gauge, Result, Row, Side};
 
 pub const ROUNDS: usize = 41;
 pub const MANY_ROUNDS: usize = 1001;
@@ -21,8 +21,13 @@ pub fn figures(
 
     // Taking turns spreads whatever else the machine is doing evenly over the sides.
     let mut samples = vec![Vec::new(); sides.len()];
-    for _ in 0..WARM_UP_ROUNDS + rounds {
-        for (side, samples) in sides.iter_mut().zip(&mut samples) {
+    for round in 0..WARM_UP_ROUNDS + rounds {
+        let mut turns = Vec::from_iter(sides.iter_mut().zip(&mut samples));
+        // A side that repeats the other's very ticks finds the branch predictor trained, and gains some percent.
+        if matches!(row.gauge, Gauge::Fine) && round % 2 == 1 {
+            turns.reverse();
+        }
+        for (side, samples) in turns {
             samples.push(sample(side.as_mut())? / row.items as f64);
         }
     }
@@ -80,7 +85,6 @@ fn check(ours: &[f64], peer: &Contender, theirs: &[f64]) -> Result {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Gauge;
 
     struct Adder {
         total: f64,
