@@ -27,12 +27,11 @@ pub fn terrarium() -> Row {
 
 pub fn ours(creatures: usize) -> Contender {
     Contender::new("wardian", move || {
-        let files = ["motion", "health", "wildlife", "armor", "sanctuary", "inventory", "contact-damage"]
-            .map(|name| module::built(&format!("modules/{name}.wasm")));
-        Game::new(
-            creatures,
-            files.into_iter().collect::<Result<Vec<_>>>()?.into_iter().fold(Host::builder(), Builder::load),
-        )
+        let mut code = Host::builder();
+        for name in ["motion", "health", "wildlife", "armor", "sanctuary", "inventory", "contact-damage"] {
+            code = code.load(module::built(&format!("modules/{name}.wasm"))?);
+        }
+        Game::new(creatures, code)
     })
 }
 

@@ -23,7 +23,7 @@ pub struct Session {
     pub ripples: VecDeque<(Ripple, f32)>,
     /// Newest first.
     pub news: VecDeque<String>,
-    /// Whether a module waits for the player's approval.
+    /// The change that waits for the player's approval.
     pub question: Option<Plan>,
     effects: Subscription<Ripple>,
     watch: Watch,

@@ -240,8 +240,7 @@ fn conditions(handler: &Handler) -> Vec<Condition<'_>> {
 
 impl Call<'_> {
     fn handle_burst(&mut self, handler: &Handler, burst: &Burst) -> Returned<bool> {
-        let carried = self.carry(burst.events.len() + burst.components.len());
-        self.charge(burst.targets.len() as u64 * cost::DELIVERY + carried)?;
+        self.carry(burst.events.len() + burst.components.len(), burst.targets.len() as u64 * cost::DELIVERY)?;
         let is_alike = handler.function.code.run_burst(self, handler.function.index, burst)?;
         // An owner's new belongings follow it at the commit, which the next event would have to see.
         Ok(Ok(is_alike && !self.has_moved))

@@ -177,18 +177,17 @@ impl<'a> Call<'a> {
         self.crossed.times += 1;
     }
 
-    /// Counts bytes that cross into or out of a sandbox, and gives their fuel.
+    /// Counts bytes that cross into or out of a sandbox, and takes their fuel and `more`.
     #[inline]
-    pub(crate) fn carry(&mut self, len: usize) -> u64 {
+    pub(crate) fn carry(&mut self, len: usize, more: u64) -> Result<(), Trap> {
         self.crossed.bytes += if self.function.module.is_trusted { 0 } else { len as u64 };
-        cost::bytes(len)
+        self.charge(cost::bytes(len) + more)
     }
 
-    /// Takes the fuel for a call that carries so many bytes, and `more`.
+    /// The same, for a call to the host.
     #[inline]
     pub(crate) fn charge_call(&mut self, len: usize, more: u64) -> Result<(), Trap> {
-        let carried = self.carry(len);
-        self.charge(cost::CALL + carried + more)
+        self.carry(len, cost::CALL + more)
     }
 
     /// Counts a call to the host. Whoever runs the code calls this before each.

@@ -206,14 +206,13 @@ impl<'a> Call<'a> {
     #[inline]
     fn edit_on(&mut self, schema: u32, component: &Binding, commands: &mut &[u8]) -> Result<(), Stop> {
         let is_burst = self.is_burst;
-        let fits = move |(_, edit): &(Entity, Edit)| !(is_burst && matches!(edit, Edit::Remove));
-        if take_edit(schema, &mut { *commands }).filter(fits).is_none() {
+        if take_edit(schema, is_burst, &mut { *commands }).is_none() {
             return Ok(());
         }
         let mut rest = *commands;
         let edits = std::iter::from_fn(|| {
             *commands = rest;
-            take_edit(schema, &mut rest).filter(fits)
+            take_edit(schema, is_burst, &mut rest)
         });
         let made = self.attempt.store.edit_many(component, edits);
         Ok(self.charge(made as u64 * cost::COMMAND)?)
@@ -281,11 +280,12 @@ impl<'a> Call<'a> {
     }
 }
 
-/// The next command, if it sets, adds or removes an entity's component of this schema.
+/// The next command, if it sets, adds or removes an entity's component of this schema, as far as a burst may.
 #[inline]
-fn take_edit<'a>(schema: u32, commands: &mut &'a [u8]) -> Option<(Entity, Edit<'a>)> {
+fn take_edit<'a>(schema: u32, is_burst: bool, commands: &mut &'a [u8]) -> Option<(Entity, Edit<'a>)> {
     let command = Command::take(commands).filter(|it| it.schema == schema && it.target & PREFAB_BIT == 0)?;
     let edit = match command.op {
+        op if is_burst && !fits_a_burst(op) => return None,
         CommandOp::Set => Edit::Set(command.data),
         CommandOp::Add => Edit::Add(command.data),
         CommandOp::Remove => Edit::Remove,

@@ -264,16 +264,14 @@ impl Call<'_> {
             if let Err(why) = self.runtime.get(&mut self.attempt.store, letter.target, component, &mut row) {
                 return Ok(Err(why.to_string()));
             }
-            let carried = self.carry(row.len());
-            self.charge(carried)?;
+            self.carry(row.len(), 0)?;
             put_chunk(&mut components, |out| out.extend_from_slice(&row));
         }
         let event = match view.read(&letter.row) {
             Ok(event) => event,
             Err(why) => return Ok(Err(why.to_string())),
         };
-        let carried = self.carry(letter.row.len());
-        self.charge(cost::DELIVERY + carried)?;
+        self.carry(letter.row.len(), cost::DELIVERY)?;
 
         let delivery = Delivery { target: letter.target, event: &event, components: &components };
         let Handled { flow, event: changed } =

@@ -48,8 +48,7 @@ impl<'a> Call<'a> {
             call.charge(entities.len() as u64 * cost::conversion(component))?;
             let entities: Vec<_> = entities.iter().copied().map(Entity).collect();
             call.attempt.store.get_many(&entities, component, &mut values).map_err(unanswerable)?;
-            let carried = call.carry(values.len());
-            call.charge(carried)?;
+            call.carry(values.len(), 0)?;
             Ok(values)
         })
     }

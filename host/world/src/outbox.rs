@@ -60,7 +60,8 @@ impl Outbox {
 
     #[inline(always)]
     pub fn push(&mut self, lane: Lane, effect: Effect) {
-        let (weight, is_covered) = (effect.weight(), self.has_credit(lane, effect.weight()));
+        let weight = effect.weight();
+        let is_covered = self.has_credit(lane, weight);
         match &mut self.credit {
             Some((_, left)) if is_covered => *left -= weight,
             credit => *credit = None,

@@ -119,12 +119,7 @@ impl Runtime {
         row: &[u8],
     ) -> Result<(), Error> {
         let Some(letter) = letter(origin, target, event, row)? else { return Ok(()) };
-        let (lane, effect) = (origin.lane(), Effect::Send(letter));
-        if !attempt.outbox.has_credit(lane, effect.weight()) {
-            self.check_room(attempt, lane, effect.weight())?;
-        }
-        attempt.outbox.push(lane, effect);
-        Ok(())
+        self.hold(attempt, origin.lane(), Effect::Send(letter))
     }
 
     /// Has an event queued later, under an id that the attempt has reserved.
@@ -173,13 +168,17 @@ impl Runtime {
         Ok(())
     }
 
+    #[inline(always)]
     pub(crate) fn hold(&self, attempt: &mut Attempt, lane: Lane, effect: Effect) -> Result<(), Error> {
-        if let Effect::StartTimer(..) = effect {
-            self.check_room(attempt, lane, effect.weight())?;
+        let weight = effect.weight();
+        if let Effect::Send(_) | Effect::StartTimer(..) = effect {
+            if !attempt.outbox.has_credit(lane, weight) {
+                self.check_room(attempt, lane, weight)?;
+            }
         } else {
             // What is over at the commit must stay possible for a sender whose queue is full.
             let mut held = attempt.outbox.backlog(lane);
-            held += effect.weight();
+            held += weight;
             check_backlog(held, held, self.limits_of(lane.0)).inspect_err(|_| attempt.is_fragile = true)?;
         }
         attempt.outbox.push(lane, effect);

@@ -64,10 +64,11 @@ pub fn to_text(host: &Host, record: &Record, arguments: &Options) -> String {
     }
     parts.push(format!("Population\n{}", record.census.to_text()));
     parts.push(format!("Cost\n{}", costs(host, record)));
-    parts.extend(arguments.usage.then(|| format!("Limits\n{}", usage::to_text(&host.modules()))));
-    parts.extend(
-        usage::advice(&host.modules()).filter(|_| arguments.usage).map(|text| format!("Advice\n{text}")),
-    );
+    if arguments.usage {
+        let modules = host.modules();
+        parts.push(format!("Limits\n{}", usage::to_text(&modules)));
+        parts.extend(usage::advice(&modules).map(|text| format!("Advice\n{text}")));
+    }
     parts.extend(arguments.check_purity.then(|| format!("Purity\n{}", purity(host))));
     parts.extend(record.faults.to_text().map(|faults| format!("Faults\n{faults}")));
     parts.push(format!(

@@ -84,9 +84,8 @@ impl View {
     /// What the module sees of a valid row of the owner's.
     #[inline]
     pub fn read<'a>(&self, row: &'a [u8]) -> Result<Cow<'a, [u8]>, Invalid> {
-        self.conversion
-            .as_ref()
-            .map_or(Ok(row.into()), |conversion| self.narrow(conversion, row).map(Cow::from))
+        let Some(conversion) = &self.conversion else { return Ok(row.into()) };
+        self.narrow(conversion, row).map(Cow::from)
     }
 
     fn narrow(&self, conversion: &Conversion, row: &[u8]) -> Result<Vec<u8>, Invalid> {
@@ -103,9 +102,8 @@ impl View {
     #[inline]
     pub fn write<'a>(&self, old: Option<&[u8]>, row: &'a [u8]) -> Result<Cow<'a, [u8]>, Invalid> {
         self.seen.validate_row(row)?;
-        self.conversion
-            .as_ref()
-            .map_or(Ok(row.into()), |conversion| self.merge(conversion, old, row).map(Cow::from))
+        let Some(conversion) = &self.conversion else { return Ok(row.into()) };
+        self.merge(conversion, old, row).map(Cow::from)
     }
 
     fn merge(&self, conversion: &Conversion, old: Option<&[u8]>, row: &[u8]) -> Result<Vec<u8>, Invalid> {
