@@ -1,27 +1,40 @@
 //! Lists the files that the binary carries: the SDKs, the contract, and the templates of `wardian new`.
+//!
+//! `carried` has links to them, which `cargo package` follows. It would leave out a folder with a
+//! `Cargo.toml`, so such a name ends in `.in` there.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const CARRIED: [&str; 4] = ["Cargo.toml", "Cargo.lock", "wit", "guest-sdk"];
+const SKIPPED: [&str; 3] = ["__pycache__", "node_modules", "target"];
 
 fn main() -> io::Result<()> {
-    let root = Path::new(&env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join("../..");
-    let (mut waiting, mut files) = (Vec::from(CARRIED.map(String::from)), Vec::new());
-    CARRIED.iter().for_each(|path| println!("cargo::rerun-if-changed=../../{path}"));
-    while let Some(path) = waiting.pop() {
-        if root.join(&path).is_file() {
-            files.push(format!("({path:?}, include_str!({:?})),\n", root.join(&path)));
+    let [package, out] =
+        ["CARGO_MANIFEST_DIR", "OUT_DIR"].map(|name| PathBuf::from(env::var_os(name).unwrap_or_default()));
+    let mut files = Vec::new();
+    list(&package.join("carried"), "", &mut files)?;
+    files.sort();
+    fs::write(out.join("carried.rs"), format!("[{}]", files.concat()))
+}
+
+fn list(folder: &Path, prefix: &str, files: &mut Vec<String>) -> io::Result<()> {
+    println!("cargo::rerun-if-changed={}", folder.display());
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        if name.starts_with('.') || SKIPPED.contains(&name.as_str()) {
             continue;
         }
-        for entry in fs::read_dir(root.join(&path))? {
-            let name = entry?.file_name().to_string_lossy().into_owned();
-            if !name.starts_with('.') && !["__pycache__", "node_modules", "target"].contains(&name.as_str()) {
-                waiting.push(format!("{path}/{name}"));
-            }
+        let (source, path) = (follow(folder, &name), format!("{prefix}{}", name.trim_end_matches(".in")));
+        match source.is_dir() {
+            true => list(&source, &format!("{path}/"), files)?,
+            false => files.push(format!("({path:?}, include_str!({source:?})),\n")),
         }
     }
-    files.sort();
-    let list = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("carried.rs");
-    fs::write(list, format!("[{}]", files.concat()))
+    Ok(())
+}
+
+/// Where git may make no links, as on Windows, it writes each one's target into a file.
+fn follow(folder: &Path, name: &str) -> PathBuf {
+    let target = fs::read_to_string(folder.join(name)).ok().filter(|text| text.starts_with("../"));
+    folder.join(target.as_deref().unwrap_or(name))
 }

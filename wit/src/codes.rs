@@ -10,6 +10,7 @@ macro_rules! codes {
 
         impl $name {
             /// The case with this number, if this version knows it.
+            #[doc(hidden)]
             pub fn from_code(code: u32) -> Option<Self> {
                 match code {
                     $($code => Some(Self::$case),)*
@@ -92,6 +93,7 @@ codes! {
 
 codes! {
     /// What a commit did to one entity's component.
+    #[non_exhaustive]
     ChangeKind {
         /// The entity has gained it, or was spawned with it.
         Added = 0,
@@ -186,6 +188,7 @@ codes! {
 
 codes! {
     /// What became of an event.
+    #[non_exhaustive]
     Outcome {
         /// No handler ran to its end.
         Unhandled = 0,
@@ -223,6 +226,7 @@ impl SchemaKind {
     }
 }
 
+#[doc(hidden)]
 impl ChangeKind {
     /// The bits of every kind.
     pub const ALL: u32 = 0b11111;

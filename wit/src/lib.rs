@@ -31,6 +31,12 @@ pub use imports::{Imports, Refusable};
 /// The text of the contract, without its optional interfaces.
 pub const WIT: &str = include_str!("../wardian.wit");
 
+/// The text of the optional interface for bursts of events.
+pub const BURSTS_WIT: &str = include_str!("../bursts.wit");
+
+/// How a message ends that is about something which a later release may have brought.
+pub const NEEDS_NEWER: &str = concat!("needs a newer Wardian than ", env!("CARGO_PKG_VERSION"));
+
 /// The module that owns the built-in components.
 pub const BUILT_IN_MODULE: &str = "wardian";
 

@@ -27,9 +27,11 @@ pub trait Behaviour: Component + Clone {
 }
 
 impl Module {
-    /// Adds a system that is named after `B`, and a listener called `B_life`.
+    /// Adds a system that is named after `B`, and a listener called `B_life`. The options are the
+    /// system's, but `runs_on` holds for both.
     pub fn behaviour<B: Behaviour>(&mut self, place: impl Into<Place>) -> SystemOptions<'_> {
         let name = B::NAME.replace(':', "_");
+        self.begin_behaviour();
         self.listener(start_and_stop::<B>)
             .only(&[ChangeKind::Added, ChangeKind::Removed])
             .name(&format!("{name}_life"));

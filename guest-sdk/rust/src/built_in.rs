@@ -14,6 +14,7 @@ pub struct Name {
 /// Where an instance of a prefab came from. Only the host writes it.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[wardian(of = "wardian")]
+#[non_exhaustive]
 pub struct PersistenceInfo {
     /// The prefab that the entity is part of.
     #[wardian(index)]

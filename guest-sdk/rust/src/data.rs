@@ -24,32 +24,43 @@ pub trait Resource: Data {}
 #[diagnostic::on_unimplemented(message = "`{Self}` is no event", note = "put `#[derive(Event)]` on it")]
 pub trait Event: Data {}
 
-/// What each of their derives implements.
+/// A component, a resource or an event. Their derives implement it.
 pub trait Data: Default + 'static {
     /// `Name`, or `owner:Name`.
+    #[doc(hidden)]
     const NAME: &'static str;
     /// Component, resource or event.
+    #[doc(hidden)]
     const KIND: SchemaKind;
     /// The type's own attributes.
+    #[doc(hidden)]
     const ATTRIBUTES: &'static [(&'static str, &'static str)];
     /// Its doc comment.
+    #[doc(hidden)]
     const DOC: &'static str;
     /// The Rust name of each field.
+    #[doc(hidden)]
     const FIELDS: &'static [&'static str];
     /// The size of each field, if that is fixed.
+    #[doc(hidden)]
     const SIZES: &'static [Option<usize>];
     /// The bytes of a row's leaves.
+    #[doc(hidden)]
     const FIXED_SIZE: usize = measure(Self::SIZES).0;
     /// Whether any field is postcard.
+    #[doc(hidden)]
     const HAS_CHUNKS: bool = measure(Self::SIZES).1;
 
     /// Its fields.
+    #[doc(hidden)]
     fn fields(definitions: &mut Definitions) -> Vec<abi::Field>;
 
     /// Reads one row's leaves from `columns`, and takes its other fields off `chunks`.
+    #[doc(hidden)]
     fn read(columns: &[u8], at: Place, chunks: &mut &[u8]) -> Self;
 
     /// The reverse of [`Data::read`].
+    #[doc(hidden)]
     fn write(&self, columns: &mut [u8], at: Place, chunks: &mut Vec<u8>);
 }
 

@@ -74,7 +74,7 @@ pub use change::Change;
 pub use collections::Bytes;
 pub use commands::Commands;
 pub use cx::Cx;
-pub use data::{Component, Event, Resource};
+pub use data::{Component, Data, Event, Resource};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{On, Reply};
 pub use field::Field;

@@ -35,6 +35,8 @@ pub struct Module {
     migrations: Vec<Migration>,
     /// For each schema of the declaration.
     types: Vec<TypeInfo>,
+    /// The system and the listener of each [`Behaviour`](crate::Behaviour).
+    behaviours: Vec<(usize, usize)>,
 }
 
 impl Module {
@@ -62,6 +64,7 @@ impl Module {
             listeners: Vec::new(),
             migrations: Vec::new(),
             types: Vec::new(),
+            behaviours: Vec::new(),
         };
         module.declare::<Name>().declare::<PersistenceInfo>();
         let is_inside = |ty: &&Registered| {
@@ -73,7 +76,17 @@ impl Module {
         found.sort_by_key(|ty| (ty.name, ty.path));
         found.into_iter().for_each(|ty| _ = module.index_of(ty.info));
         define(&mut module);
+        let Declaration { systems, listeners, .. } = &mut module.declaration;
+        for &(system, listener) in &module.behaviours {
+            let sides = systems[system].function.options.iter().filter(|(key, _)| key == "runs-on");
+            listeners[listener].function.options.extend(sides.cloned());
+        }
         module
+    }
+
+    /// Has the next listener run on the same side as the next system.
+    pub(crate) fn begin_behaviour(&mut self) {
+        self.behaviours.push((self.systems.len(), self.listeners.len()));
     }
 
     /// Adds a component or event type.

@@ -48,9 +48,7 @@ impl Settings {
     }
 
     fn default_policy(&self) -> Result<Policy, LoadError> {
-        let grants = [Grant::Despawn, Grant::Patch, Grant::Replace, Grant::Sectors, Grant::Shutdown]
-            .into_iter()
-            .filter(|_| self.is_generous);
+        let grants = Grant::ALL.into_iter().filter(|grant| self.is_generous && grant.needs_operator());
         Policy::default().defaults(grants.fold(Rules::default(), |rules, grant| rules.allow(grant, "*")))
     }
 

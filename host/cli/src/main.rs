@@ -3,9 +3,11 @@
 mod build;
 mod cache;
 mod check;
+mod completions;
 mod console;
 mod dev;
 mod diagnostic;
+mod examples;
 mod files;
 mod info;
 mod language;
@@ -25,14 +27,14 @@ mod trace;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::console::{Console, Failure};
 use crate::trace::Trace;
 
 /// Makes, builds, tests and runs Wardian modules.
 #[derive(Parser)]
-#[command(name = "wardian", version)]
+#[command(name = "wardian", version, after_help = examples::ALL)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -44,25 +46,38 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Load modules and run their world
+    #[command(after_help = examples::RUN)]
     Run(run::Arguments),
     /// Report all that is wrong with some modules, without running their systems
+    #[command(after_help = examples::CHECK)]
     Check(check::Arguments),
     /// Print a prefab with its parents, deltas and override applied
+    #[command(after_help = examples::PREFAB)]
     Prefab(prefab::Arguments),
     /// Say what a module is and asks for, without running it
+    #[command(after_help = examples::INFO)]
     Info(info::Arguments),
     /// Make a module's folder, with code and a test to start from
+    #[command(after_help = examples::NEW)]
     New(new::Arguments),
     /// Turn a module's folder into one .wasm file
+    #[command(after_help = examples::BUILD)]
     Build(build::Arguments),
     /// Build a module, and play the scenarios in its tests folder
+    #[command(after_help = examples::TEST)]
     Test(test::Arguments),
     /// Run a module, and build and reload it whenever its files change
+    #[command(after_help = examples::DEV)]
     Dev(dev::Arguments),
     /// Look into a save, compare two, or take a module's data out of one
+    #[command(after_help = examples::SAVE)]
     Save(save::Arguments),
     /// Run a recording again, and check the hash of each tick
+    #[command(after_help = examples::REPLAY)]
     Replay(replay::Arguments),
+    /// Print a script that has a shell complete these commands
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -103,5 +118,9 @@ fn carry_out(command: Command, console: &mut Console) -> Result<(), Failure> {
         Command::Dev(arguments) => dev::run(arguments, console),
         Command::Save(arguments) => save::run(&arguments, console),
         Command::Replay(arguments) => replay::run(&arguments, console),
+        Command::Completions(arguments) => {
+            completions::print(&arguments, Arguments::command(), console);
+            Ok(())
+        }
     }
 }

@@ -15,6 +15,7 @@ use crate::sdk;
 pub struct Arguments {
     /// The module's name, or a path that ends in it
     name: PathBuf,
+    /// The language of its code
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     lang: Language,
 }
@@ -33,8 +34,8 @@ pub fn run(Arguments { name: dir, lang }: &Arguments, console: &mut Console) -> 
     // A language's own files come last, and so replace the common ones.
     let own = format!("guest-sdk/templates/{}", lang.key());
     for (path, text) in sdk::under("guest-sdk/templates/common").chain(sdk::under(&own)) {
-        // Under their real names, these would have an effect on this repository.
-        let path = path.strip_suffix(".in").unwrap_or(path).replace("gitignore", ".gitignore");
+        // Under its real name, it would have an effect on this repository.
+        let path = path.replace("gitignore", ".gitignore");
         files::replace(&dir.join(path), text.replace("MODULE_NAME", &name).as_bytes())?;
     }
     if *lang == Language::Rust {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use wardian::Problem;
+use wardian::{Divergence, Problem};
 
 use crate::console::{Console, Failure};
 use crate::load::Modules;
@@ -52,7 +52,7 @@ pub fn run(
 
     if let Err(why) = &ended {
         let others = replay.divergence().map(|it| it.others.join("`, `")).filter(|others| !others.is_empty());
-        let problem = super::save::problem(&name, why);
+        let problem = Problem::quoting(&name, why);
         console.report(
             &others
                 .into_iter()
@@ -62,7 +62,9 @@ pub fn run(
     let (hash, entities) =
         (format!("{:032x}", replay.host().world().hash()), replay.host().world().entity_count());
     if console.json {
-        let divergence = replay.divergence().map(|it| json!({ "tick": it.tick, "system": it.system, "component": it.component, "others": it.others }));
+        let divergence = replay.divergence().map(|Divergence { tick, system, event, component, others, .. }| {
+            json!({ "tick": tick, "system": system, "event": event, "component": component, "others": others })
+        });
         console.print_json(json!({
             "ticks": ticks, "recorded": replay.ticks(), "complete": replay.is_complete(), "entities": entities, "hash": hash,
             "divergence": divergence,

@@ -4,7 +4,7 @@ use wardian_abi as abi;
 
 #[allow(unsafe_code, missing_docs, dead_code, clippy::all)]
 mod generated {
-    wasmtime::component::bindgen!({ path: "../../wit", world: "full" });
+    include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 }
 
 pub(crate) use generated::exports::wardian::module::{bursts, guest};

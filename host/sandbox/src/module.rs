@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use wardian_abi::{Declaration, Handled};
+use wardian_abi::{Declaration, Handled, NEEDS_NEWER};
 use wardian_world::{Burst, Call, Code, Delivery, Limits, Returned, Trap};
-use wasmtime::component::Linker;
+use wasmtime::component::{Component, Linker};
 
 use crate::bindings::wit;
 use crate::compile::Compiled;
@@ -34,16 +34,12 @@ impl WasmModule {
     ) -> Result<Self, String> {
         let component = &compiled.component;
         if component.get_export_index(None, GUEST).is_none() {
-            return Err(format!(
-                "its code does not export `{GUEST}`; in Rust, call `wardian_sdk::module!` and run `wardian build`"
-            ));
+            return Err(lacking_exports(component));
         }
         let module = wasi::extend(linker, component).and_then(|linker| linker.instantiate_pre(component));
-        let module = module.map_err(|why| {
-            format!(
-                "{why:#}; a module may import only `{HOST}`, `{TYPES}` and WASI 0.2, so rebuild it \
-                 without the rest, or get a Wardian as new as its SDK"
-            )
+        let module = module.map_err(|why| match format!("{why:#}") {
+            why if why.contains("`wardian:") => format!("{why}; the module {NEEDS_NEWER}"),
+            why => format!("{why}; a module may import only `{HOST}`, `{TYPES}` and WASI 0.2, so rebuild it without the rest"),
         })?;
         Ok(Self { module: Linked::new(module)?, compiled, limits, idle })
     }
@@ -76,6 +72,18 @@ impl WasmModule {
         let made = self.instantiate().inspect_err(|_| call.fuel = 0);
         call.deadline = call.deadline.and_then(|deadline| deadline.checked_add(start.elapsed()));
         Ok(made?.0)
+    }
+}
+
+fn lacking_exports(component: &Component) -> String {
+    let ty = component.component_type();
+    match ty.exports(component.engine()).find(|(name, _)| name.starts_with("wardian:module/guest@")) {
+        Some((found, _)) => {
+            format!("expected the export `{GUEST}`, found `{found}`; the module {NEEDS_NEWER}")
+        }
+        None => format!(
+            "its code does not export `{GUEST}`; in Rust, call `wardian_sdk::module!` and run `wardian build`"
+        ),
     }
 }
 

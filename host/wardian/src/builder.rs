@@ -13,7 +13,7 @@ use wardian_world::Loader;
 use crate::lineup::Lineup;
 use crate::sources::{Offer, Setup, candidates};
 use crate::types::Types;
-use crate::{Check, Error, Host, Limits, LoadError, Module, Policy, Problem, Replay, Save, Share, Totals};
+use crate::{Check, Host, Limits, LoadError, Module, Policy, Problem, Replay, Save, Share, Totals};
 
 /// Made by [`Host::builder`]. The order in which modules are given does not matter.
 #[derive(Default)]
@@ -87,7 +87,7 @@ impl Builder {
         self
     }
 
-    /// The totals, with what the policy says of them.
+    /// The totals with what the policy says of them, as [`Save::open_within`] takes them.
     pub fn chosen_totals(&self) -> Totals {
         self.loader.policy.totals(&self.loader.totals)
     }
@@ -162,7 +162,7 @@ impl Builder {
             Start::Saved(_) => host.lineup.runtime.begin_newcomers(),
             Start::Shared(share) => {
                 let origin = share.origin();
-                host.join(share).map_err(|why| about(&origin, &why))?;
+                host.join(share).map_err(|why| vec![Problem::quoting(&origin, &why)])?;
             }
         }
         Ok(host)
@@ -219,13 +219,4 @@ impl Builder {
         }
         Lineup::new(runtime, types, sources, problems, Arc::new(setup))
     }
-}
-
-/// The message starts with `origin`, which a problem has a place for.
-fn about(origin: &str, error: &Error) -> Vec<Problem> {
-    let message = error.to_string();
-    vec![Problem::error(
-        origin,
-        message.strip_prefix(origin).map_or(&*message, |rest| rest.trim_start_matches(": ")),
-    )]
 }

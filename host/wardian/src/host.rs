@@ -35,7 +35,9 @@ impl Drop for Host {
     fn drop(&mut self) {
         // A game that wants to know calls these itself. One that has panicked may be between two steps of its own.
         let _ = self.stop_recording();
-        let _ = (!std::thread::panicking()).then(|| self.leave());
+        if !std::thread::panicking() {
+            let _ = self.leave();
+        }
     }
 }
 

@@ -41,11 +41,20 @@
 //! The game's own types, systems and handlers are a module like any other, written with
 //! `wardian-sdk`. Handlers and transactions may run twice, so they must have no effect outside
 //! the world.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `inspector`, on by default | `Host::inspect`, a web page about the running world |
+//! | `postgres` | `postgres://` addresses for [`Share`] |
+//!
+//! What this reference shows stays in every later release. Hidden items, and the crates that call
+//! themselves internal, may change. The only foreign type in a signature is `serde_json::Value`.
 
 mod assets;
 mod builder;
 mod check;
 mod checkpoint;
+mod debug;
 mod error;
 mod host;
 #[cfg(feature = "inspector")]
@@ -98,7 +107,7 @@ pub use wardian_sdk::{
     Entity, Error, ErrorKind, Level, Module, Name, Outcome, PersistenceInfo, Prefab, Reply, Result, Sector,
     Target, Timer, reflect,
 };
-pub use wardian_world::content::{Access, Excerpt, Grant, LoadError, Policy, Problem, Rules, Severity};
+pub use wardian_world::content::{Excerpt, Grant, LoadError, Policy, Problem, Rules, Severity};
 pub use wardian_world::tape::Divergence;
 pub use wardian_world::{
     Chatter, Fault, Headroom, Limits, LogLine, ModuleReport, ModuleState, Plan, SystemReport, TickReport,

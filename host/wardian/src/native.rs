@@ -51,7 +51,9 @@ fn contain<T>(call: &mut Call, function: impl FnOnce(Run) -> T) -> Result<T, Tra
     let context = call.context.map(|lent| (lent as &dyn Any, &is_asked));
     let result = catch_unwind(AssertUnwindSafe(|| function(Run { host: &mut Direct(call), clock, context })));
     RUNNING.set(outer);
-    is_asked.get().then(|| call.note_use_of_context());
+    if is_asked.get() {
+        call.note_use_of_context();
+    }
     result
         .map_err(|payload| payload.downcast().map_or_else(|other| Trap::new(message(&*other)), |trap| *trap))
 }

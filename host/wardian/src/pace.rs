@@ -22,6 +22,7 @@ pub trait Clock {
 }
 
 /// The machine's monotonic clock.
+#[derive(Debug)]
 pub struct RealClock(Instant);
 
 impl Default for RealClock {

@@ -72,6 +72,12 @@ impl Host {
         recorder.add(entries).and_then(|()| recorder.finish()).map_err(|why| failure(FAILED, &why))
     }
 
+    /// Changes the mode between other threads' commits.
+    pub(crate) fn set_tape(&self, mode: Mode) {
+        let _tick = self.lineup.runtime.store.tick();
+        self.lineup.runtime.set_tape(mode);
+    }
+
     /// Writes what has happened so far.
     pub(crate) fn flush_recording(&mut self) {
         self.write_to_recording(|recorder, lineup, _| recorder.add(lineup.runtime.tape.drain()));

@@ -17,8 +17,7 @@ pub struct Replay {
 
 impl Replay {
     pub(crate) fn start(host: Host, origin: String, player: Player) -> Self {
-        let runtime = &host.lineup.runtime;
-        drop((runtime.store.tick(), runtime.set_tape(Mode::Replaying)));
+        host.set_tape(Mode::Replaying);
         Self { host, origin, player, divergence: None }
     }
 
@@ -99,8 +98,7 @@ impl Replay {
 
     /// Stops following the recording, and goes on from here as a game.
     pub fn into_host(self) -> Host {
-        let runtime = &self.host.lineup.runtime;
-        drop((runtime.store.tick(), runtime.set_tape(Mode::Off)));
+        self.host.set_tape(Mode::Off);
         self.host
     }
 }

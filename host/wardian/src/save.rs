@@ -34,8 +34,13 @@ impl Save {
 
     /// Reads what [`Host::save_to`] wrote, and no byte more.
     pub fn read(reader: impl Read) -> Result<Self> {
+        Self::read_within(reader, &Totals::default())
+    }
+
+    /// The same, with the bound of [`open_within`](Self::open_within).
+    pub fn read_within(reader: impl Read, totals: &Totals) -> Result<Self> {
         let (origin, vault) = ("the save".to_owned(), Vault::default());
-        let image = wardian_save::read(reader, &Intake::new(Totals::default().store_bytes, &vault));
+        let image = wardian_save::read(reader, &Intake::new(totals.store_bytes, &vault));
         Ok(Self { image: image.map_err(|why| failure(&origin, &why))?, origin })
     }
 
@@ -151,11 +156,9 @@ impl Host {
     pub(crate) fn save_if_due(&mut self, dt: f32) {
         let Some(mut auto) = self.saves.auto.take().filter(|_| !self.saves.is_emptied) else { return };
         if let Some(ended) = auto.running.take_if(|saving| saving.is_done()).map(|saving| saving.wait()) {
-            ended
-                .as_ref()
-                .err()
-                .into_iter()
-                .for_each(|why| self.lineup.runtime.log_as_host(Level::Error, why.to_string()));
+            if let Err(why) = &ended {
+                self.lineup.runtime.log_as_host(Level::Error, why.to_string());
+            }
             self.saves.last_auto = Some(ended);
         }
         auto.since += f64::from(dt);

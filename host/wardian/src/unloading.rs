@@ -59,7 +59,9 @@ impl Host {
             count += entities;
             Ok(())
         });
-        (count > 0).then(|| runtime.tape.add(|| Entry::LoadSector(sector.0)));
+        if count > 0 {
+            runtime.tape.add(|| Entry::LoadSector(sector.0));
+        }
         admitted.map(|()| count)
     }
 

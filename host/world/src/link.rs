@@ -398,5 +398,5 @@ pub(crate) fn at_most(what: &str, found: usize, limit: usize) -> Result<(), Stri
 }
 
 fn too_new(what: std::fmt::Arguments) -> String {
-    format!("this host does not know the {what}; the module may need a newer Wardian")
+    format!("this host does not know the {what}; the module {}", abi::NEEDS_NEWER)
 }

@@ -8,8 +8,7 @@ use std::time::Duration;
 use wardian::{Builder, Host, Lease, Problem, Save, Saved, Sector, Share};
 
 use crate::console::{Console, Failure};
-use crate::files;
-use crate::save::problem;
+use crate::files::{self, error};
 use crate::table::{duration, size};
 
 #[derive(clap::Args)]
@@ -59,10 +58,6 @@ fn range(text: &str) -> Result<RangeInclusive<u64>, String> {
     }
 }
 
-fn about(file: &Path, why: impl ToString) -> Problem {
-    Problem::error(file.display().to_string(), why.to_string())
-}
-
 impl Storage {
     /// Where `--spawn` and `--scene` put their entities.
     pub fn home(&self) -> Sector {
@@ -82,7 +77,7 @@ impl Storage {
             let journal = (flag == "--save").then(|| format!("{}-journal", real.display()).into());
             if let Some(other) = [real].into_iter().chain(journal).find_map(|name| taken.insert(name, flag)) {
                 return Err(
-                    about(path, format!("`{other}` and `{flag}` cannot both write to this file")).into()
+                    error(path, format!("`{other}` and `{flag}` cannot both write to this file")).into()
                 );
             }
         }
@@ -93,13 +88,13 @@ impl Storage {
     pub fn prepare(&self, builder: Builder, console: &Console) -> Result<Builder, Failure> {
         if let Some(path) = &self.save {
             wardian_save::Writer::probe(path)
-                .map_err(|why| about(path, format!("cannot save there: {why}")))?;
+                .map_err(|why| error(path, format!("cannot save there: {why}")))?;
         }
         let builder = builder.accept_losses(self.accept_losses);
         Ok(match (&self.load, &self.store) {
             (Some(path), _) => {
                 let save = Save::open_within(path, &builder.chosen_totals());
-                builder.resume(save.map_err(|why| problem(&path.display().to_string(), &why))?)
+                builder.resume(save.map_err(|why| Problem::quoting(&path.display().to_string(), &why))?)
             }
             (_, Some(url)) => {
                 console.note(
@@ -116,7 +111,7 @@ impl Storage {
     pub fn begin(&self, host: &mut Host) -> Result<(), Failure> {
         if let Some(path) = &self.record {
             host.record(files::create_over(path, "recording", &wardian_save::recording::RECORDING.magic)?)
-                .map_err(|why| about(path, why))?;
+                .map_err(|why| error(path, why.to_string()))?;
         }
         self.save.iter().zip(self.autosave).for_each(|(path, every)| host.autosave(path, every));
         Ok(())
@@ -131,12 +126,17 @@ impl Storage {
             self.store_problem(&why).with_help("the ticks since the last commit are not in the database")
         };
         let mut problems = Vec::from_iter(host.sync().err().map(unstored));
-        problems
-            .extend(self.record.iter().filter_map(|path| Some(about(path, host.stop_recording().err()?))));
+        problems.extend(
+            self.record.iter().filter_map(|path| Some(error(path, host.stop_recording().err()?.to_string()))),
+        );
         // A lost lease has emptied the world.
         if let Some(path) = self.save.as_ref().filter(|_| !matches!(host.lease(), Some(Lease::Lost(_)))) {
             problems.extend(
-                host.save(path).wait().map(|saved| tell(&saved, console)).err().map(|why| about(path, why)),
+                host.save(path)
+                    .wait()
+                    .map(|saved| tell(&saved, console))
+                    .err()
+                    .map(|why| error(path, why.to_string())),
             );
         }
         console.report_all(&problems);
@@ -144,7 +144,7 @@ impl Storage {
     }
 
     pub fn store_problem(&self, why: &wardian::Error) -> Problem {
-        problem(&wardian_save::cluster::name_of(self.store.as_deref().unwrap_or_default()), why)
+        Problem::quoting(&wardian_save::cluster::name_of(self.store.as_deref().unwrap_or_default()), why)
     }
 }
 

@@ -22,17 +22,25 @@ pub struct Arguments {
     command: Command,
 }
 
+#[derive(clap::Args)]
+struct File {
+    /// What `wardian run --save`, or a game, wrote
+    file: PathBuf,
+}
+
 #[derive(clap::Subcommand)]
 enum Command {
     /// Say what a save holds: its modules, types and sectors
-    Info { file: PathBuf },
+    Info(File),
     /// Print every entity, resource, queued event and timer
-    Dump { file: PathBuf },
+    Dump(File),
     /// Check every part of it, unloaded sectors included
-    Verify { file: PathBuf },
+    Verify(File),
     /// Print what differs between two; the exit status is 0 either way, unless --check is given
     Diff {
+        /// The earlier save
         a: PathBuf,
+        /// The later one
         b: PathBuf,
         /// Fail if they differ
         #[arg(long)]
@@ -40,7 +48,9 @@ enum Command {
     },
     /// Delete for good all the data of a module that has left the world
     Remove {
+        /// A save that was made without the module
         file: PathBuf,
+        /// The module's name
         module: String,
         /// Write the result to another file, and leave this one as it is
         #[arg(short, long, value_name = "FILE")]
@@ -50,23 +60,14 @@ enum Command {
 
 pub fn run(Arguments { command }: &Arguments, console: &mut Console) -> Result<(), Failure> {
     match command {
-        Command::Info { file } => info::run(&Opened::new(file)?, console),
-        Command::Dump { file } => dump::run(&Opened::new(file)?, console),
-        Command::Verify { file } => verify(&Opened::new(file)?, console),
+        Command::Info(File { file }) => info::run(&Opened::new(file)?, console),
+        Command::Dump(File { file }) => dump::run(&Opened::new(file)?, console),
+        Command::Verify(File { file }) => verify(&Opened::new(file)?, console),
         Command::Diff { a, b, check } => diff::run([&Opened::new(a)?, &Opened::new(b)?], *check, console),
         Command::Remove { file, module, output } => {
             remove::run(Opened::new(file)?, module, output.as_ref().unwrap_or(file), console)
         }
     }
-}
-
-/// An error of the library's, which starts with the name of its file.
-pub fn problem(file: &str, error: &wardian::Error) -> Problem {
-    let message = error.to_string();
-    Problem::error(
-        file,
-        message.strip_prefix(file).and_then(|rest| rest.strip_prefix(": ")).unwrap_or(&message),
-    )
 }
 
 struct Opened {

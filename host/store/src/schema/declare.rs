@@ -156,5 +156,5 @@ fn check_names<'a>(
 }
 
 fn too_new(kind: u32) -> String {
-    format!("this host does not know kind {kind}; the module needs a newer Wardian")
+    format!("this host does not know kind {kind}; the module {}", abi::NEEDS_NEWER)
 }

@@ -139,7 +139,8 @@ impl<'a> Parser<'a> {
 fn unknown(word: &str) -> String {
     format!(
         "unknown type `{}`; expected bool, u8 to u128, i8 to i128, f32, f64, string, bytes, entity, \
-         owned-entity, prefab, option<T>, list<T>, array<T, N> or map<K, V>",
-        super::excerpt(word)
+         owned-entity, prefab, option<T>, list<T>, array<T, N> or map<K, V>; if it is spelt right, the module {}",
+        super::excerpt(word),
+        wardian_abi::NEEDS_NEWER
     )
 }

@@ -15,6 +15,7 @@ impl LoadError {
     }
 }
 
+#[doc(hidden)]
 impl From<Vec<Problem>> for LoadError {
     fn from(problems: Vec<Problem>) -> Self {
         Self(problems)

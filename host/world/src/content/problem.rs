@@ -5,6 +5,7 @@ use std::ops::Range;
 
 /// Whether a [`Problem`] stops a load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Severity {
     /// The module cannot be used as it is.
     Error,
@@ -46,13 +47,22 @@ pub struct Excerpt {
 
 impl Problem {
     /// An error about a file as a whole.
+    #[doc(hidden)]
     pub fn error(file: impl AsRef<str>, message: impl AsRef<str>) -> Self {
         Self::new(Severity::Error, file.as_ref(), message.as_ref())
     }
 
     /// A warning about a file as a whole.
+    #[doc(hidden)]
     pub fn warning(file: impl AsRef<str>, message: impl AsRef<str>) -> Self {
         Self::new(Severity::Warning, file.as_ref(), message.as_ref())
+    }
+
+    /// An error about a file, from one whose text may start with that file's name.
+    #[doc(hidden)]
+    pub fn quoting(file: &str, error: &impl fmt::Display) -> Self {
+        let text = error.to_string();
+        Self::error(file, text.strip_prefix(file).and_then(|rest| rest.strip_prefix(": ")).unwrap_or(&text))
     }
 
     pub(super) fn new(severity: Severity, file: &str, message: &str) -> Self {
@@ -62,6 +72,7 @@ impl Problem {
 
     /// Says what to do about it.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_help(self, help: impl AsRef<str>) -> Self {
         self.with_hint(Some(help))
     }
@@ -73,6 +84,7 @@ impl Problem {
 
     /// Names the module at fault.
     #[must_use]
+    #[doc(hidden)]
     pub fn in_module(self, module: impl AsRef<str>) -> Self {
         Self { module: Some(printable(module.as_ref())), ..self }
     }

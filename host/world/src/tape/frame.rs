@@ -57,15 +57,20 @@ impl Prints {
     }
 }
 
+/// How a recording names the handlers of a queued event, which follows.
+pub(super) const HANDLERS_OF: &str = "the handlers of ";
+
 /// The first point at which a replay is not as it was recorded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Divergence {
     /// The tick at whose end the world differs.
     pub tick: u64,
-    /// The first system or listener in it that did something else, or `the handlers of module:Event`. There is none
-    /// if the tick began with a difference.
+    /// The first system or listener in it that did something else. With no `event` either, the tick
+    /// began with a difference.
     pub system: Option<String>,
+    /// In place of `system`, the queued event whose handlers were the first to.
+    pub event: Option<String>,
     /// The first component that came out otherwise, or another part of the world, such as `entities` or `timers`.
     pub component: String,
     /// The other components and parts that differ at the tick's end.
@@ -79,10 +84,10 @@ impl fmt::Display for Divergence {
             "the replay differs from the recording in tick {}: `{}` differs",
             self.tick, self.component
         )?;
-        match self.system.as_deref().map(|system| (system, system.strip_prefix("the handlers of "))) {
-            Some((_, Some(event))) => write!(f, ", first through the handlers of `{event}`"),
-            Some((system, None)) => write!(f, ", first through `{system}`"),
-            None => write!(f, ", though no system did anything else"),
+        match (&self.system, &self.event) {
+            (Some(system), _) => write!(f, ", first through `{system}`"),
+            (None, Some(event)) => write!(f, ", first through the handlers of `{event}`"),
+            (None, None) => write!(f, ", though no system did anything else"),
         }
     }
 }
@@ -184,9 +189,12 @@ impl Reel {
         let component = written.or(differing.first().copied()).unwrap_or("the world");
         let others = differing.iter().filter(|name| **name != component).map(|name| name.to_string());
         let refusal = prints.refusal.iter().map(|why| format!("a recorded commit, which failed: {why}"));
+        let actor = first.map(|(_, (actor, ..))| *actor);
+        let event = actor.and_then(|actor| actor.strip_prefix(HANDLERS_OF));
         Divergence {
             tick,
-            system: first.map(|(_, (actor, ..))| actor.to_string()),
+            system: actor.filter(|_| event.is_none()).map(Into::into),
+            event: event.map(Into::into),
             component: component.into(),
             others: others.chain(refusal).collect(),
         }

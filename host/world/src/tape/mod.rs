@@ -261,7 +261,7 @@ impl Runtime {
     fn begin_step(&self, actor: Actor) -> Option<(Fate, u64)> {
         let (name, function) = match actor {
             Actor::Function(function) => (function.name.clone(), Some(function)),
-            Actor::Handlers(event) => (format!("the handlers of {event}"), None),
+            Actor::Handlers(event) => (format!("{}{event}", frame::HANDLERS_OF), None),
         };
         let pick = |note| {
             if let Note::Step { deeds, fate, toll } = note { Ok((deeds, fate, toll)) } else { Err(note) }

@@ -38,7 +38,8 @@ pub enum Grant {
 }
 
 impl Grant {
-    pub(in crate::content) const ALL: [Self; 11] = [
+    #[doc(hidden)]
+    pub const ALL: [Self; 11] = [
         Self::Read,
         Self::Write,
         Self::Listen,
@@ -70,6 +71,7 @@ impl Grant {
     }
 
     /// Whether it is only on or off, and names nothing.
+    #[doc(hidden)]
     pub fn is_flag(self) -> bool {
         matches!(self, Self::Despawn | Self::Sectors | Self::Shutdown)
     }
@@ -80,6 +82,7 @@ impl Grant {
     }
 
     /// Whether a module that has this grant has `other` too.
+    #[doc(hidden)]
     pub fn includes(self, other: Self) -> bool {
         use Grant::{Intercept, Listen, Read, Send, Write};
         self == other || matches!((self, other), (Write, Read) | (Intercept, Send | Listen) | (Send, Listen))

@@ -17,7 +17,10 @@ pub(super) fn read(module: &str, bytes: &[u8]) -> Result<Vec<abi::Schema>, Strin
     let declared: Vec<Declared> = match bytes.split_first().ok_or_else(damaged)? {
         (&FORMAT, rest) => postcard::from_bytes(rest).map_err(|_| damaged())?,
         (other, _) => {
-            return Err(format!("expected format {FORMAT}, found format {other}; it needs a newer Wardian"));
+            return Err(format!(
+                "expected format {FORMAT}, found format {other}; it {}",
+                wardian_abi::NEEDS_NEWER
+            ));
         }
     };
     let mut defaults = 0;

@@ -86,6 +86,11 @@ impl Reader {
             let files = checked(&origin, files, &reporter)?;
             self.widest.check(&origin, &files, packed).map_err(|problem| reporter.add(*problem)).ok()?;
             let manifest = manifest(&origin, &files, &reporter)?;
+            if packed.is_some() && reporter.errors() > 0 {
+                // `wardian build` packs only what it can read itself.
+                let hint = format!("if `wardian build` made this file, it {}", wardian_abi::NEEDS_NEWER);
+                reporter.add(Problem::warning(&origin, hint));
+            }
             if let Err(problem) = self.sizes(&manifest.name).check(&origin, &files, packed) {
                 reporter.add(*problem);
             }

@@ -140,7 +140,7 @@ fn read_files(origin: &str, section: &[u8]) -> Result<Files, Box<Problem>> {
             origin,
             format!("expected files packed in format {FORMAT}, found format {format}"),
         );
-        return Err(problem.with_help("the module needs a newer Wardian").into());
+        return Err(problem.with_help(format!("the module {}", wardian_abi::NEEDS_NEWER)).into());
     }
     let count = reader.read_var_u32().map_err(|_| damaged())? as usize;
     if count > MAX_FILES {

@@ -133,6 +133,7 @@ impl Policy {
     }
 
     /// The limits of a module: `base`, then the policy's defaults, then the module's own.
+    #[doc(hidden)]
     pub fn limits_for(&self, module: &str, base: &Limits) -> Limits {
         let own = self.rules(module).map(|rules| &rules.limits);
         let limits = self.defaults.limits.over(base.clone());
@@ -140,6 +141,7 @@ impl Policy {
     }
 
     /// The limits of all modules together: `base`, then the policy's.
+    #[doc(hidden)]
     pub fn totals(&self, base: &Totals) -> Totals {
         self.totals.over(base.clone()).capped()
     }
