@@ -7,6 +7,14 @@ use wardian_store::{Binding, Entity, Schema, Store};
 
 use crate::content::Prefab;
 
+/// The indices of the built-in types, with which every world and image starts.
+pub(crate) const NAME: usize = 0;
+pub(crate) const PERSISTENCE_INFO: usize = 1;
+pub(crate) const UNDECLARED: usize = 2;
+pub(crate) const PART: usize = 3;
+/// How many there are.
+pub(crate) const BUILT_IN: usize = 4;
+
 /// Of a type that others can see, the first field is indexed.
 fn schema(name: &str, fields: &[(&str, &str)], public: &str) -> Arc<Schema> {
     let mut declared = abi::Schema::plain(name, SchemaKind::Component, fields);

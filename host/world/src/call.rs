@@ -1,13 +1,17 @@
 //! One run of a system or handler, and the `host` interface of `wardian.wit` that serves it.
+//!
+//! The rest of that interface is in `batches`, `lookups` and `commands`. They pay through `metering`, and
+//! ask `authority` for grants.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use wardian_abi::{self as abi, Clock, Level, MAX_IDS, MAX_SECTORS, Reply};
-use wardian_store::{Batch, BatchRows, Sector};
+use wardian_abi::{self as abi, Clock, Level, MAX_IDS, Reply};
 
+use crate::batches::Walk;
 use crate::error::Stop;
 use crate::journal::tame;
+use crate::metering::Budget;
 use crate::module::Function;
 use crate::parts::Part;
 use crate::queue::Sender;
@@ -41,7 +45,7 @@ pub struct Call<'a> {
     pub(crate) attempt: &'a mut Attempt,
     pub(crate) function: &'a Function,
     /// By query, once one has been walked.
-    walks: Vec<Walk>,
+    pub(crate) walks: Vec<Walk>,
     /// The ids that the run has reserved, in rising order, and the lowest that it may still use.
     pub(crate) reserved: Vec<Range<u64>>,
     pub(crate) unused_from: u64,
@@ -64,28 +68,6 @@ pub struct Call<'a> {
     pub(crate) is_starved: bool,
     /// Whether it is to be undone and tried again later, whatever it returns.
     pub(crate) stands_back: bool,
-}
-
-/// A run's fuel: what it has been given so far, and the most that it may earn.
-#[derive(Clone, Copy)]
-pub(crate) struct Budget {
-    pub granted: u64,
-    pub ceiling: u64,
-}
-
-impl Budget {
-    pub fn split(self, parts: u64) -> Self {
-        Self { granted: self.granted / parts.max(1), ceiling: self.ceiling / parts.max(1) }
-    }
-}
-
-#[derive(Default)]
-struct Walk {
-    latest: Option<BatchRows>,
-    next: u64,
-    /// The rows of this walk so far, and of the longest one, which have earned their fuel.
-    rows: u64,
-    paid_rows: u64,
 }
 
 #[allow(missing_docs)]
@@ -132,20 +114,6 @@ impl<'a> Call<'a> {
         Origin { sender: Some(self.function.module.id()), trail: self.trail.through(&self.function.module) }
     }
 
-    pub(crate) fn spent(&self) -> u64 {
-        self.budget.granted.saturating_sub(self.fuel)
-    }
-
-    /// Adds the allowance for so many rows.
-    pub(crate) fn earn(&mut self, rows: u64) {
-        let Budget { granted, ceiling } = &mut self.budget;
-        let earned = rows
-            .saturating_mul(self.function.module.limits.fuel_per_row)
-            .min(ceiling.saturating_sub(*granted));
-        *granted += earned;
-        self.fuel += earned;
-    }
-
     /// Refuses what would make one part of a system, or one event of a burst, depend on another.
     pub(crate) fn whole_run(&self, call: &'static str) -> Result<(), Error> {
         if self.part.is_some() { Err(Error::PerRow(call)) } else { self.single_event() }
@@ -160,58 +128,6 @@ impl<'a> Call<'a> {
     /// Says that the run has asked for the game's context.
     pub fn note_use_of_context(&mut self) {
         self.attempt.is_tainted = true;
-    }
-
-    /// The trap for a run that has no fuel left.
-    pub fn out_of_fuel(&self) -> Trap {
-        Trap::out_of_fuel(self.budget.granted)
-    }
-
-    /// The trap for a run that has reached its deadline.
-    pub fn out_of_time(&self) -> Trap {
-        Trap::out_of_time(self.function.module.limits.time)
-    }
-
-    /// Counts a call into the sandbox.
-    pub fn count_entry(&mut self) {
-        self.crossed.times += 1;
-    }
-
-    /// Counts bytes that cross into or out of a sandbox, and takes their fuel and `more`.
-    #[inline]
-    pub(crate) fn carry(&mut self, len: usize, more: u64) -> Result<(), Trap> {
-        self.crossed.bytes += if self.function.module.is_trusted { 0 } else { len as u64 };
-        self.charge(cost::bytes(len) + more)
-    }
-
-    /// The same, for a call to the host.
-    #[inline]
-    pub(crate) fn charge_call(&mut self, len: usize, more: u64) -> Result<(), Trap> {
-        self.carry(len, cost::CALL + more)
-    }
-
-    /// Counts a call to the host. Whoever runs the code calls this before each.
-    pub fn count_call(&mut self) -> Result<(), Trap> {
-        self.host_calls += 1;
-        self.crossed.times += 1;
-        match self.function.module.limits.host_calls {
-            limit if self.host_calls > limit => Err(Trap::new(format!(
-                "it called the host more than the limit of {limit} times in one run (`host_calls`); work in batches"
-            ))),
-            _ => Ok(()),
-        }
-    }
-
-    /// Also takes what the store has done for the run since the last time.
-    #[inline]
-    pub(crate) fn charge(&mut self, fuel: u64) -> Result<(), Trap> {
-        let store = &mut self.attempt.store;
-        self.fuel =
-            self.fuel.saturating_sub(fuel).saturating_sub(store.take_steps().saturating_mul(cost::STEP));
-        if self.part.as_ref().is_some_and(|part| part.is_overfull(store.buffered())) {
-            return Err(Trap::new("one part of its rows takes more than its share of a transaction's limit"));
-        }
-        if self.fuel == 0 { Err(self.out_of_fuel()) } else { Ok(()) }
     }
 
     pub fn reserve_ids(&mut self, count: u32) -> Answer<u64> {
@@ -238,53 +154,6 @@ impl<'a> Call<'a> {
             (call.trail, call.deadline) = (origin.trail, call.deadline.and_then(|due| due.checked_add(lent)));
             Ok(reply?)
         })
-    }
-
-    pub fn next_batch(&mut self, query: u32, position: u64, sectors: Option<&[u64]>) -> Result<Batch, Trap> {
-        let (queries, index) = (&self.function.queries, query as usize);
-        let query =
-            queries.get(index).ok_or_else(|| Trap::breach(format_args!("it has no query {index}")))?;
-        let query = self.part.as_ref().filter(|_| index == 0).map_or(query, |part| &part.query);
-        let named = sectors.map_or(0, <[u64]>::len);
-        if named > MAX_SECTORS {
-            return Err(Trap::new(format!(
-                "it walks {named} sectors at once, and the limit is {MAX_SECTORS}"
-            )));
-        }
-        let within = sectors.map(|sectors| query.in_sectors(sectors.iter().copied().map(Sector)));
-        let batch =
-            self.attempt.store.batch(within.as_ref().unwrap_or(query), position).map_err(unanswerable)?;
-        let (header, decodes) = (batch.header(), query.decodes());
-
-        self.walks.resize_with(queries.len(), Walk::default);
-        let walk = &mut self.walks[index];
-        // A walk that jumps about starts its count again, so that no row earns fuel twice.
-        let earlier = if position != 0 && position == walk.next { walk.rows } else { 0 };
-        (walk.next, walk.rows) = (header.next, earlier + u64::from(header.rows));
-        walk.latest = Some(batch.rows().clone());
-        let unpaid = walk.rows.saturating_sub(walk.paid_rows);
-        walk.paid_rows += unpaid;
-        self.earn(unpaid);
-
-        let conversions = if decodes { u64::from(header.rows) * cost::CONVERSION } else { 0 };
-        let search = (batch.pages_visited() + named) as u64 * cost::VISIT;
-        self.crossed.rows += u64::from(header.rows);
-        self.charge_call(batch.size(), search + conversions)?;
-        Ok(batch)
-    }
-
-    pub fn write_batch(&mut self, query: u32, term: u32, data: &[u8]) -> Answer<()> {
-        self.charge_call(data.len(), 0)?;
-        self.witness((query, term, data));
-        let rows = self.walks.get_mut(query as usize).and_then(|walk| walk.latest.take());
-        let rows = rows.ok_or_else(|| Trap::breach(format_args!("it has read no batch of query {query}")))?;
-        let write = |call: &mut Self| Ok(call.attempt.store.write_batch(&rows, term as usize, data)?);
-        let written = match self.function.queries[query as usize].writes_owners() {
-            true => self.answer(|call| call.writing(write)),
-            false => self.answer(write),
-        };
-        self.walks[query as usize].latest = Some(rows);
-        written
     }
 
     pub fn sender(&mut self) -> Result<Option<String>, Trap> {

@@ -6,8 +6,7 @@ use wardian_abi::{self as abi, BUILT_IN_MODULE};
 use wardian_store::{DefinitionKind, Field, Schema, Store, Type, excerpt};
 
 use crate::content::{Modules, public_level};
-use crate::limits::raise;
-use crate::link::at_most;
+use crate::limits::{at_most, raise};
 use crate::migration::version;
 use crate::types::Types;
 use crate::{Bound, Limits};

@@ -115,6 +115,11 @@ impl Limits {
     }
 }
 
+/// Refuses a module that has more of something than a limit allows.
+pub(crate) fn at_most(what: &str, found: usize, limit: usize) -> Result<(), String> {
+    if found > limit { Err(format!("it has {found} {what}, and the limit is {limit}")) } else { Ok(()) }
+}
+
 /// Help for a module that has gone past the limit `key`, which stands at `limit`.
 pub(crate) fn raise(key: &str, limit: usize) -> String {
     let can_rise =

@@ -9,7 +9,8 @@ use wardian_store::{Binding, IdStream, NAME_RULE, Query, Term, Watcher, excerpt,
 
 use crate::content::Grant;
 use crate::lifecycle::Listener;
-use crate::module::{Function, Granted, Handler, Module};
+use crate::limits::at_most;
+use crate::module::{Function, Granted, Handler, Module, full_name};
 use crate::parts::MAX_PARTS;
 use crate::runtime::Core;
 use crate::schedule::{COLLECT, STAGES, Schedule};
@@ -375,12 +376,6 @@ impl<'a> Linker<'a> {
     }
 }
 
-/// `module:name`, where a bare name is that of `module`.
-pub(crate) fn full_name(module: &str, name: &str) -> String {
-    let (module, name) = name.split_once(':').unwrap_or((module, name));
-    format!("{}:{name}", module.to_ascii_lowercase())
-}
-
 /// A commit moves a watcher past all of its transaction, which may go on after a handler.
 fn untracked(function: &Function) -> Result<(), String> {
     match function.watcher {
@@ -391,10 +386,6 @@ fn untracked(function: &Function) -> Result<(), String> {
 
 fn unknown_option(key: &str) -> String {
     too_new(format_args!("option `{}`", excerpt(key)))
-}
-
-pub(crate) fn at_most(what: &str, found: usize, limit: usize) -> Result<(), String> {
-    if found > limit { Err(format!("it has {found} {what}, and the limit is {limit}")) } else { Ok(()) }
 }
 
 fn too_new(what: std::fmt::Arguments) -> String {

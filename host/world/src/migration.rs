@@ -9,7 +9,7 @@ use wardian_store::{Schema, Upgrade, excerpt};
 
 use crate::Code;
 use crate::declare::MAX_DEFAULT_BYTES;
-use crate::link::at_most;
+use crate::limits::at_most;
 use crate::module::Module;
 use crate::types::Types;
 

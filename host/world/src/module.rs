@@ -94,3 +94,9 @@ pub(crate) struct Handler {
     /// Whether it may change, complete or cancel the event.
     pub intercepts: bool,
 }
+
+/// `module:name`, where a bare name is that of `module`.
+pub(crate) fn full_name(module: &str, name: &str) -> String {
+    let (module, name) = name.split_once(':').unwrap_or((module, name));
+    format!("{}:{name}", module.to_ascii_lowercase())
+}

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use wardian_store::{IdStream, Query};
 
-use crate::call::{Budget, unanswerable};
+use crate::call::unanswerable;
+use crate::metering::Budget;
 use crate::run::Setting;
 use crate::usage::Crossed;
 use crate::{Attempt, Call, Error, Returned};

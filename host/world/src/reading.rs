@@ -2,8 +2,8 @@
 
 use std::ops::{self, Range};
 
-use wardian_abi::{self as abi, PREFAB_BIT, WORLD};
-use wardian_store::{Binding, Entity, Transaction};
+use wardian_abi::{self as abi, BatchHeader, PREFAB_BIT, WORLD};
+use wardian_store::{Binding, Entity, Query, Transaction};
 
 use crate::content::Prefab;
 use crate::{ComponentType, Error, Runtime};
@@ -105,4 +105,22 @@ impl Runtime {
 
 fn root_row<'a>(prefab: &'a Prefab, component: &Binding) -> Option<&'a [u8]> {
     Some(&prefab.entities[prefab.root].component(component.index())?.row)
+}
+
+/// The entities that match `query`, of whose terms only the entity's id may have data.
+pub(crate) fn entities_of(
+    transaction: &mut Transaction,
+    query: &Query,
+) -> Result<Vec<Entity>, wardian_store::Error> {
+    let (mut entities, mut bytes, mut position) = (Vec::new(), Vec::new(), 0);
+    loop {
+        let batch = transaction.batch(query, position)?;
+        batch.write_to_vec(&mut bytes);
+        let ids = abi::take_chunk(&mut &bytes[BatchHeader::SIZE..]).unwrap_or_default();
+        entities.extend(ids.as_chunks().0.iter().map(|id| Entity(u64::from_le_bytes(*id))));
+        position = batch.header().next;
+        if position == 0 {
+            return Ok(entities);
+        }
+    }
 }

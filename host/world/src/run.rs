@@ -6,9 +6,9 @@ use wardian_abi::Level;
 
 use crate::attempt::{Chain, Savepoint};
 use crate::burst::BURST_FUEL;
-use crate::call::Budget;
 use crate::journal::tame;
 use crate::ledger::{Allowance, Purse, Spend};
+use crate::metering::Budget;
 use crate::module::{Function, Module};
 use crate::parts::MAX_PARTS;
 use crate::tape::Mode;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use wardian_abi::BatchHeader;
 use wardian_store::{self as store, Entity, IdStream, Query, Sector, Staged, Term};
 
 use crate::content::Scene;
+use crate::reading::entities_of;
 use crate::spawn::Spawner;
 use crate::{Attempt, Error, Runtime};
 
@@ -159,23 +159,5 @@ impl Runtime {
             })
         });
         discarded?.0
-    }
-}
-
-/// Of `query`'s terms, only the entity's id has data.
-pub(crate) fn entities_of(
-    transaction: &mut store::Transaction,
-    query: &Query,
-) -> Result<Vec<Entity>, store::Error> {
-    let (mut entities, mut bytes, mut position) = (Vec::new(), Vec::new(), 0);
-    loop {
-        let batch = transaction.batch(query, position)?;
-        batch.write_to_vec(&mut bytes);
-        let ids = wardian_abi::take_chunk(&mut &bytes[BatchHeader::SIZE..]).unwrap_or_default();
-        entities.extend(ids.as_chunks().0.iter().map(|id| Entity(u64::from_le_bytes(*id))));
-        position = batch.header().next;
-        if position == 0 {
-            return Ok(entities);
-        }
     }
 }

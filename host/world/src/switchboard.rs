@@ -7,7 +7,7 @@ use wardian_abi as abi;
 
 use crate::content::{Grant, suggest};
 use crate::link::Linker;
-use crate::module::Module;
+use crate::module::{Module, full_name};
 use crate::outbox::Effect;
 use crate::placement::Complaint;
 use crate::queue::{Lane, Traffic};
@@ -38,7 +38,7 @@ impl Runtime {
         name: &str,
         on: bool,
     ) -> Result<(), Error> {
-        let name = crate::link::full_name(module.name(), name);
+        let name = full_name(module.name(), name);
         let found = self.schedule.lock().find(&name).is_some();
         if !found {
             return Err(Error::NoSystem(format!(
@@ -180,7 +180,7 @@ impl Runtime {
 
     fn system_named(&self, name: &str) -> Result<Arc<System>, Error> {
         let schedule = self.schedule.lock().clone();
-        schedule.find(&crate::link::full_name("", name)).cloned().ok_or_else(|| {
+        schedule.find(&full_name("", name)).cloned().ok_or_else(|| {
             let close = suggest(name, schedule.declared.iter().map(|system| system.name()));
             let help =
                 close.map_or("write it as `module:name`".into(), |close| format!("did you mean `{close}`?"));

@@ -1,132 +1,16 @@
-//! The component and event types of all loaded modules, and each module's handles on them.
+//! The component and event types of all loaded modules, and how their users are bound to them.
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use wardian_abi::{HANDLE_BIT, SchemaKind};
-use wardian_store::{Binding, Entity, Schema, Store, View};
+use wardian_store::{Binding, Schema, Store, View};
 
-use crate::built_in::{self, Origins};
+use crate::bound::Writability;
+use crate::built_in::{self, BUILT_IN, NAME, Origins, PERSISTENCE_INFO};
 use crate::content::suggest;
-use crate::{Error, declaration_of};
-
-/// A type as one module, or the game, was compiled against it.
-#[derive(Clone, Debug)]
-pub enum Bound {
-    /// A component or a resource.
-    Component(ComponentType),
-    /// An event.
-    Event(EventType),
-}
-
-/// A handle on a component or resource type.
-#[derive(Clone, Debug)]
-pub struct ComponentType {
-    binding: Binding,
-    standing: Standing,
-    is_resource: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Standing {
-    Open,
-    ReadOnly,
-    /// Its owner is not loaded. The binding is to a stand-in that no entity ever has.
-    Absent,
-}
-
-/// A handle on an event type.
-#[derive(Clone, Debug)]
-pub struct EventType {
-    /// Its place among the world's events, unless its owner is not loaded.
-    pub(crate) index: Option<usize>,
-    pub(crate) view: Arc<View>,
-}
-
-impl ComponentType {
-    fn new(binding: Binding, standing: Standing) -> Self {
-        Self { is_resource: binding.schema().kind == SchemaKind::Resource, binding, standing }
-    }
-
-    /// The binding to read through.
-    #[inline]
-    pub fn binding(&self) -> &Binding {
-        &self.binding
-    }
-
-    /// Whether the world has the one value, and no entity has any.
-    #[inline]
-    pub fn is_resource(&self) -> bool {
-        self.is_resource
-    }
-
-    /// The binding to write an entity's value through.
-    #[inline]
-    pub fn writable(&self) -> Result<&Binding, Error> {
-        if self.is_resource() {
-            let name = &self.binding.schema().name;
-            return Err(Error::WrongType(format!("`{name}` is a resource, which only the world has")));
-        }
-        self.unlocked()
-    }
-
-    /// Refuses the world as the holder of a component, and an entity as that of a resource.
-    pub(crate) fn holder(&self, target: Entity) -> Result<Entity, Error> {
-        match target == Entity::WORLD {
-            true if !self.is_resource() => Err(wardian_store::Error::NoEntity(target).into()),
-            false if self.is_resource() => self.writable().map(|_| target),
-            _ => Ok(target),
-        }
-    }
-
-    /// The binding to write through, if its values may be written at all.
-    #[inline]
-    pub fn unlocked(&self) -> Result<&Binding, Error> {
-        let name = || self.binding.schema().name.clone();
-        match self.standing {
-            Standing::Open => Ok(&self.binding),
-            Standing::ReadOnly => Err(Error::ReadOnly(format!("only the host writes `{}`", name()))),
-            Standing::Absent => Err(Error::NotLoaded(name())),
-        }
-    }
-}
-
-impl EventType {
-    /// Translates between the owner's rows and its user's.
-    pub fn view(&self) -> &View {
-        &self.view
-    }
-
-    pub(crate) fn loaded(&self) -> Result<usize, Error> {
-        self.index.ok_or_else(|| Error::NotLoaded(self.view.owner().name.clone()))
-    }
-}
-
-impl Bound {
-    /// The type as its user was compiled against it.
-    pub(crate) fn seen(&self) -> &Arc<Schema> {
-        match self {
-            Self::Component(component) => component.binding.view().seen(),
-            Self::Event(event) => event.view.seen(),
-        }
-    }
-
-    pub(crate) fn is_absent(&self) -> bool {
-        match self {
-            Self::Component(component) => component.standing == Standing::Absent,
-            Self::Event(event) => event.index.is_none(),
-        }
-    }
-
-    /// The type as its owner declares it.
-    pub fn owner(&self) -> &Arc<Schema> {
-        match self {
-            Self::Component(component) => component.binding.schema(),
-            Self::Event(event) => event.view.owner(),
-        }
-    }
-}
+use crate::{Bound, ComponentType, EventType, declaration_of};
 
 /// A type keeps its index through reloads, and while its module is not loaded.
 #[derive(Clone)]
@@ -168,13 +52,13 @@ impl Types {
     pub fn afresh(&self) -> Self {
         let (all, by_name) = Default::default();
         let mut types = Self { all, by_name, ..self.clone() };
-        types.add_component(0, Standing::Open);
-        types.add_component(1, Standing::ReadOnly);
+        types.add_component(NAME, Writability::Open);
+        types.add_component(PERSISTENCE_INFO, Writability::ReadOnly);
         types
     }
 
-    fn add_component(&mut self, index: usize, standing: Standing) -> Bound {
-        self.add(Bound::Component(ComponentType::new(self.components[index].clone(), standing)))
+    fn add_component(&mut self, index: usize, writability: Writability) -> Bound {
+        self.add(Bound::Component(ComponentType::new(self.components[index].clone(), writability)))
     }
 
     fn add(&mut self, bound: Bound) -> Bound {
@@ -227,7 +111,7 @@ impl Types {
         if self.components.get(index).is_none_or(|old| !are_equal(old.schema(), &schema)) {
             self.components.splice(index..next.min(index + 1), [store.register_as(schema, index)]);
         }
-        Ok(self.add_component(index, Standing::Open))
+        Ok(self.add_component(index, Writability::Open))
     }
 
     /// The index of the type of this name and kind, loaded or not. The built-in ones have none.
@@ -236,8 +120,7 @@ impl Types {
     }
 
     pub fn stored_named(&self, name: &str) -> Option<&Binding> {
-        let built_in =
-            || self.components.iter().take(crate::image::BUILT_IN).find(|it| it.schema().name == name);
+        let built_in = || self.components.iter().take(BUILT_IN).find(|it| it.schema().name == name);
         self.indices
             .get(&(name.to_lowercase(), false))
             .map(|index| &self.components[*index])
@@ -283,7 +166,7 @@ impl Types {
             components.push(store.register_as(seen, components.len()));
             *known.push_mut(components.len() - 1)
         });
-        Bound::Component(ComponentType::new(components[index].clone(), Standing::Absent))
+        Bound::Component(ComponentType::new(components[index].clone(), Writability::Absent))
     }
 
     /// Binds `seen` to the declared type of the same name.
@@ -292,9 +175,9 @@ impl Types {
             return Err(self.explain_missing(&seen));
         };
         let bound = match owners {
-            Bound::Component(ComponentType { binding, standing, .. }) => {
-                binding.seen_as(seen).map(|binding| Bound::Component(ComponentType::new(binding, *standing)))
-            }
+            Bound::Component(ComponentType { binding, writability, .. }) => binding
+                .seen_as(seen)
+                .map(|binding| Bound::Component(ComponentType::new(binding, *writability))),
             Bound::Event(EventType { index, view }) => View::bind(view.owner().clone(), seen)
                 .map(|view| Bound::Event(EventType { index: *index, view: Arc::new(view) })),
         };

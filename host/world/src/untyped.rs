@@ -5,7 +5,7 @@ use wardian_store::{self as store, Entity, Query, Term};
 
 use crate::Runtime;
 use crate::built_in::Origins;
-use crate::scene::entities_of;
+use crate::reading::entities_of;
 
 impl Runtime {
     pub(crate) fn declare_untyped(&self, old: &Self) {

@@ -18,6 +18,7 @@ mod prefab;
 mod problem;
 pub(crate) mod reporter;
 mod rights;
+mod scalar;
 mod suggestion;
 pub mod survey;
 #[cfg(test)]
@@ -25,6 +26,7 @@ mod tests;
 pub(crate) mod text;
 
 pub use load_error::LoadError;
+pub(crate) use manifest::is_owner_name;
 pub use manifest::{Access, Dependency, Grant, MODULE_NAME_RULE, Manifest, is_valid_module_name};
 pub use order::{Modules, load_order};
 pub(crate) use package::read_file;

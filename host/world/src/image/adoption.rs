@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use wardian_store::{Binding, Schema};
 
-use super::{BUILT_IN, Image};
+use super::Image;
+use crate::built_in::BUILT_IN;
 use crate::content::Problem;
 use crate::journal::tame;
 use crate::types::are_equal;

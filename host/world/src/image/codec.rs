@@ -8,69 +8,13 @@ use wardian_abi::{self as abi, Change, SchemaKind};
 use wardian_store::{self as store, Books, Room, Schema};
 
 use super::baselines::{Baseline, Baselines};
-use super::{BUILT_IN, Image, PERSISTENCE_INFO, State, UNDECLARED, Waiting};
+use super::{Declared, Image, State, Waiting};
+use crate::built_in::{BUILT_IN, PERSISTENCE_INFO, UNDECLARED};
 use crate::content::{is_valid_module_name, printable};
 use crate::declaration_of;
 use crate::queue::{Lane, Letter, Sender, Traffic};
 use crate::timers::Timer;
 use crate::types::{Types, are_equal};
-
-/// A name, a type, a default, attributes and a doc.
-type Member = (String, String, Vec<u8>, Vec<(String, String)>, String);
-
-/// A type as the contract declares one.
-#[derive(Serialize, Deserialize)]
-pub struct Declared {
-    name: String,
-    kind: u32,
-    fields: Vec<Member>,
-    definitions: Vec<(String, u32, Vec<Member>, String)>,
-    attributes: Vec<(String, String)>,
-    doc: String,
-}
-
-impl Declared {
-    /// Without `with_docs` it is much smaller.
-    pub fn new(schema: abi::Schema, with_docs: bool) -> Self {
-        let doc = |doc: String| if with_docs { doc } else { String::new() };
-        let members = |all: Vec<abi::Field>| {
-            all.into_iter().map(|it| (it.name, it.type_, it.default, it.attributes, doc(it.doc))).collect()
-        };
-        let abi::Schema { name, kind, fields, definitions, attributes, doc: text } = schema;
-        let definitions =
-            definitions.into_iter().map(|it| (it.name, it.kind, members(it.members), doc(it.doc))).collect();
-        Self { name, kind, fields: members(fields), definitions, attributes, doc: doc(text) }
-    }
-
-    /// Checks it.
-    pub fn into_schema(self, room: &mut Room) -> Result<Arc<Schema>, String> {
-        require(
-            self.name.split_once(':').is_some_and(|(module, _)| is_module(module)),
-            "a type has no module",
-        )?;
-        let schema = Schema::new("", self.into()).map_err(|why| why.to_string())?;
-        crate::migration::version(&schema)?;
-        // Building a default takes many times its size.
-        room.take(64 * schema.default_row().len()).map_err(|why| why.to_string())?;
-        Ok(Arc::new(schema))
-    }
-}
-
-impl From<Declared> for abi::Schema {
-    fn from(Declared { name, kind, fields, definitions, attributes, doc }: Declared) -> Self {
-        let field = |(name, type_, default, attributes, doc): Member| abi::Field {
-            name,
-            type_,
-            default,
-            attributes,
-            doc,
-        };
-        let members = |all: Vec<Member>| all.into_iter().map(field).collect();
-        let definition = |(name, kind, all, doc)| abi::Definition { name, kind, members: members(all), doc };
-        let definitions = definitions.into_iter().map(definition).collect();
-        Self { name, kind, fields: members(fields), definitions, attributes, doc }
-    }
-}
 
 /// What seldom changes.
 #[derive(Serialize, Deserialize)]
@@ -96,10 +40,6 @@ struct PrefabEntity {
 /// A value as postcard.
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_allocvec(value).expect("a vector has room")
-}
-
-fn is_module(name: &str) -> bool {
-    name == abi::BUILT_IN_MODULE || is_valid_module_name(name)
 }
 
 fn require(holds: bool, otherwise: &str) -> Result<(), String> {

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value as Json, json};
 use wardian_store::{Entity, Row, Schema, Sector};
 
-use super::{Image, PART, UNDECLARED, Waiting};
-use crate::built_in::Origins;
+use super::{Image, Waiting};
+use crate::built_in::{Origins, PART, UNDECLARED};
 use crate::content::row_to_json_with;
 use crate::queue::{Letter, Sender};
 

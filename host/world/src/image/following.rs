@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 use wardian_abi::Level;
 use wardian_store::{self as store, Binding, Entity, Transaction, Value};
 
+use super::Image;
 use super::baselines::Baseline;
-use super::{Image, PART, PERSISTENCE_INFO};
 use crate::Runtime;
-use crate::built_in::Origins;
+use crate::built_in::{Origins, PART, PERSISTENCE_INFO, UNDECLARED};
 use crate::content::{PrefabComponent, PrefabEntity};
 use crate::untyped::names_component;
 
@@ -60,7 +60,7 @@ impl Runtime {
         let followed = self.until_committed(|attempt| {
             attempt.is_silent = is_silent;
             attempt.store.set_limit(usize::MAX);
-            let marker = &types[super::UNDECLARED];
+            let marker = &types[UNDECLARED];
             let follow = |(entity, (edits, new)): &(Entity, &(Vec<Edit>, &PrefabEntity))| {
                 follow(&mut attempt.store, *entity, edits, (marker, new.undeclared.is_empty())).err()
             };

@@ -8,6 +8,7 @@ mod adoption;
 mod baselines;
 mod capture;
 mod codec;
+mod declared;
 mod digest;
 mod dump;
 mod following;
@@ -19,23 +20,17 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use baselines::Baselines;
+pub use codec::encode;
+pub use declared::Declared;
 pub(crate) use digest::join;
 pub(crate) use restore::Dormant;
 use serde::{Deserialize, Serialize};
 use wardian_store::{self as store, Schema};
 
-pub use self::codec::{Declared, encode};
 use crate::ledger::Ledger;
 use crate::queue::{Lane, Letter, Sender};
 use crate::timers::Timer;
 use crate::trail::Trail;
-
-/// The places of the built-in types, with which every image starts.
-pub(crate) const NAME: usize = 0;
-pub(crate) const PERSISTENCE_INFO: usize = 1;
-pub(crate) const UNDECLARED: usize = 2;
-pub(crate) const PART: usize = 3;
-pub(crate) const BUILT_IN: usize = 4;
 
 /// A world at one moment. Clones share its values.
 #[derive(Clone, Default)]

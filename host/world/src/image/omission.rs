@@ -5,8 +5,8 @@ use std::sync::Arc;
 use wardian_abi::Change;
 use wardian_store::{Pruning, Schema};
 
-use super::{Image, Member, PART, PERSISTENCE_INFO, Waiting};
-use crate::built_in::Origins;
+use super::{Image, Member, Waiting};
+use crate::built_in::{Origins, PART, PERSISTENCE_INFO};
 
 impl Image {
     /// Without what is `transient`, and without the entities that are not saved. It can be encoded or hashed,

@@ -7,6 +7,7 @@ use wardian_abi::Clock;
 use wardian_store::{Binding, Watcher};
 
 use super::{Image, State, SystemState, Waiting};
+use crate::built_in::BUILT_IN;
 use crate::content::Problem;
 use crate::lifecycle::reshape;
 use crate::queue::{Lane, News, Parcel, Queue};
@@ -158,7 +159,7 @@ impl Image {
         }
         roster.reserve_streams(&core.store, &self.streams);
         let ranks = self.ranks.iter().copied().chain(std::iter::repeat(u32::MAX));
-        let components = self.store.types.iter().cloned().zip(ranks).skip(super::BUILT_IN);
+        let components = self.store.types.iter().cloned().zip(ranks).skip(BUILT_IN);
         types.keep(&core.store, components.chain(self.events.iter().map(|it| (it.clone(), 0))));
     }
 }

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wardian_store::Sector;
 
-use super::{BUILT_IN, Image, Member, State, Unloaded, Waiting};
+use super::{Image, Member, State, Unloaded, Waiting};
+use crate::built_in::BUILT_IN;
 use crate::content::Problem;
 use crate::queue::{Lane, Letter, Parcel, Sender, Traffic};
 use crate::timers::now;

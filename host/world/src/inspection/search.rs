@@ -8,8 +8,8 @@ use wardian_store::{Entity, Image, Peek, Row, Schema, Sector, Value};
 
 use super::Refusal;
 use crate::Runtime;
+use crate::built_in::{NAME, PART, PERSISTENCE_INFO, UNDECLARED};
 use crate::content::{quoted, row_to_json};
-use crate::image::{NAME, PART, PERSISTENCE_INFO, UNDECLARED};
 
 /// More cannot be told apart on a screen.
 const MAX_POINTS: usize = 5000;

@@ -5,6 +5,7 @@ use wardian_store::{Entity, IdStream, Sector};
 
 use super::Play;
 use crate::content::text::{Entry, Node, Table};
+use crate::module::full_name;
 use crate::{Attempt, Error, Origin};
 
 const COMPONENTS: &str = "components with their fields, such as `{ Health: { max: 9 } }`";
@@ -134,7 +135,7 @@ impl Play<'_, '_> {
         }
         let Some(node) = step.get("failed") else { return Some(()) };
         let names = node.items().iter().map(|name| self.text(name, "a handler's name"));
-        let names = names.map(|name| Some(crate::link::full_name(self.module, name?)));
+        let names = names.map(|name| Some(full_name(self.module, name?)));
         match names.collect::<Option<Vec<_>>>()? == reply.failed {
             true => Some(()),
             false => self.fail(node, format!("expected these handlers to fail, found {:?}", reply.failed)),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::is_valid_module_name;
+use super::is_owner_name;
 use crate::content::problem::is_unprintable;
 use crate::content::reporter::Reporter;
 use crate::content::text::{Kind, Node, Source, Span, Table};
@@ -182,6 +182,5 @@ pub(in crate::content) fn pattern(text: &str) -> Option<String> {
         return (text == "*" || text.strip_prefix('@').is_some_and(is_name)).then(|| text.into());
     };
     let module = module.to_ascii_lowercase();
-    let is_module = is_valid_module_name(&module) || module == wardian_abi::BUILT_IN_MODULE;
-    (is_module && (name == "*" || is_name(name))).then(|| format!("{module}:{name}"))
+    (is_owner_name(&module) && (name == "*" || is_name(name))).then(|| format!("{module}:{name}"))
 }

@@ -115,6 +115,11 @@ pub fn is_valid_module_name(name: &str) -> bool {
         && ![wardian_abi::BUILT_IN_MODULE, "this"].iter().any(|word| word.eq_ignore_ascii_case(name))
 }
 
+/// Whether a type can belong to `name`, which is a module or the host.
+pub(crate) fn is_owner_name(name: &str) -> bool {
+    name == wardian_abi::BUILT_IN_MODULE || is_valid_module_name(name)
+}
+
 fn module_name((name, span): (&str, Span), source: &Source, reporter: &Reporter) -> Option<String> {
     if is_valid_module_name(name.trim()) {
         return Some(name.trim().to_ascii_lowercase());
