@@ -167,7 +167,7 @@ impl Assembly {
             planned,
             removed_systems: Mutex::default(),
             baselines: Mutex::default(),
-            parts: Mutex::default(),
+            prefab_parts: Mutex::default(),
             handlers: handlers.collect(),
             subscribed: types.events.iter().map(|_| false.into()).collect(),
             listeners,

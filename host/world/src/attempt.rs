@@ -11,7 +11,7 @@ use crate::journal::Journal;
 use crate::lazy::Lazy;
 use crate::ledger::{Allowance, Purse, Spend, Tab};
 use crate::module::Function;
-use crate::outbox::Outbox;
+use crate::outbox::{Effect, Outbox};
 use crate::queue::Lane;
 use crate::trail::Trail;
 use crate::{Error, Fault, Runtime, Trap};
@@ -94,13 +94,13 @@ impl Attempt {
     }
 
     #[inline]
-    fn effects(&self) -> usize {
-        self.outbox.get().map_or(0, |outbox| outbox.effects.len())
+    pub(crate) fn effects(&self) -> &[(Lane, Effect)] {
+        self.outbox.get().map_or(&[], |outbox| &outbox.effects)
     }
 
     pub(crate) fn savepoint(&mut self) -> Savepoint {
         let sightings = self.sightings.as_ref().map_or(0, |sightings| sightings.log.len());
-        Savepoint { store: self.store.savepoint(), outbox: self.effects(), sightings }
+        Savepoint { store: self.store.savepoint(), outbox: self.effects().len(), sightings }
     }
 
     /// The journal stays: a log line is wanted most when its run was undone.
@@ -109,7 +109,7 @@ impl Attempt {
         self.is_fragile |= !self.store.pending().is_empty();
         self.store.roll_back(to.store);
         self.sightings.iter_mut().for_each(|sightings| sightings.log.truncate(to.sightings));
-        if self.effects() > to.outbox {
+        if self.effects().len() > to.outbox {
             self.outbox.truncate(to.outbox);
             self.is_fragile = true;
         }
@@ -140,20 +140,20 @@ impl Runtime {
     /// Makes an attempt's writes visible and releases its events, unless it has lost a conflict.
     #[inline]
     pub fn commit(&self, attempt: Attempt) -> Result<(), store::Error> {
-        let has_effects = attempt.effects() > 0;
+        let has_effects = !attempt.effects().is_empty();
         self.finish(attempt, has_effects, is_conflict).map(drop)
     }
 
     /// Gives the fuel that the commit was worth. If it fails, the attempt has left no trace.
     pub(crate) fn commit_or_forget(&self, attempt: Attempt) -> Option<u64> {
-        let has_effects = attempt.effects() > 0;
+        let has_effects = !attempt.effects().is_empty();
         self.finish(attempt, has_effects, |_| true).ok()
     }
 
     /// Commits an attempt that started before its turn. Even if it only read, that must still hold.
     /// If it does not commit, it has left no trace.
     pub(crate) fn commit_in_turn(&self, mut attempt: Attempt, verdicts: u64) -> bool {
-        let has_room = |(lane, held): &(Lane, _)| self.make_room(&self.post.lock(), *lane, *held).is_ok();
+        let has_room = |(lane, held): &(Lane, _)| self.check_lane(&self.post.lock(), *lane, *held).is_ok();
         let is_unhindered = |purse: Purse| {
             self.module(purse.module).is_some_and(|module| {
                 self.ledger.lock().allowance(purse, &module.limits, &attempt.tab)
@@ -177,7 +177,7 @@ impl Runtime {
         must_hold: bool,
         runs_again: impl Fn(&store::Error) -> bool,
     ) -> Result<u64, store::Error> {
-        let take = if self.tape.is_on() { self.take(&mut attempt) } else { None };
+        let take = if self.tape.is_on() { self.take_for_tape(&mut attempt) } else { None };
         let sightings = if attempt.sightings.is_some() { self.end_sightings(&mut attempt) } else { None };
         let Attempt { store, outbox, extras, mut tab, trail, with_sector, is_silent, .. } = attempt;
         let (outbox, extras) =
@@ -213,7 +213,7 @@ impl Runtime {
         loop {
             let mut attempt = self.begin();
             let result = attempt.store.span().clone().in_scope(|| work(&mut attempt));
-            let (has_effects, fuel) = (attempt.effects() > 0, attempt.chain.toll);
+            let (has_effects, fuel) = (!attempt.effects().is_empty(), attempt.chain.toll);
             match self.finish(attempt, has_effects, is_conflict) {
                 // Each run has checked its own claims, so one that fails now has met another thread's.
                 Err(

@@ -6,7 +6,7 @@
 use wardian_abi::{CommandOp, Flow, Outcome, PREFAB_BIT, put_chunk, take_chunk};
 use wardian_store::Condition;
 
-use crate::delivery::{Deliveries, Fate};
+use crate::delivery::{Deliveries, Fate, may_go};
 use crate::inspection::Step;
 use crate::module::Handler;
 use crate::queue::{Lane, Letter, Parcel, Traffic};
@@ -128,9 +128,7 @@ impl Runtime {
         let Burst { targets, events, components } = burst;
         let post = self.post.lock();
         let waiting = post.queue.waiting_beside(held_up);
-        let (lane, parcels) = post
-            .queue
-            .front(|lane| !held_up.contains(&lane) && shares.room(lane, waiting, is_last_stage) > 0)?;
+        let (lane, parcels) = post.queue.front(may_go(shares, held_up, waiting, is_last_stage))?;
         // What the handler sends may come to wait beside these.
         let size = size.min(shares.room(lane, waiting + 1, is_last_stage));
         let mut letters = parcels.take(size).map_while(Parcel::letter).peekable();

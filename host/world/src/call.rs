@@ -109,7 +109,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// That of the events which it sends.
+    /// The origin of the events that it sends.
     pub(crate) fn origin(&self) -> Origin {
         Origin { sender: Some(self.function.module.id()), trail: self.trail.through(&self.function.module) }
     }

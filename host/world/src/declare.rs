@@ -89,7 +89,7 @@ fn depth(ty: &Type) -> usize {
     }
 }
 
-/// The second pass.
+/// The second pass: binds a type that the module only uses to its owner's, or else to a stand-in.
 pub(crate) fn bind_type(
     mention: Mention,
     module: usize,

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use wardian_abi::Level;
+use wardian_abi::{BUILT_IN_MODULE, Level};
 use wardian_store as store;
 
 use crate::burst::Pace;
@@ -11,7 +11,7 @@ use crate::module::Module;
 use crate::queue::{Lane, Letter, Parcel, Sender, Traffic};
 use crate::shares::Shares;
 use crate::tape::Actor;
-use crate::{Attempt, Context, Error, LogLine, Runtime, cost};
+use crate::{Attempt, Context, Error, LogLine, Runtime, cost, journal};
 
 /// What a tick has done about the queue so far.
 pub(crate) struct Deliveries<'a> {
@@ -34,6 +34,17 @@ pub(crate) enum Fate {
     Parked,
     /// There was nothing to deliver yet, or any more.
     Sorted,
+}
+
+/// The test for whether a lane's next parcel may be delivered, while so many lanes are `waiting`.
+#[inline]
+pub(crate) fn may_go(
+    shares: &Shares,
+    held_up: &[Lane],
+    waiting: usize,
+    is_last_stage: bool,
+) -> impl Fn(Lane) -> bool {
+    move |lane| !held_up.contains(&lane) && shares.room(lane, waiting, is_last_stage) > 0
 }
 
 impl Runtime {
@@ -60,8 +71,8 @@ impl Runtime {
             let Deliveries { delivered, dropped, shares, held_up, pace, context } = deliveries;
             let mut post = self.post.lock();
             let waiting = post.queue.waiting_beside(held_up);
-            let may_go = |lane| !held_up.contains(&lane) && shares.room(lane, waiting, is_last_stage) > 0;
-            let Some((lane @ Lane(sender, _), place, parcel)) = post.queue.pop(may_go) else { return };
+            let next = post.queue.pop(may_go(shares, held_up, waiting, is_last_stage));
+            let Some((lane @ Lane(sender, _), place, parcel)) = next else { return };
             drop(post);
 
             let start = self.totals.delivery_time.map(|_| Instant::now());
@@ -118,7 +129,7 @@ impl Runtime {
         (fate, toll + copied)
     }
 
-    /// Also gives the fuel that the host's part was worth.
+    /// Runs the handlers of a queued event. Also gives the fuel that the host's part was worth.
     fn deliver(&self, sender: Sender, letter: &Letter, context: Context) -> (Fate, u64) {
         if !self.types.has_event(letter.event) {
             return (Fate::Parked, 0);
@@ -143,9 +154,13 @@ impl Runtime {
             Err(why) => {
                 let message =
                     format!("its queued `{}` had no effect: {why}", self.types.events[letter.event].name);
-                let module = module.map_or("wardian", |module| module.name()).into();
+                let module = module.map_or(BUILT_IN_MODULE, |module| module.name()).into();
                 let line = || LogLine { module, level: Level::Error, message };
-                self.journal.lock().keep_line(sender.unwrap_or(usize::MAX), self.limits_of(sender).log, line);
+                self.journal.lock().keep_line(
+                    sender.unwrap_or(journal::HOST),
+                    self.limits_of(sender).log,
+                    line,
+                );
                 Fate::Delivered
             }
         };

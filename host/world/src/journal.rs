@@ -16,6 +16,8 @@ const MAX_MESSAGE: usize = 4096;
 const MAX_FRAMES: usize = 32;
 /// What a line takes beside its text, so that empty lines use up the budget too.
 const LINE_OVERHEAD: usize = 16;
+/// Takes the place of a module's id for the host's own lines.
+pub(crate) const HOST: usize = usize::MAX;
 pub(crate) const LOG_CUT: &str = "the rest is dropped";
 
 /// What happened in one tick, and in the transactions that ran since the tick before.

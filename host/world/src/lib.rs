@@ -2,6 +2,16 @@
 //!
 //! Internal to Wardian. It knows a module's code only through [`Code`], and never whether that is
 //! wasm or native.
+//!
+//! Where to start, with `docs/architecture.md` at hand:
+//!
+//! - Loading: [`content`] reads the files, and `load` has `assembly` make a [`Runtime`] of them, through
+//!   `declare` for types, `link` for functions and `schedule` for their order.
+//! - A tick: `tick` calls `stage` for the systems and `delivery` for the queue, and `dispatch` passes one
+//!   event along its handlers.
+//! - One run: `run` gives it a budget within an [`Attempt`], and a [`Call`] serves the module.
+//! - A reload: `handover`, with `upgrading` and `migration` for the values.
+//! - Saves and replays: [`image`] and [`tape`].
 
 mod assembly;
 mod attempt;

@@ -87,15 +87,19 @@ pub(crate) fn reshape(
 }
 
 impl Runtime {
+    /// Those of the component with this index, each with its place among all listeners.
+    #[inline]
+    fn listeners_of(&self, component: usize) -> impl Iterator<Item = (usize, &Listener)> {
+        let index = |listener: &Listener| listener.component.binding().index();
+        let first = self.listeners.partition_point(|listener| index(listener) < component);
+        (first..).zip(&self.listeners[first..]).take_while(move |(_, listener)| index(listener) == component)
+    }
+
     /// Queues a commit's changes at each listener's cost. The committer cannot be refused, so one that
     /// has no room misses them.
     pub(crate) fn announce(&self, post: &mut Post, diff: Diff, (trail, with_sector): (Trail, bool)) {
-        let (diff, all) = (Arc::new(diff), &self.listeners);
-        let component = |listener: &Listener| listener.component.binding().index();
-        let first = all.partition_point(|listener| component(listener) < diff.component());
-        let listeners =
-            (first..).zip(&all[first..]).take_while(|(_, one)| component(one) == diff.component());
-        for (listener, Listener { function, kinds, .. }) in listeners {
+        let diff = Arc::new(diff);
+        for (listener, Listener { function, kinds, .. }) in self.listeners_of(diff.component()) {
             let Function { module, name, .. } = function;
             if kinds & diff.kinds() == 0 || module.is_quarantined() {
                 continue;
@@ -103,7 +107,7 @@ impl Runtime {
             let parcel =
                 Parcel::Diff { listener, news: News::Fresh { diff: diff.clone(), with_sector }, trail };
             let lane = Lane(Some(module.id()), Traffic::Changes);
-            match self.make_room(post, lane, parcel.weight()) {
+            match self.check_lane(post, lane, parcel.weight()) {
                 Ok(()) => post.queue.push(lane, parcel),
                 Err(why) => self.journal.lock().log(module, Level::Error, || {
                     format!("`{name}` has fallen behind, and misses some changes: {why}")
@@ -115,10 +119,8 @@ impl Runtime {
     /// The changes that a listener of `old` had yet to hear, for the one that has its name now.
     pub(crate) fn pass_on_changes(&self, old: &Self, listener: usize, mut parcel: Parcel) -> Vec<Parcel> {
         let former = &old.listeners[listener];
-        let (was, component) = (former.component.binding(), |one: &Listener| one.component.binding().index());
-        let first = self.listeners.partition_point(|one| component(one) < was.index());
-        let mut heirs =
-            (first..).zip(&self.listeners[first..]).take_while(|(_, one)| component(one) == was.index());
+        let was = former.component.binding();
+        let mut heirs = self.listeners_of(was.index());
         let Some((place, heir)) = heirs.find(|(_, one)| one.function.key == former.function.key) else {
             return Vec::new();
         };
@@ -139,7 +141,7 @@ impl Runtime {
         batches
     }
 
-    /// Also gives the fuel that the host's part was worth.
+    /// Runs a listener on one batch. Also gives the fuel that the host's part was worth.
     pub(crate) fn tell_listener(
         &self,
         listener: usize,

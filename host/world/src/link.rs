@@ -1,13 +1,12 @@
-//! Checks the systems, handlers and listeners that a module's code declares.
+//! Checks the systems, handlers and listeners that a module's code declares, and makes them ready to run.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
 use wardian_abi::{self as abi, ChangeKind, TermOp};
 use wardian_store::{Binding, IdStream, NAME_RULE, Query, Term, Watcher, excerpt, is_valid_name};
 
-use crate::content::Grant;
+use crate::content::{Digest, Grant};
 use crate::lifecycle::Listener;
 use crate::limits::at_most;
 use crate::module::{Function, Granted, Handler, Module, full_name};
@@ -48,7 +47,7 @@ pub(crate) struct Linker<'a> {
     pub names: HashSet<String>,
     /// How many components its functions track or listen to so far.
     watches: usize,
-    /// How many streams they have.
+    /// How many streams of ids they have.
     claimed: usize,
     /// By event, how many handlers it has, and how many terms their filters.
     handled: HashMap<usize, (usize, usize)>,
@@ -141,7 +140,7 @@ impl<'a> Linker<'a> {
         at_most("options", declared.options.len(), MAX_OPTIONS)?;
         let queries = declared.queries.iter().map(|terms| self.query(terms)).collect::<Result<_, _>>()?;
         let (queries, watcher) = self.watched(&name, queries)?;
-        let key = Sha256::digest(&name)[..8].iter().fold(0, |key, byte| key << 8 | u64::from(*byte));
+        let key = Digest::of(name.as_bytes()).prefix();
         let ids = self.claim_streams(key, 1)?[0];
         let (module, code, types) = (self.module.clone(), self.code.clone(), self.types.clone());
         Ok(Function { name, module, code, types, index, queries, watcher, key, ids, is_disabled })
@@ -356,6 +355,7 @@ impl<'a> Linker<'a> {
         if STAGES.contains(&name) || name == COLLECT { Ok(name.into()) } else { self.other(name) }
     }
 
+    /// The full name of a function or group that one of the module's own refers to.
     fn other(&self, name: &str) -> Result<String, String> {
         match name.split_once(':').unwrap_or((self.module.name(), name)) {
             (module, bare) if is_valid_name(bare) && module.len() <= 64 => {

@@ -1,4 +1,4 @@
-//! From packages to a world that is ready to run.
+//! From modules' files to a world that is ready to run.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
@@ -73,7 +73,7 @@ pub struct Loader {
 impl Loader {
     /// Loads what it can and reports all that is wrong, without running any system.
     ///
-    /// `problems` must be the list that reading the packages added to. Unless `keep_going`, a
+    /// `problems` must be the list that reading the modules added to. Unless `keep_going`, a
     /// result that comes with an error is fit only to be looked at.
     pub fn load(&self, candidates: Vec<Candidate>, problems: &mut Vec<Problem>) -> Runtime {
         self.load_for(None, candidates, problems)

@@ -20,7 +20,7 @@ pub(crate) struct Module {
     pub rank: usize,
     /// Whether it is the game's own, and so has every grant and no budget.
     pub is_trusted: bool,
-    /// Whether it has code that is not, and so a share of the world's totals.
+    /// Whether it has sandboxed code, and so a share of the world's totals.
     pub is_stranger: bool,
     pub rights: Rights,
     pub limits: Limits,
@@ -40,7 +40,7 @@ impl Module {
         if self.is_trusted { Account::HOST } else { Account(self.id() as u32 + 1) }
     }
 
-    /// The same, for the systems that the game adds under its name.
+    /// A trusted copy, for the systems that the game adds under its name.
     pub fn as_the_games(&self) -> Self {
         Self { is_trusted: true, ..self.clone() }
     }
@@ -77,7 +77,8 @@ pub(crate) struct Function {
     /// A hash of its name, which keys its random numbers.
     pub key: u64,
     pub ids: IdStream,
-    /// Whether the policy switches it off, or it runs only on the other side of replication. It then keeps only its place in the order.
+    /// Whether the policy switches it off, or it runs only on the other side of replication.
+    /// It then keeps only its place in the order.
     pub is_disabled: bool,
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use crate::content::{chain, suggest};
+use crate::content::{chain, did_you_mean, suggest};
 use crate::ordering::{Constraint, order};
 
 /// That it runs before (true) or after (false) the function with this full name.
@@ -146,11 +146,7 @@ impl Tree<'_> {
             let meant = format!("{}:{name}", suggest(module, self.modules.keys().map(String::as_str))?);
             self.by_name.get(meant.as_str())?;
             let complaint = self.unmet(asker, wish, "whose module is not loaded")?;
-            return Some(Complaint {
-                hint: Some(format!("did you mean `{meant}`?")),
-                is_warning: true,
-                ..complaint
-            });
+            return Some(Complaint { hint: Some(did_you_mean(&meant)), is_warning: true, ..complaint });
         };
         let complaint = self.unmet(asker, wish, "which does not exist")?;
         // A later version of another module may drop a function, and must not break this one.
@@ -164,8 +160,7 @@ impl Tree<'_> {
 
     pub fn guess(&self, name: &str, owner: usize) -> Option<String> {
         let functions = self.nodes.iter().filter(|node| node.module == Some(owner));
-        suggest(name, functions.take(256).map(|node| node.name))
-            .map(|close| format!("did you mean `{close}`?"))
+        suggest(name, functions.take(256).map(|node| node.name)).map(did_you_mean)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::outbox::{Effect, Outbox};
 use crate::queue::{Backlog, Lane, Letter, Parcel, Queue, Traffic};
 use crate::shares::fits_total;
 use crate::subscription::Subscribers;
-use crate::timers::{Timer, Timers, now};
+use crate::timers::{Timer, Timers, is_time, now};
 use crate::{Attempt, Error, EventType, Limits, Origin, Runtime};
 
 /// Its lock is taken after the store's, and never held while a module runs.
@@ -32,7 +32,7 @@ pub(crate) struct Post {
 
 /// A sender of many events asks for this much room at once, and so seldom takes the lock.
 const CREDIT: Backlog = Backlog { events: 256, timers: 0, bytes: 16 << 10 };
-/// The effects after which it does.
+/// An attempt asks for `CREDIT` once it has so many effects.
 const MANY_EFFECTS: usize = 16;
 
 /// When a timer fires, in seconds of the game's time.
@@ -91,7 +91,7 @@ fn check_backlog(asked: Backlog, whole: Backlog, limits: &Limits) -> Result<(), 
 
 impl Runtime {
     /// Refuses to let a lane have `more` waiting.
-    pub(crate) fn make_room(&self, post: &Post, lane: Lane, more: Backlog) -> Result<(), Error> {
+    pub(crate) fn check_lane(&self, post: &Post, lane: Lane, more: Backlog) -> Result<(), Error> {
         let mut whole = post.backlog(lane);
         whole += more;
         let (module, total) = (lane.0.and_then(|id| self.module(id)), self.totals.queued_bytes);
@@ -132,8 +132,7 @@ impl Runtime {
         event: &EventType,
         row: &[u8],
     ) -> Result<(), Error> {
-        if let Some(odd) = period.into_iter().chain([delay]).find(|time| !(0.0..f64::INFINITY).contains(time))
-        {
+        if let Some(odd) = period.into_iter().chain([delay]).find(|time| !is_time(*time)) {
             let message = format!("expected 0 or more seconds for a timer, found {odd}");
             return Err(wardian_store::Error::OutOfRange(message).into());
         }
@@ -156,10 +155,10 @@ impl Runtime {
     ) -> Result<(), Error> {
         let (outbox, post) = (&mut *attempt.outbox, &mut *self.post.lock());
         more += outbox.backlog(lane);
-        self.make_room(post, lane, more).inspect_err(|_| attempt.is_fragile = true)?;
+        self.check_lane(post, lane, more).inspect_err(|_| attempt.is_fragile = true)?;
         if outbox.effects.len() >= MANY_EFFECTS && more.timers == 0 {
             more += CREDIT;
-            outbox.credit = self.make_room(post, lane, more).is_ok().then_some((lane, CREDIT));
+            outbox.credit = self.check_lane(post, lane, more).is_ok().then_some((lane, CREDIT));
             if post.spare.capacity() > outbox.effects.capacity() {
                 post.spare.append(&mut outbox.effects);
                 std::mem::swap(&mut post.spare, &mut outbox.effects);
@@ -168,6 +167,7 @@ impl Runtime {
         Ok(())
     }
 
+    /// Keeps an effect for the commit, if its lane has room.
     #[inline(always)]
     pub(crate) fn hold(&self, attempt: &mut Attempt, lane: Lane, effect: Effect) -> Result<(), Error> {
         let weight = effect.weight();

@@ -106,7 +106,8 @@ impl Runtime {
         ran
     }
 
-    /// Also gives the digest of all that the module did, if purity is checked and it did not trap.
+    /// Runs a function on an allowance of `most`. Also gives the digest of all that the module did, if
+    /// purity is checked and it did not trap.
     pub(crate) fn run_on<T>(
         &self,
         attempt: &mut Attempt,

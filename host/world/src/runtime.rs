@@ -13,7 +13,7 @@ use crate::conduct::Conduct;
 use crate::content::{Manifest, Prefabs};
 use crate::crew::Crew;
 use crate::image::{Baselines, Dormant};
-use crate::journal::Journal;
+use crate::journal::{self, Journal};
 use crate::ledger::Ledger;
 use crate::lifecycle::Listener;
 use crate::migration::Migrations;
@@ -51,9 +51,10 @@ pub struct Runtime {
     /// Replaced between ticks, when the game adds or removes a system.
     pub(crate) schedule: Mutex<Arc<Schedule>>,
     pub(crate) removed_systems: Mutex<HashSet<String>>,
-    /// Made when they are first needed, as are the places of each prefab's entities by their parts.
+    /// Made when they are first needed.
     pub(crate) baselines: Mutex<Option<Arc<Baselines>>>,
-    pub(crate) parts: Mutex<HashMap<u64, HashMap<u64, usize>>>,
+    /// By prefab and `wardian:Part`, the index of the entity. Filled in as prefabs are asked for.
+    pub(crate) prefab_parts: Mutex<HashMap<u64, HashMap<u64, usize>>>,
     /// By event, in order.
     pub(crate) handlers: Vec<Vec<Handler>>,
     /// By event, whether the game has ever subscribed to it.
@@ -68,7 +69,7 @@ pub struct Core {
     pub store: Store,
     /// The game's own, and a module's unless the policy says otherwise.
     pub(crate) limits: Limits,
-    /// Those of all modules together.
+    /// The limits of all modules together.
     pub totals: Totals,
     /// Keys every stream of random numbers.
     pub seed: u64,
@@ -116,7 +117,7 @@ impl Runtime {
         sender.and_then(|id| self.module(id)).map_or(&self.limits, |module| &module.limits)
     }
 
-    /// Those of the modules, in load order.
+    /// The modules' manifests, in load order.
     pub fn manifests(&self) -> impl Iterator<Item = &Arc<Manifest>> {
         self.modules.iter().map(|module| &module.manifest)
     }
@@ -126,9 +127,9 @@ impl Runtime {
         let line = || crate::LogLine {
             module: abi::BUILT_IN_MODULE.into(),
             level,
-            message: crate::journal::tame(&message),
+            message: journal::tame(&message),
         };
-        self.journal.lock().keep_line(usize::MAX, self.limits.log, line);
+        self.journal.lock().keep_line(journal::HOST, self.limits.log, line);
     }
 
     /// `PersistenceInfo`, and the hidden type that says which entity of its prefab an instance's is.

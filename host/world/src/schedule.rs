@@ -55,7 +55,8 @@ impl Schedule {
         Self { declared, by_name, ..Self::default() }
     }
 
-    /// Also gives the order of `handlers`, by their indices, for each of so many events.
+    /// Gives each system its place. Also gives the order of `handlers`, by their indices, for each of so
+    /// many events.
     pub fn plan(
         declared: Vec<Arc<System>>,
         (handlers, events): (&[&Handler], usize),

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use wardian_abi as abi;
 
-use crate::content::{Grant, suggest};
+use crate::content::{Grant, did_you_mean, suggest};
 use crate::link::Linker;
 use crate::module::{Module, full_name};
 use crate::outbox::Effect;
@@ -182,8 +182,7 @@ impl Runtime {
         let schedule = self.schedule.lock().clone();
         schedule.find(&full_name("", name)).cloned().ok_or_else(|| {
             let close = suggest(name, schedule.declared.iter().map(|system| system.name()));
-            let help =
-                close.map_or("write it as `module:name`".into(), |close| format!("did you mean `{close}`?"));
+            let help = close.map_or("write it as `module:name`".into(), did_you_mean);
             Error::NoSystem(format!("there is no system or group `{name}`; {help}"))
         })
     }

@@ -25,6 +25,11 @@ impl Timer {
     }
 }
 
+/// Whether a number can be a moment or a span of the game's time.
+pub(crate) fn is_time(seconds: f64) -> bool {
+    (0.0..f64::INFINITY).contains(&seconds)
+}
+
 /// The time at the end of a tick, which is when all in it counts as happening.
 pub(crate) fn now(clock: Clock) -> f64 {
     clock.elapsed + f64::from(clock.dt)
@@ -65,7 +70,7 @@ impl Timers {
         Some((owner, timer))
     }
 
-    /// Lets `change` at each timer's event, in the order of `by_id`.
+    /// Calls `change` on each timer's event, in the order of `by_id`.
     pub fn rewrite(&mut self, mut change: impl FnMut(&mut Letter)) {
         for (sender, timer) in self.by_id.values_mut() {
             let backlog = self.backlogs.entry(*sender).or_default();

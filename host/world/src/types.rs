@@ -9,7 +9,7 @@ use wardian_store::{Binding, Schema, Store, View};
 
 use crate::bound::Writability;
 use crate::built_in::{self, BUILT_IN, NAME, Origins, PERSISTENCE_INFO};
-use crate::content::suggest;
+use crate::content::{VACANT, did_you_mean, suggest};
 use crate::{Bound, ComponentType, EventType, declaration_of};
 
 /// A type keeps its index through reloads, and while its module is not loaded.
@@ -187,7 +187,7 @@ impl Types {
     fn explain_missing(&self, seen: &Schema) -> String {
         let siblings = self.schemas().filter(|schema| schema.module().eq_ignore_ascii_case(seen.module()));
         let close = suggest(seen.short_name(), siblings.map(|schema| schema.short_name()));
-        let guess = close.map(|close| format!(" (did you mean `{close}`?)")).unwrap_or_default();
+        let guess = close.map(|close| format!(" ({})", did_you_mean(close))).unwrap_or_default();
         format!("`{}` declares no `{}`{guess}", seen.module(), seen.short_name())
     }
 
@@ -199,7 +199,7 @@ impl Types {
     /// By index, with a placeholder for each that is not loaded.
     pub fn component_schemas(&self) -> Vec<Arc<Schema>> {
         let vacant = wardian_abi::Schema::plain("Vacant", SchemaKind::Component, &[]);
-        let vacant = Arc::new(Schema::new("-", vacant).expect("it is valid"));
+        let vacant = Arc::new(Schema::new(VACANT, vacant).expect("it is valid"));
         let schema = |binding: &Binding| self.handle_of(binding.index()).map(|_| binding.schema().clone());
         self.components.iter().map(|binding| schema(binding).unwrap_or_else(|| vacant.clone())).collect()
     }

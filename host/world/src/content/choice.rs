@@ -30,7 +30,7 @@ pub(super) fn refuse_impostors(packages: &mut Vec<Package>, problems: &mut Vec<P
     }
 }
 
-/// One package for each name, without its disabled files. Where none will do, the name joins `failed`.
+/// One module for each name, without its disabled files. Where none will do, the name joins `failed`.
 pub(super) fn choose(
     mut packages: Vec<Package>,
     policy: &Policy,

@@ -32,6 +32,7 @@ pub use order::{Modules, load_order};
 pub(crate) use package::read_file;
 pub use package::{Digest, Package, Reader, Role, discover};
 pub use policy::{Policy, Rules};
+pub(crate) use prefab::VACANT;
 pub use prefab::{
     Link, Links, Placement, Prefab, PrefabComponent, PrefabEntity, Prefabs, Scene, Scenes, Undeclared,
     row_to_json, row_to_json_with,
@@ -40,4 +41,5 @@ pub use problem::{Excerpt, Problem, Severity, printable};
 pub(crate) use problem::{chain, quoted};
 pub(crate) use rights::public_level;
 pub use rights::{Denial, Rights};
+pub(crate) use suggestion::did_you_mean;
 pub use suggestion::suggest;

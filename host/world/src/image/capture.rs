@@ -44,7 +44,7 @@ impl Runtime {
         systems.extend(self.dormant.lock().values().filter_map(|dormant| dormant.state.clone()));
         systems.sort_by(|a, b| a.name.cmp(&b.name));
 
-        let mut image = self.frame(store);
+        let mut image = self.image_around(store);
         (image.unloaded, image.ranks) = (unloaded, types.iter().map(store::Binding::rank).collect());
         image.streams = self.roster.lock().streams_in_use();
         queue.into_iter().for_each(|(lane, parcel)| self.enqueue(&mut image, lane, parcel));
@@ -54,7 +54,7 @@ impl Runtime {
     }
 
     /// Some of the store, with the types, prefabs, modules and time that give it a meaning.
-    pub(super) fn frame(&self, store: store::Image) -> Image {
+    pub(super) fn image_around(&self, store: store::Image) -> Image {
         let standings = self.roster.lock().all();
         let member = |(name, standing): (String, std::sync::Arc<crate::roster::Standing>)| Member {
             name,

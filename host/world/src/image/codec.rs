@@ -13,7 +13,7 @@ use crate::built_in::{BUILT_IN, PERSISTENCE_INFO, UNDECLARED};
 use crate::content::{is_valid_module_name, printable};
 use crate::declaration_of;
 use crate::queue::{Lane, Letter, Sender, Traffic};
-use crate::timers::Timer;
+use crate::timers::{Timer, is_time};
 use crate::types::{Types, are_equal};
 
 /// What seldom changes.
@@ -157,7 +157,6 @@ impl Image {
 
     fn check_state(&self) -> Result<(), String> {
         let State { tick, dt, elapsed, modules, systems, listeners, queue, timers, .. } = &self.state;
-        let is_time = |seconds: f64| (0.0..f64::INFINITY).contains(&seconds);
         let times = [f64::from(*dt), *elapsed].into_iter().chain(systems.iter().map(|system| system.owed));
         require(*tick < 1 << 62 && times.into_iter().all(is_time), "its clock is out of range")?;
         let mut names = HashSet::new();
@@ -244,6 +243,6 @@ impl Letter {
 impl Timer {
     pub(crate) fn check(&self) -> Result<(), String> {
         let mut times = self.period.into_iter().chain([self.due]);
-        require(times.all(|time| (0.0..f64::INFINITY).contains(&time)), "a timer's time is out of range")
+        require(times.all(is_time), "a timer's time is out of range")
     }
 }

@@ -80,7 +80,7 @@ impl Runtime {
         let index = match part {
             0 => prefab.root,
             _ => *self
-                .parts
+                .prefab_parts
                 .lock()
                 .entry(prefab.id)
                 .or_insert_with(|| {

@@ -103,7 +103,7 @@ impl Runtime {
             diffs.into_iter().for_each(|diff| self.announce(post, diff, (Trail::default(), true)));
             (store, queue, timers)
         });
-        let mut image = self.frame(store);
+        let mut image = self.image_around(store);
         let letters = queue
             .into_iter()
             .filter_map(|(lane, parcel)| Some((lane, Waiting::Event(parcel.letter()?.clone()))));
@@ -161,7 +161,7 @@ impl Runtime {
         Ok(plan)
     }
 
-    /// Shows `change` the list of what is in storage.
+    /// Calls `change` on the list of the sectors in storage.
     pub fn with_unloaded<T>(&self, change: impl FnOnce(&mut Vec<Unloaded>) -> T) -> T {
         change(&mut self.post.lock().unloaded)
     }

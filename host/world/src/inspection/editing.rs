@@ -37,7 +37,7 @@ impl Runtime {
         match name.parse() {
             _ if name.eq_ignore_ascii_case("world") => Ok(WORLD),
             Ok(id @ 1..PREFAB_BIT) => Ok(id),
-            Ok(id) => Err(Refusal::Absent(format!("there is no entity {id}"))),
+            Ok(id) => Err(Refusal::no_entity(id)),
             _ => self.prefabs.find(name, None).map(|prefab| prefab.id).map_err(Refusal::Absent),
         }
     }
@@ -92,7 +92,7 @@ impl Runtime {
         attempt.hand_to(INSPECTOR.into());
         let store = &mut attempt.store;
         if !self.exists(store, target) {
-            return Err(Refusal::Absent(format!("there is no entity {target}")));
+            return Err(Refusal::no_entity(target));
         }
         for Entry { key, value, .. } in entries(&node, "components with their fields")? {
             let (component, mut row) = (self.component_named(key)?, Vec::new());
@@ -119,7 +119,7 @@ impl Runtime {
         let schema = event.view.owner();
         let row = self.row_from(&source, (schema, schema.default_row()), value)?;
         if !self.exists(&mut attempt.store, target) {
-            return Err(Refusal::Absent(format!("there is no entity {target}")));
+            return Err(Refusal::no_entity(target));
         }
         attempt.hand_to(INSPECTOR.into());
         let reply = self.send_now(attempt, target, event, &row)?;

@@ -27,6 +27,12 @@ pub enum Refusal {
     Invalid(String),
 }
 
+impl Refusal {
+    fn no_entity(id: impl std::fmt::Display) -> Self {
+        Self::Absent(format!("there is no entity {id}"))
+    }
+}
+
 impl<E: Into<crate::Error>> From<E> for Refusal {
     fn from(error: E) -> Self {
         Self::Invalid(error.into().to_string())

@@ -97,7 +97,7 @@ impl Runtime {
             Some(Sightings { last_runner: actor.clone(), actor, first, log, followed, paths }.into());
     }
 
-    /// To be called before the commit.
+    /// Takes an attempt's sightings before its commit, if there is anything to tell.
     #[cold]
     pub(crate) fn end_sightings(&self, attempt: &mut Attempt) -> Option<Box<Sightings>> {
         attempt.hand_to(GAME.into());
@@ -105,7 +105,7 @@ impl Runtime {
         attempt.sightings.take().filter(|sightings| has_changes || !sightings.paths.is_empty())
     }
 
-    /// To be called after it.
+    /// Adds the sightings of an attempt that has committed to the histories and paths.
     #[cold]
     pub(crate) fn hand_in(&self, mut sightings: Sightings) {
         // What is owned, or has lost its last component, goes in the commit itself.
@@ -132,7 +132,7 @@ impl Runtime {
     /// Starts or stops keeping the history of an entity.
     pub fn watch(&self, entity: Entity, is_on: bool) -> Result<(), Refusal> {
         if is_on && !self.store.begin().exists(entity) {
-            return Err(Refusal::Absent(format!("there is no entity {entity}")));
+            return Err(Refusal::no_entity(entity));
         }
         self.probe.adjust(|Findings { watched, .. }| {
             if !is_on {

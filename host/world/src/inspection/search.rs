@@ -156,7 +156,7 @@ impl Runtime {
         }
         let history = self.probe.findings.lock().watched.get(&entity).map(|history| history.to_json());
         if peek.is_none() && history.is_none() {
-            return Err(Refusal::Absent(format!("there is no entity {entity}")));
+            return Err(Refusal::no_entity(entity));
         }
         let (exists, mut peek) = (peek.is_some(), peek.unwrap_or_default());
         peek.values.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));

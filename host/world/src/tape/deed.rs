@@ -20,15 +20,16 @@ pub struct Deed {
     redo: Redo,
     /// Its letters name an event by its place here.
     events: Vec<String>,
-    effects: Vec<(Lane, Release)>,
+    effects: Vec<(Lane, Taped)>,
     trail: Trail,
     with_sector: bool,
     /// A module, the key and name of its function, and the cause.
     strikes: Vec<(usize, u64, String, Trail)>,
 }
 
+/// An [`Effect`] that a replay has to repeat.
 #[derive(Serialize, Deserialize)]
-enum Release {
+enum Taped {
     Send(Letter),
     StartTimer(u64, Timer),
     CancelTimer(u64),
@@ -36,29 +37,25 @@ enum Release {
     Shutdown,
 }
 
-fn effects(attempt: &Attempt) -> &[(Lane, Effect)] {
-    attempt.outbox.get().map_or(&[], |outbox| &outbox.effects)
-}
-
 impl Runtime {
     pub(super) fn deed_of(&self, attempt: &mut Attempt) -> Deed {
         let mut events = indexmap::IndexSet::new();
         let mut named =
             |letter: &Letter| Letter { event: events.insert_full(letter.event).0, ..letter.clone() };
-        let releases = effects(attempt).iter().filter_map(|(lane, effect)| {
-            let release = match effect {
-                Effect::Send(letter) => Release::Send(named(letter)),
+        let taped = attempt.effects().iter().filter_map(|(lane, effect)| {
+            let taped = match effect {
+                Effect::Send(letter) => Taped::Send(named(letter)),
                 Effect::StartTimer(id, timer) => {
-                    Release::StartTimer(*id, Timer { letter: named(&timer.letter), ..*timer })
+                    Taped::StartTimer(*id, Timer { letter: named(&timer.letter), ..*timer })
                 }
-                Effect::CancelTimer(id) => Release::CancelTimer(*id),
-                Effect::Switch(name, on) => Release::Switch(name.clone(), *on),
-                Effect::Shutdown => Release::Shutdown,
+                Effect::CancelTimer(id) => Taped::CancelTimer(*id),
+                Effect::Switch(name, on) => Taped::Switch(name.clone(), *on),
+                Effect::Shutdown => Taped::Shutdown,
                 Effect::Heard(_) => return None,
             };
-            Some((*lane, release))
+            Some((*lane, taped))
         });
-        let effects = releases.collect();
+        let effects = taped.collect();
         let events = events.into_iter().map(|event| self.types.events[event].name.clone()).collect();
         let (trail, with_sector) = (attempt.trail, attempt.with_sector);
         Deed { redo: attempt.store.redo(), events, effects, trail, with_sector, strikes: Vec::new() }
@@ -81,7 +78,7 @@ impl Runtime {
         let mut prints: Vec<_> =
             attempt.store.footprint().iter().map(|(schema, hash)| (name(&schema.name), *hash)).collect();
         let mut sent = indexmap::IndexMap::<_, rustc_hash::FxHasher>::new();
-        for (_, effect) in effects(attempt) {
+        for (_, effect) in attempt.effects() {
             let (Effect::Send(letter) | Effect::StartTimer(_, Timer { letter, .. })) = effect else {
                 continue;
             };
@@ -118,16 +115,16 @@ impl Runtime {
             };
             letter.check(&self.types.events).map(|()| letter)
         };
-        for (lane, release) in deed.effects.iter().filter(|(lane, _)| lane.1 != Traffic::Heard) {
-            let effect = match release {
-                Release::Send(letter) => Effect::Send(ours(letter)?),
-                Release::StartTimer(id, timer) => {
+        for (lane, taped) in deed.effects.iter().filter(|(lane, _)| lane.1 != Traffic::Heard) {
+            let effect = match taped {
+                Taped::Send(letter) => Effect::Send(ours(letter)?),
+                Taped::StartTimer(id, timer) => {
                     timer.check()?;
                     Effect::StartTimer(*id, Timer { letter: ours(&timer.letter)?, ..*timer })
                 }
-                Release::CancelTimer(id) => Effect::CancelTimer(*id),
-                Release::Switch(name, on) => Effect::Switch(name.clone(), *on),
-                Release::Shutdown => Effect::Shutdown,
+                Taped::CancelTimer(id) => Effect::CancelTimer(*id),
+                Taped::Switch(name, on) => Effect::Switch(name.clone(), *on),
+                Taped::Shutdown => Effect::Shutdown,
             };
             attempt.outbox.push(*lane, effect);
         }

@@ -40,7 +40,7 @@ pub(super) enum Note {
     Burst(u32),
 }
 
-/// Of the frame that is running.
+/// Hashes of what each actor has written and sent in the frame that is running.
 #[derive(Default)]
 pub(super) struct Prints {
     /// By stage, actor and type.

@@ -218,8 +218,8 @@ impl Runtime {
     }
 
     #[cold]
-    pub(crate) fn take(&self, attempt: &mut Attempt) -> Option<Take> {
-        let has_effects = attempt.outbox.get().is_some_and(|outbox| !outbox.effects.is_empty());
+    pub(crate) fn take_for_tape(&self, attempt: &mut Attempt) -> Option<Take> {
+        let has_effects = !attempt.effects().is_empty();
         match self.tape.step_is_tainted(attempt.is_tainted) {
             Some(false) => Some(Take::Footprint(self.footprint(attempt))),
             None if self.tape.mode() != Mode::Recording || !(has_effects || attempt.store.has_changes()) => {

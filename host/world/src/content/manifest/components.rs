@@ -9,8 +9,8 @@ use crate::content::prefab::prefab_id;
 use crate::content::problem::quoted;
 use crate::content::reporter::Reporter;
 use crate::content::text::{Entry, Kind, Node, Source, Span, Table};
+use crate::limits::MAX_TYPES;
 
-const MAX_TYPES: usize = 4096;
 /// A line such as `array<u8, 1000000>` is cheap to write and costly to check.
 pub const MAX_DEFAULT_BYTES: usize = 8 << 20;
 
@@ -81,13 +81,7 @@ impl Reader<'_, '_> {
     fn field(&mut self, owner: &str, entry: &Entry) -> Option<abi::Field> {
         let (source, reporter) = (self.source, self.reporter);
         self.check_name("field", entry)?;
-        let field = |type_: &str| abi::Field {
-            name: entry.key.to_string(),
-            type_: type_.into(),
-            default: Vec::new(),
-            attributes: Vec::new(),
-            doc: String::new(),
-        };
+        let field = |type_: &str| abi::Field::plain(&entry.key, type_);
         let (mut field, span, default) = match entry.value.as_str() {
             Some(type_) => (field(type_), entry.value.span, None),
             None => {
@@ -183,14 +177,7 @@ impl References for Reader<'_, '_> {
 }
 
 fn component(name: &str, fields: Vec<abi::Field>) -> abi::Schema {
-    abi::Schema {
-        name: name.into(),
-        kind: abi::SchemaKind::Component as u32,
-        fields,
-        definitions: Vec::new(),
-        attributes: Vec::new(),
-        doc: String::new(),
-    }
+    abi::Schema { fields, ..abi::Schema::plain(name, abi::SchemaKind::Component, &[]) }
 }
 
 fn doc(table: &Table) -> String {

@@ -16,6 +16,11 @@ impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
     }
+
+    /// Its first eight bytes. Saves hold the ids and keys that are made of these.
+    pub(crate) fn prefix(self) -> u64 {
+        self.0[..8].iter().fold(0, |prefix, byte| prefix << 8 | u64::from(*byte))
+    }
 }
 
 impl fmt::Display for Digest {

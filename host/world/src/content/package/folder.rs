@@ -9,6 +9,7 @@ use super::sizes::Sizes;
 use super::{Files, MAX_FILES, too_many_files};
 use crate::content::Problem;
 use crate::content::reporter::Reporter;
+use crate::content::suggestion::did_you_mean;
 
 /// The manifest and the content folders' files, and nothing of the source or the build.
 pub(super) fn read(dir: &Path, sizes: Sizes, reporter: &Reporter) -> Option<Files> {
@@ -29,7 +30,7 @@ pub(super) fn read(dir: &Path, sizes: Sizes, reporter: &Reporter) -> Option<File
                     FOLDERS.iter().find(|known| is_folder && known.eq_ignore_ascii_case(&format!("{path}s")))
                 {
                     let problem = Problem::error(file, "this folder is not read").into_warning();
-                    reporter.add(problem.with_help(format!("did you mean `{meant}`?")));
+                    reporter.add(problem.with_help(did_you_mean(meant)));
                 }
                 continue;
             }

@@ -1,4 +1,4 @@
-//! From files to a package, within the limits on their sizes.
+//! From files to a [`Package`], within the limits on their sizes.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -9,6 +9,7 @@ use super::prefab_id;
 use crate::content::package::Role;
 use crate::content::problem::quoted;
 use crate::content::reporter::Reporter;
+use crate::content::suggestion::did_you_mean;
 use crate::content::text::{Source, Span};
 use crate::content::{Modules, Package, Problem, Severity};
 
@@ -211,7 +212,7 @@ impl<'a> Catalog<'a> {
                 Severity::Warning,
                 &format!("this file changes nothing: no module `{module}` is loaded"),
             );
-            return reporter.fail(problem.with_help(format!("did you mean `{meant}`?")));
+            return reporter.fail(problem.with_help(did_you_mean(meant)));
         };
         if !modules.depends_on(file.module, owner) {
             let module = &modules.packages()[owner].manifest.name;

@@ -12,7 +12,7 @@ use crate::content::literal::Members;
 use crate::content::{Modules, suggest};
 
 /// The module of the schemas that keep the places of unloaded types.
-const VACANT: &str = "-";
+pub(crate) const VACANT: &str = "-";
 
 pub(super) struct Components<'a> {
     modules: &'a Modules,

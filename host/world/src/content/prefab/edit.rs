@@ -8,7 +8,7 @@ use wardian_store::Value;
 
 use super::components::{Meaning, stem};
 use super::layer::MAIN_KEYS;
-use super::references::{Linker, Scope};
+use super::references::{Gatherer, Scope};
 use super::resolver::Resolver;
 use super::undeclared::{self, Change};
 use super::{PrefabComponent, PrefabEntity};
@@ -142,10 +142,10 @@ impl Edit<'_, '_> {
         if let Some(old) = old.filter(|_| fields.is_empty()) {
             return Some(Some(PrefabComponent { patcher, ..old.clone() }));
         }
-        let mut linker = Linker { scope: self.0, found: Vec::new() };
+        let mut gatherer = Gatherer { scope: self.0, found: Vec::new() };
         let start = match old.map(|old| (&old.row, &old.links)) {
             Some((_, Some(links))) => {
-                linker.found.extend(links.targets.iter().copied().zip(links.mentions.iter().copied()));
+                gatherer.found.extend(links.targets.iter().copied().zip(links.mentions.iter().copied()));
                 Ok(links.values.clone())
             }
             Some((row, None)) => schema.decode_row(row),
@@ -160,7 +160,8 @@ impl Edit<'_, '_> {
 
         let mut files = old.map_or_else(|| vec![None; values.len()], |old| old.files.to_vec());
         let members = components.members(id);
-        let mut literals = Literals { schema, members, source, reporter, references: &mut linker, filled: 0 };
+        let mut literals =
+            Literals { schema, members, source, reporter, references: &mut gatherer, filled: 0 };
         for (index, entry) in literals.fields(fields) {
             if let Some(value) = literals.field(&schema.fields[index], &entry.value) {
                 (values[index], files[index]) = (value, Some(source.file.clone()));
@@ -168,7 +169,7 @@ impl Edit<'_, '_> {
         }
         self.0.charge(literals.filled * size_of::<Value>())?;
 
-        let links = linker.finish(values);
+        let links = gatherer.finish(values);
         let (row, links) = match links.targets.is_empty() {
             true => (schema.encode_row(&links.values), None),
             false => {

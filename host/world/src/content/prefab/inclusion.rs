@@ -43,8 +43,7 @@ struct Walk<'a, 'p> {
 
 /// Sets each prefab's instance size and custody, and empties the slots of those that cannot be spawned.
 pub(super) fn check(resolver: &Resolver, slots: &mut [Option<Prefab>]) {
-    let indices: HashMap<_, _> =
-        resolver.recipes.iter().enumerate().map(|(index, r)| (r.id, index)).collect();
+    let indices = resolver.indices();
     let includes = slots.iter().map(|slot| slot.as_ref().map(|p| includes(p, &indices)).unwrap_or_default());
     let mut walk = Walk { resolver, includes: includes.collect(), visits: vec![Visit::New; slots.len()] };
     for start in 0..slots.len() {

@@ -31,17 +31,17 @@ mod undeclared;
 
 use std::sync::Arc;
 
+pub(crate) use components::VACANT;
 pub use json::{row_to_json, row_to_json_with};
 use names::{Names, Viewpoint};
 use resolver::Resolver;
 use rustc_hash::FxHashMap;
 pub use scene::{Placement, Scene, Scenes};
-use sha2::{Digest, Sha256};
 use wardian_store::{Schema, Value};
 
 use super::reporter::Reporter;
 use super::text::Span;
-use super::{Modules, Problem, needs};
+use super::{Digest, Modules, Problem, needs};
 
 /// Components as JSON, by name.
 pub type Undeclared = serde_json::Map<String, serde_json::Value>;
@@ -142,8 +142,7 @@ struct Mention {
 }
 
 pub(super) fn prefab_id(name: &str) -> u64 {
-    let digest = Sha256::digest(name.to_lowercase());
-    wardian_abi::PREFAB_BIT | digest[..8].iter().fold(0, |id, byte| id << 8 | u64::from(*byte))
+    wardian_abi::PREFAB_BIT | Digest::of(name.to_lowercase().as_bytes()).prefix()
 }
 
 impl Prefabs {

@@ -56,13 +56,13 @@ impl<'a> Scope<'a, '_> {
 }
 
 /// Gathers the links of one component while one layer's fields are read.
-pub(super) struct Linker<'a, 'p> {
+pub(super) struct Gatherer<'a, 'p> {
     pub scope: Scope<'a, 'p>,
     /// `Value::Entity(k)` stands for the one at `k - 1`.
     pub found: Vec<(Link, Mention)>,
 }
 
-impl Linker<'_, '_> {
+impl Gatherer<'_, '_> {
     /// Numbers the links that `values` still hold, now that fields have been replaced.
     pub fn finish(self, mut values: Vec<Value>) -> Links {
         let (mut targets, mut mentions) = (Vec::new(), Vec::new());
@@ -130,7 +130,7 @@ impl Linker<'_, '_> {
     }
 }
 
-impl References for Linker<'_, '_> {
+impl References for Gatherer<'_, '_> {
     fn entity(&mut self, name: &str, span: Span, owned: bool) -> Option<u64> {
         let layer = self.scope.layer();
         if layer.flat {

@@ -120,6 +120,11 @@ impl<'a, 'p> Resolver<'a, 'p> {
         layers.iter().rev().find_map(|layer| Some((*layer, self.layers[*layer].parent.as_ref()?)))
     }
 
+    /// Each prefab's index, by its id.
+    pub fn indices(&self) -> HashMap<u64, usize> {
+        self.recipes.iter().enumerate().map(|(index, recipe)| (recipe.id, index)).collect()
+    }
+
     /// The limits that bind a prefab, which are those of the module whose file defines it.
     pub fn limits(&self, prefab: usize) -> &Limits {
         self.modules.limits(self.recipes[prefab].base.module)

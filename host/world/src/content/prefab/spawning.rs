@@ -1,6 +1,6 @@
 //! The `spawn` grant, for each prefab that another inherits or includes.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::resolver::{Fate, Resolver};
 use super::{Link, Prefab};
@@ -20,7 +20,7 @@ struct Use {
 /// `parents` is what [`super::lineage::order`] gave.
 pub(super) fn check(resolver: &Resolver, parents: &[(usize, Option<usize>)], slots: &mut [Option<Prefab>]) {
     let (mut users, mut refused) = (vec![Vec::new(); slots.len()], Vec::new());
-    let indices: HashMap<_, _> = resolver.recipes.iter().enumerate().map(|(at, r)| (r.id, at)).collect();
+    let indices = resolver.indices();
     for &(user, parent) in parents {
         let Some(prefab) = &slots[user] else { continue };
         let inherited = parent.zip(resolver.parent_in(&resolver.stacks[user]));

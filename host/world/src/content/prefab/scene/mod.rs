@@ -1,6 +1,6 @@
 //! Scenes: instances of prefabs that enter the world together.
 //!
-//! A scene's `file` is read into entries. Each entry's `placing` edits its prefab's entities, and
+//! A scene's `file` is read into items. Each item's `placing` edits its prefab's entities, and
 //! keeps only those. Last, `owners` checks what the instances own of each other.
 
 mod file;

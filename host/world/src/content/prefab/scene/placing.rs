@@ -45,11 +45,8 @@ pub(in crate::content::prefab) fn resolve(
         slot.iter().flat_map(|prefab| &prefab.entities).for_each(|entity| siblings.push(&entity.name));
         siblings
     };
-    let stock = Stock {
-        slots,
-        indices: resolver.recipes.iter().enumerate().map(|(index, recipe)| (recipe.id, index)).collect(),
-        siblings: slots.iter().map(siblings_of).collect(),
-    };
+    let stock =
+        Stock { slots, indices: resolver.indices(), siblings: slots.iter().map(siblings_of).collect() };
     let resolve_one = |(subject, file): (usize, &File)| {
         let errors = resolver.reporter.errors();
         let (layer, node) = Layer::open(*file, &resolver.budget, resolver.reporter)?;
