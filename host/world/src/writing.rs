@@ -34,7 +34,7 @@ impl Runtime {
     }
 
     /// Replaces one field, given as postcard, of a value that exists. Returns the bytes of the row.
-    pub fn set_field(
+    pub(crate) fn set_field(
         &self,
         store: &mut Transaction,
         target: u64,

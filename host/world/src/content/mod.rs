@@ -1,10 +1,10 @@
 //! What modules bring as data: their files, manifests, load order, prefabs and scenes.
 //!
-//! [`discover`] reads modules, [`load_order`] sorts them, and [`Prefabs::resolve`] turns their prefab
+//! [`discover`] reads modules, `load_order` sorts them, and `Prefabs::resolve` turns their prefab
 //! files into rows. None of them runs a module's code or trusts a byte of its files. Each adds to a
 //! list of [`Problem`]s and goes on with whatever is sound. `docs/formats.md` describes the files.
 //!
-//! The operator's [`Policy`] bears on each step, and [`Rights`] decides every grant.
+//! The operator's [`Policy`] bears on each step, and `Rights` decides every grant.
 
 mod choice;
 pub(crate) mod literal;
@@ -28,18 +28,14 @@ pub(crate) mod text;
 pub use load_error::LoadError;
 pub(crate) use manifest::is_owner_name;
 pub use manifest::{Access, Dependency, Grant, MODULE_NAME_RULE, Manifest, is_valid_module_name};
-pub use order::{Modules, load_order};
+pub(crate) use order::{Modules, load_order};
 pub(crate) use package::read_file;
 pub use package::{Digest, Package, Reader, Role, discover};
 pub use policy::{Policy, Rules};
-pub(crate) use prefab::VACANT;
-pub use prefab::{
-    Link, Links, Placement, Prefab, PrefabComponent, PrefabEntity, Prefabs, Scene, Scenes, Undeclared,
-    row_to_json, row_to_json_with,
-};
+pub use prefab::{Link, Links, Prefab, PrefabComponent, PrefabEntity, Prefabs, Scene, Scenes};
+pub(crate) use prefab::{Undeclared, VACANT, row_to_json, row_to_json_with};
 pub use problem::{Excerpt, Problem, Severity, printable};
 pub(crate) use problem::{chain, quoted};
-pub(crate) use rights::public_level;
-pub use rights::{Denial, Rights};
+pub(crate) use rights::{Denial, Rights, public_level};
 pub(crate) use suggestion::did_you_mean;
 pub use suggestion::suggest;

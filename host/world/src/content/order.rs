@@ -58,27 +58,27 @@ impl Graph {
 
 impl Modules {
     /// In load order.
-    pub fn packages(&self) -> &[Package] {
+    pub(crate) fn packages(&self) -> &[Package] {
         &self.packages
     }
 
     /// What a module may do.
-    pub fn rights(&self, index: usize) -> &Rights {
+    pub(crate) fn rights(&self, index: usize) -> &Rights {
         &self.rights[index]
     }
 
     /// A module's limits, with the policy's laid over the game's.
-    pub fn limits(&self, index: usize) -> &Limits {
+    pub(crate) fn limits(&self, index: usize) -> &Limits {
         &self.limits[index]
     }
 
     /// The index of a module, whatever the letter case of `name`.
-    pub fn index_of(&self, name: &str) -> Option<usize> {
+    pub(crate) fn index_of(&self, name: &str) -> Option<usize> {
         self.graph.index_of(name)
     }
 
     /// Whether module `a` depends on `b`, directly or not. None depends on itself.
-    pub fn depends_on(&self, a: usize, b: usize) -> bool {
+    pub(crate) fn depends_on(&self, a: usize, b: usize) -> bool {
         self.graph.depends_on(a, b)
     }
 
@@ -95,12 +95,12 @@ impl Modules {
 
     /// Notes that a module's code failed to load. Its components are then unknown, and prefabs that
     /// may mean them get no warning for it.
-    pub fn mark_broken(&mut self, index: usize) {
+    pub(crate) fn mark_broken(&mut self, index: usize) {
         self.broken.insert(index);
     }
 
     /// The names of the modules that had an error or need one that had, sorted.
-    pub fn left_out(&self) -> &[String] {
+    pub(crate) fn left_out(&self) -> &[String] {
         &self.left_out
     }
 
@@ -122,7 +122,7 @@ impl Modules {
 /// A module whose dependencies cannot be met is left out with an error, and those that need it are
 /// left out without one. So are those that need a module that an error already in `problems` names.
 /// With `ignore_missing`, an absent dependency is only a warning.
-pub fn load_order(
+pub(crate) fn load_order(
     mut packages: Vec<Package>,
     policy: &Policy,
     limits: &Limits,

@@ -23,7 +23,7 @@ impl Image {
     }
 
     /// A hash for each type that has a value, by its name, and one for each other part of the world.
-    pub fn digests(&self) -> BTreeMap<String, u128> {
+    pub(crate) fn digests(&self) -> BTreeMap<String, u128> {
         let [mut events, mut timers, mut systems, mut clock, mut unloaded] =
             [(); 5].map(|()| Hasher::default());
         self.state.queue.iter().for_each(|(_, waiting)| self.hash_waiting(&mut events, waiting));

@@ -33,7 +33,7 @@ fn entries<'n>(node: &'n Node, expected: &str) -> Result<&'n [Entry], Refusal> {
 
 impl Runtime {
     /// `world`, an entity's id or a prefab's name.
-    pub fn target_named(&self, name: &str) -> Result<u64, Refusal> {
+    pub(super) fn target_named(&self, name: &str) -> Result<u64, Refusal> {
         match name.parse() {
             _ if name.eq_ignore_ascii_case("world") => Ok(WORLD),
             Ok(id @ 1..PREFAB_BIT) => Ok(id),

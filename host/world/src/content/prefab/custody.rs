@@ -60,7 +60,7 @@ impl Custody {
 impl Prefab {
     /// Whether it holds a component of `module` that its author, or an ancestor's, put there. What a
     /// delta or an override adds does not count.
-    pub fn is_entrusted_to(&self, module: &str) -> bool {
+    pub(crate) fn is_entrusted_to(&self, module: &str) -> bool {
         self.custody.entrusted.contains(module)
     }
 

@@ -11,19 +11,19 @@ use super::{Link, Prefab, PrefabComponent, Prefabs};
 ///
 /// An entity is its id as a string, and a prefab its name; either is null if there is none.
 /// Numbers that JSON cannot hold are strings.
-pub fn row_to_json(schema: &Schema, row: &[u8], prefabs: &Prefabs) -> Json {
+pub(crate) fn row_to_json(schema: &Schema, row: &[u8], prefabs: &Prefabs) -> Json {
     row_to_json_with(schema, row, &|id| prefabs.name_to_json(id))
 }
 
 /// The same, given how to spell a prefab.
-pub fn row_to_json_with(schema: &Schema, row: &[u8], prefab: &dyn Fn(u64) -> Json) -> Json {
+pub(crate) fn row_to_json_with(schema: &Schema, row: &[u8], prefab: &dyn Fn(u64) -> Json) -> Json {
     let printer = Printer { schema, prefab, entity: &|id| id.to_string().into() };
     schema.decode_row(row).map_or(Json::Null, |values| printer.fields(&schema.fields, &values))
 }
 
 impl Prefabs {
     /// `{ name, root, persisted, entities }`, with every field of every component.
-    /// `components` is what [`Prefabs::resolve`] was given.
+    /// `components` is what the prefabs were resolved against.
     pub fn to_json(&self, prefab: &Prefab, components: &[Arc<Schema>]) -> Json {
         let entities = prefab.entities.iter().map(|entity| {
             let declared = entity.components.iter().map(|component| {

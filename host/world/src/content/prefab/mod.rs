@@ -32,11 +32,13 @@ mod undeclared;
 use std::sync::Arc;
 
 pub(crate) use components::VACANT;
-pub use json::{row_to_json, row_to_json_with};
+pub(crate) use json::{row_to_json, row_to_json_with};
 use names::{Names, Viewpoint};
 use resolver::Resolver;
 use rustc_hash::FxHashMap;
-pub use scene::{Placement, Scene, Scenes};
+#[cfg(test)]
+pub(super) use scene::Placement;
+pub use scene::{Scene, Scenes};
 use wardian_store::{Schema, Value};
 
 use super::reporter::Reporter;
@@ -44,7 +46,7 @@ use super::text::Span;
 use super::{Digest, Modules, Problem, needs};
 
 /// Components as JSON, by name.
-pub type Undeclared = serde_json::Map<String, serde_json::Value>;
+pub(crate) type Undeclared = serde_json::Map<String, serde_json::Value>;
 
 /// Every prefab of the loaded modules.
 #[derive(Debug, Default)]
@@ -74,7 +76,7 @@ pub struct Prefab {
     /// The file that defines it, or the override that replaced that.
     pub file: String,
     /// The entities of one instance, with those of the prefabs that it includes.
-    pub instance_size: usize,
+    pub(crate) instance_size: usize,
     /// Whether another of its entities owns the root, which nothing else can then.
     root_is_owned: bool,
     custody: Arc<custody::Custody>,
@@ -88,7 +90,7 @@ pub struct PrefabEntity {
     /// Sorted by id.
     pub components: Vec<PrefabComponent>,
     /// The components that no loaded module declares, spelt as in their files.
-    pub undeclared: Arc<Undeclared>,
+    pub(crate) undeclared: Arc<Undeclared>,
     provenance: Arc<undeclared::Provenance>,
     /// Set where a scene has changed `undeclared`.
     kept_in_scene: Option<(u64, usize)>,
@@ -129,7 +131,7 @@ pub enum Link {
     /// instances nest at most 64 deep.
     Instance(u64),
     /// Another instance of a scene: the number of its root among the scene's, which
-    /// [`Placement::apply`] turns into its id.
+    /// `Placement::apply` turns into its id.
     Entity(u64),
 }
 
@@ -151,7 +153,7 @@ impl Prefabs {
     ///
     /// With `ignore_missing`, a prefab that needs an absent one is left out with a warning. After an
     /// error the result is consistent, but lacks whatever was wrong.
-    pub fn resolve(
+    pub(crate) fn resolve(
         modules: &Modules,
         components: &[Arc<Schema>],
         events: &[Arc<Schema>],
@@ -188,11 +190,11 @@ impl Prefabs {
 
     /// The prefab called `name`, in any letter case. A bare name is looked for in `from_module` and
     /// then in its dependencies, or without one in all modules; it must have a single match.
-    pub fn lookup(&self, name: &str, from_module: Option<&str>) -> Option<&Prefab> {
+    pub(crate) fn lookup(&self, name: &str, from_module: Option<&str>) -> Option<&Prefab> {
         self.slots[self.names.find(name, self.names.viewpoint(from_module)).ok()?].as_ref()
     }
 
-    /// Like [`Prefabs::lookup`], but a miss costs a search for what was meant.
+    /// The prefab called `name`, as `lookup` finds it. A miss costs a search for what was meant.
     pub fn find(&self, name: &str, from_module: Option<&str>) -> Result<&Prefab, String> {
         self.names.pick(&self.slots, name, self.names.viewpoint(from_module))
     }

@@ -9,7 +9,7 @@ use crate::content::problem::printable;
 
 /// A grant that a module does not have. It displays as the refusal, its cause and its remedy.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Denial {
+pub(crate) struct Denial {
     pub(super) holder: Arc<Holder>,
     pub(super) grant: Grant,
     /// Empty if the grant names nothing.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(super) use denial::Cause;
-pub use denial::Denial;
+pub(crate) use denial::Denial;
 use denial::Holder;
 use patterns::{Patterns, Subject};
 use wardian_abi::SchemaKind;
@@ -23,7 +23,7 @@ const MAX_NAME_LEN: usize = 1024;
 
 /// What one module may do, by its manifest, the policy and what owners allow. Cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Rights(Arc<Terms>);
+pub(crate) struct Rights(Arc<Terms>);
 
 #[derive(Debug)]
 struct Terms {

@@ -1,6 +1,7 @@
 //! How scene files resolve. Loading them into a world is tested end to end.
 
 use super::*;
+use crate::content::prefab::Placement;
 
 const YARD: &str = "pets/scenes/yard.scene";
 /// An instance has three entities: the root, its collar and a flea.

@@ -8,7 +8,7 @@ mod owners;
 mod placing;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ pub struct Scenes {
     names: Names,
     /// One for each of `names`, and `None` for those that were left out.
     slots: Vec<Option<Arc<Scene>>>,
-    by_id: BTreeMap<u64, Arc<Scene>>,
+    ids: BTreeSet<u64>,
 }
 
 /// A scene whose names have all been looked up.
@@ -36,7 +36,7 @@ pub struct Scene {
     /// `module:name`, in the letter case of its file.
     pub name: String,
     /// In the order of its file.
-    pub placements: Vec<Placement>,
+    pub(crate) placements: Vec<Placement>,
     /// The number of its instances. Their roots are numbered from 0, in the order of `placements`.
     pub instances: u32,
     /// The number of its entities, with those of included prefabs.
@@ -49,8 +49,7 @@ pub struct Scene {
 
 /// Some alike instances of one prefab.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct Placement {
+pub(crate) struct Placement {
     /// The prefab's id. That prefab is loaded.
     pub prefab: u64,
     /// The numbers of their roots. There is at least one.
@@ -77,8 +76,8 @@ impl Cast {
 
 impl Scenes {
     pub(super) fn new(names: Names, slots: Vec<Option<Arc<Scene>>>) -> Self {
-        let by_id = slots.iter().flatten().map(|scene| (scene.id, scene.clone())).collect();
-        Self { names, slots, by_id }
+        let ids = slots.iter().flatten().map(|scene| scene.id).collect();
+        Self { names, slots, ids }
     }
 
     /// The scenes in the load order of their modules, and then by name.
@@ -92,7 +91,7 @@ impl Scenes {
     }
 
     pub(super) fn has(&self, id: u64) -> bool {
-        self.by_id.contains_key(&id)
+        self.ids.contains(&id)
     }
 
     pub(super) fn undeclared(&self) -> impl Iterator<Item = ((u64, u64), &Arc<Undeclared>)> {
