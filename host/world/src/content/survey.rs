@@ -7,15 +7,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fs, io, thread};
+use std::{io, thread};
 
 use parking_lot::Mutex;
 
-use super::Role;
+use super::package::{FOLDERS, MAX_FILES, file_name, is_manifest, is_wasm, list};
 
 const INTERVAL: Duration = Duration::from_millis(100);
-/// As many as a module may have.
-const MAX_FILES: usize = 65_536;
 
 /// By its real path, each module's path as the user would name it, and a hash of its files' sizes and times.
 pub type Survey = BTreeMap<PathBuf, (PathBuf, u64)>;
@@ -29,31 +27,26 @@ pub fn real_path(path: &Path) -> PathBuf {
 }
 
 fn children(dir: &Path) -> Vec<PathBuf> {
-    let mut children: Vec<_> =
-        fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    children.sort();
-    children
-}
-
-fn name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    list(dir).unwrap_or_default()
 }
 
 fn is_module(path: &Path) -> bool {
     match path.is_dir() {
-        true => children(path).iter().any(|child| Role::of(name(child)) == Role::Manifest),
-        false => {
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm")) && path.exists()
-        }
+        true => children(path).iter().any(|child| is_manifest(child)),
+        false => is_wasm(path) && path.exists(),
     }
 }
 
 fn fingerprint(module: &Path) -> u64 {
-    // Source and build output change with every edit, and only the built `.wasm` is loaded.
-    let counts = |path: &PathBuf| {
-        !name(path).starts_with('.') && !matches!(name(path), "src" | "target" | "node_modules")
+    let root = real_path(module);
+    let is_content = |path: &Path| {
+        let top = path.strip_prefix(&root).ok().and_then(|inner| inner.iter().next());
+        top.is_some_and(|top| FOLDERS.iter().any(|known| top.eq_ignore_ascii_case(known)))
     };
-    let (mut hasher, mut waiting) = (DefaultHasher::new(), vec![real_path(module)]);
+    // Source and build output change with every edit, and only the built `.wasm` is loaded.
+    let counts =
+        |path: &PathBuf| !matches!(file_name(path), "src" | "target" | "node_modules") || is_content(path);
+    let (mut hasher, mut waiting) = (DefaultHasher::new(), vec![root.clone()]);
     for _ in 0..MAX_FILES {
         let Some(path) = waiting.pop() else { break };
         match path.symlink_metadata() {
@@ -101,10 +94,46 @@ pub fn follow(paths: Vec<PathBuf>, mut told: Survey) -> io::Result<Arc<Mutex<Opt
     Ok(slot)
 }
 
-#[test]
-fn a_file_that_is_gone_keeps_its_real_path() {
-    let here = Path::new(".").canonicalize().unwrap();
-    for gone in ["gone.wasm", "src/gone.wasm", "gone/too.wasm"] {
-        assert_eq!(real_path(Path::new(gone)), here.join(gone));
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use tempfile::TempDir;
+
+    use super::*;
+
+    /// Whether the survey of a folder that holds the module `pets` changes when it gains this file.
+    fn notices(file: &str) -> bool {
+        let dir = TempDir::new().unwrap();
+        let survey_with = |file: &str| {
+            let path = dir.path().join(file);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "").unwrap();
+            take(&[dir.path().into()])
+        };
+        survey_with("pets/module.toml") != survey_with(file)
+    }
+
+    #[test]
+    fn a_hidden_file_is_no_module() {
+        assert!(notices("cats.wasm"));
+        assert!(!notices("._cats.wasm"));
+        assert!(!notices(".cats/module.toml"));
+    }
+
+    #[test]
+    fn a_folder_of_content_may_have_the_name_of_build_output() {
+        assert!(notices("pets/prefabs/target/dummy.prefab"));
+        assert!(notices("pets/Assets/src/icon.png"));
+        assert!(!notices("pets/target/debug/pets.wasm"));
+        assert!(!notices("pets/tools/node_modules/index.js"));
+    }
+
+    #[test]
+    fn a_file_that_is_gone_keeps_its_real_path() {
+        let here = Path::new(".").canonicalize().unwrap();
+        for gone in ["gone.wasm", "src/gone.wasm", "gone/too.wasm"] {
+            assert_eq!(real_path(Path::new(gone)), here.join(gone));
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::folder::{confine, list, read_file, unreadable};
-use super::path::{FOLDERS, Role, inside, likely_module, shown};
+use super::path::{FOLDERS, file_name, inside, is_manifest, is_wasm, likely_module, shown};
 use super::sizes::Size;
 use super::{Digest, MAX_FILES, Package, Reader, wasm};
 use crate::content::Problem;
@@ -52,21 +52,13 @@ fn modules_at(path: &Path, problems: &mut Vec<Problem>) -> Vec<PathBuf> {
     };
     children.retain(|child| match child.is_dir() {
         true => is_module_folder(child, problems),
-        false => child.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm")),
+        false => is_wasm(child),
     });
     if children.is_empty() {
         let help = "expected a `module.toml` in it, or `.wasm` files, or folders that have a `module.toml`";
         problems.push(Problem::error(shown(path), "this folder holds no module").with_help(help));
     }
     children
-}
-
-fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
-fn is_manifest(path: &Path) -> bool {
-    Role::of(file_name(path)) == Role::Manifest
 }
 
 fn is_module_folder(dir: &Path, problems: &mut Vec<Problem>) -> bool {

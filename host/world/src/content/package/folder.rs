@@ -65,7 +65,7 @@ pub(super) fn read(dir: &Path, sizes: Sizes, reporter: &Reporter) -> Option<File
 }
 
 /// A folder's entries by name, without the hidden ones that editors and archivers leave.
-pub(super) fn list(dir: &Path) -> io::Result<Vec<PathBuf>> {
+pub(in crate::content) fn list(dir: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(dir)? {
         let entry = entry?;

@@ -15,15 +15,17 @@ use std::sync::Arc;
 
 pub use digest::Digest;
 pub use discovery::discover;
+pub(super) use folder::list;
 pub(crate) use folder::read_file;
 pub use path::Role;
+pub(super) use path::{FOLDERS, file_name, is_manifest, is_wasm};
 pub use reader::Reader;
 
 use super::reporter::Reporter;
 use super::text::Source;
 use super::{Manifest, Policy, Problem};
 
-const MAX_FILES: usize = 65_536;
+pub(super) const MAX_FILES: usize = 65_536;
 
 type Files = Vec<(String, Vec<u8>)>;
 

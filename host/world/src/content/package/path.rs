@@ -9,7 +9,7 @@ use crate::content::problem::is_unprintable;
 const MAX_PATH_LEN: usize = 512;
 
 /// The folders of a module that hold its content.
-pub(super) const FOLDERS: [&str; 5] = ["prefabs", "scenes", "assets", "deltas", "overrides"];
+pub(in crate::content) const FOLDERS: [&str; 5] = ["prefabs", "scenes", "assets", "deltas", "overrides"];
 
 /// What a file is, which its path alone decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,4 +101,16 @@ pub(super) fn shown(path: &Path) -> String {
 pub(super) fn likely_module(origin: &str) -> Option<String> {
     let stem = Path::new(origin).file_stem()?.to_str()?;
     is_valid_module_name(stem).then(|| stem.to_ascii_lowercase())
+}
+
+pub(in crate::content) fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+pub(in crate::content) fn is_manifest(path: &Path) -> bool {
+    Role::of(file_name(path)) == Role::Manifest
+}
+
+pub(in crate::content) fn is_wasm(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm"))
 }
