@@ -2,10 +2,22 @@
 //!
 //! Internal to Wardian. It knows a module's code only through [`Code`], and never whether that is
 //! wasm or native.
+//!
+//! Where to start, with `docs/architecture.md` at hand:
+//!
+//! - Loading: [`content`] reads the files, and `load` has `assembly` make a [`Runtime`] of them, through
+//!   `declare` for types, `link` for functions and `schedule` for their order.
+//! - A tick: `tick` calls `stage` for the systems and `delivery` for the queue, and `dispatch` passes one
+//!   event along its handlers.
+//! - One run: `run` gives it a budget within an [`Attempt`], and a [`Call`] serves the module.
+//! - A reload: `handover`, with `upgrading` and `migration` for the values.
+//! - Saves and replays: [`image`] and [`tape`].
 
 mod assembly;
 mod attempt;
 mod authority;
+mod batches;
+mod bound;
 mod built_in;
 mod burst;
 mod call;
@@ -30,6 +42,7 @@ mod limits;
 mod link;
 mod load;
 mod lookups;
+mod metering;
 mod migration;
 mod module;
 mod ordering;
@@ -64,6 +77,7 @@ mod usage;
 mod writing;
 
 pub use attempt::Attempt;
+pub use bound::{Bound, ComponentType, EventType};
 pub use call::Call;
 pub use code::{Burst, Code, Context, Delivery, Returned, Trap};
 pub use error::Error;
@@ -78,6 +92,5 @@ pub use scene::{Progress, Ticket};
 pub use subscription::{Heard, Subscription, Tap};
 pub use system::SystemReport;
 pub use trail::Origin;
-pub use types::{Bound, ComponentType, EventType};
 pub use usage::{Chatter, Headroom, ModuleReport, ModuleState, Usage};
 pub use writing::absence;

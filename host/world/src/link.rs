@@ -1,15 +1,15 @@
-//! Checks the systems, handlers and listeners that a module's code declares.
+//! Checks the systems, handlers and listeners that a module's code declares, and makes them ready to run.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
 use wardian_abi::{self as abi, ChangeKind, TermOp};
 use wardian_store::{Binding, IdStream, NAME_RULE, Query, Term, Watcher, excerpt, is_valid_name};
 
-use crate::content::Grant;
+use crate::content::{Digest, Grant};
 use crate::lifecycle::Listener;
-use crate::module::{Function, Granted, Handler, Module};
+use crate::limits::at_most;
+use crate::module::{Function, Granted, Handler, Module, full_name};
 use crate::parts::MAX_PARTS;
 use crate::runtime::Core;
 use crate::schedule::{COLLECT, STAGES, Schedule};
@@ -47,7 +47,7 @@ pub(crate) struct Linker<'a> {
     pub names: HashSet<String>,
     /// How many components its functions track or listen to so far.
     watches: usize,
-    /// How many streams they have.
+    /// How many streams of ids they have.
     claimed: usize,
     /// By event, how many handlers it has, and how many terms their filters.
     handled: HashMap<usize, (usize, usize)>,
@@ -140,7 +140,7 @@ impl<'a> Linker<'a> {
         at_most("options", declared.options.len(), MAX_OPTIONS)?;
         let queries = declared.queries.iter().map(|terms| self.query(terms)).collect::<Result<_, _>>()?;
         let (queries, watcher) = self.watched(&name, queries)?;
-        let key = Sha256::digest(&name)[..8].iter().fold(0, |key, byte| key << 8 | u64::from(*byte));
+        let key = Digest::of(name.as_bytes()).prefix();
         let ids = self.claim_streams(key, 1)?[0];
         let (module, code, types) = (self.module.clone(), self.code.clone(), self.types.clone());
         Ok(Function { name, module, code, types, index, queries, watcher, key, ids, is_disabled })
@@ -355,6 +355,7 @@ impl<'a> Linker<'a> {
         if STAGES.contains(&name) || name == COLLECT { Ok(name.into()) } else { self.other(name) }
     }
 
+    /// The full name of a function or group that one of the module's own refers to.
     fn other(&self, name: &str) -> Result<String, String> {
         match name.split_once(':').unwrap_or((self.module.name(), name)) {
             (module, bare) if is_valid_name(bare) && module.len() <= 64 => {
@@ -375,12 +376,6 @@ impl<'a> Linker<'a> {
     }
 }
 
-/// `module:name`, where a bare name is that of `module`.
-pub(crate) fn full_name(module: &str, name: &str) -> String {
-    let (module, name) = name.split_once(':').unwrap_or((module, name));
-    format!("{}:{name}", module.to_ascii_lowercase())
-}
-
 /// A commit moves a watcher past all of its transaction, which may go on after a handler.
 fn untracked(function: &Function) -> Result<(), String> {
     match function.watcher {
@@ -391,10 +386,6 @@ fn untracked(function: &Function) -> Result<(), String> {
 
 fn unknown_option(key: &str) -> String {
     too_new(format_args!("option `{}`", excerpt(key)))
-}
-
-pub(crate) fn at_most(what: &str, found: usize, limit: usize) -> Result<(), String> {
-    if found > limit { Err(format!("it has {found} {what}, and the limit is {limit}")) } else { Ok(()) }
 }
 
 fn too_new(what: std::fmt::Arguments) -> String {

@@ -6,9 +6,9 @@ use wardian_abi::Level;
 
 use crate::attempt::{Chain, Savepoint};
 use crate::burst::BURST_FUEL;
-use crate::call::Budget;
 use crate::journal::tame;
 use crate::ledger::{Allowance, Purse, Spend};
+use crate::metering::Budget;
 use crate::module::{Function, Module};
 use crate::parts::MAX_PARTS;
 use crate::tape::Mode;
@@ -106,7 +106,8 @@ impl Runtime {
         ran
     }
 
-    /// Also gives the digest of all that the module did, if purity is checked and it did not trap.
+    /// Runs a function on an allowance of `most`. Also gives the digest of all that the module did, if
+    /// purity is checked and it did not trap.
     pub(crate) fn run_on<T>(
         &self,
         attempt: &mut Attempt,
