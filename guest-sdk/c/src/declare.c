@@ -135,7 +135,7 @@ static wd_schema schema_of(const wd_type *type) {
     add_definitions(type, &seen, &definitions);
     free(seen.items);
     wd_string name = type->of ? lasting(wd_format("%s:%s", type->of, name_of(type))) : text(name_of(type));
-    return (wd_schema){name, type->form_, fields_of(type), LIST(definitions, wd_definition),
+    return (wd_schema){name, (wd_schema_kind)type->form_, fields_of(type), LIST(definitions, wd_definition),
                        attributes_of(type->attributes), text(type->doc)};
 }
 
@@ -160,7 +160,7 @@ static declared_function function_of(const wd_function *function) {
     }
     add_items(&options, "before", function->before);
     add_items(&options, "after", function->after);
-    add_items(&options, "replace", function->replace);
+    add_items(&options, "replace", function->replaces);
     add_option(&options, "every", function->every, wd_format("%u", function->every).text);
     add_option(&options, "priority", function->priority, wd_format("%d", function->priority).text);
     add_items(&options, "runs-on", function->runs_on);

@@ -10,7 +10,7 @@ static bool change(uint8_t op, uint64_t bits, const void *data, size_t len) {
 
 wd_prefab wd_find_prefab(const char *name) {
     wd_answer answer;
-    host_find_prefab(name, strlen(name), &answer);
+    wd_host_find_prefab(name, strlen(name), &answer);
     if (answer.tag) return answer.wide[1];
     wd_refuse(WD_NO_PREFAB, wd_format("no prefab is called `%s`, or several dependencies have one", name));
     return WD_NONE;
@@ -18,7 +18,7 @@ wd_prefab wd_find_prefab(const char *name) {
 
 bool wd_exists(wd_target target) {
     wd_settle(0);
-    return host_exists(wd_bits(target));
+    return wd_host_exists(wd_bits(target));
 }
 
 wd_entity wd_spawn_(const wd_prefab *prefab, uint64_t sector, uint32_t count, const wd_part *parts, size_t len) {
@@ -36,7 +36,7 @@ wd_entity wd_spawn_(const wd_prefab *prefab, uint64_t sector, uint32_t count, co
 wd_entity wd_clone(wd_entity entity) {
     wd_settle(ALL_TYPES);
     wd_answer answer;
-    host_clone_entity(wd_bits(entity), &answer);
+    wd_host_clone_entity(wd_bits(entity), &answer);
     return wd_accepted(&answer, 2) ? answer.wide[1] : WD_NONE;
 }
 
@@ -45,14 +45,14 @@ bool wd_despawn(wd_entity entity) { return change(DESPAWN, wd_bits(entity), NULL
 wd_target wd_owner_of(wd_entity entity) {
     wd_settle(ALL_TYPES);
     wd_answer answer;
-    host_owner_of(wd_bits(entity), &answer);
+    wd_host_owner_of(wd_bits(entity), &answer);
     return !answer.tag ? WD_NONE : answer.wide[1] ? answer.wide[1] : WD_WORLD;
 }
 
 bool wd_sector_of(wd_entity entity, uint64_t *sector) {
     wd_settle(0);
     wd_answer answer;
-    host_sector_of(wd_bits(entity), &answer);
+    wd_host_sector_of(wd_bits(entity), &answer);
     *sector = answer.tag ? answer.wide[1] : 0;
     return answer.tag;
 }
@@ -78,13 +78,14 @@ wd_reply wd_send_now_(wd_target target, wd_type *type, void *event) {
     wd_give_up(ALL_TYPES);
     wd_answer answer;
     bool is_accepted;
-    KEEPING((host_send_now(wd_bits(target), type->index_, row.items, row.len, &answer),
+    KEEPING((wd_host_send_now(wd_bits(target), type->index_, row.items, row.len, &answer),
              is_accepted = wd_accepted(&answer, 1)));
     wd_take_up(ALL_TYPES);
     free(row.items);
     if (!is_accepted) return (wd_reply){.outcome = WD_CANCELLED};
     if (event) wd_from_row(type, event, (const uint8_t *)answer.word[2]);
-    return (wd_reply){answer.word[1], (const wd_string *)answer.word[4], answer.word[5]};
+    wd_outcome outcome = answer.word[1] <= WD_CANCELLED ? (wd_outcome)answer.word[1] : WD_HANDLED;
+    return (wd_reply){outcome, {(const wd_string *)answer.word[4], answer.word[5]}};
 }
 
 wd_timer wd_timer_(double seconds, bool repeats, wd_target target, wd_type *type, const void *event) {
@@ -104,7 +105,7 @@ void wd_cancel(wd_timer timer) {
 
 wd_string wd_sender(void) {
     wd_answer answer;
-    KEEPING(host_sender(&answer));
+    KEEPING(wd_host_sender(&answer));
     return answer.tag ? (wd_string){(const char *)answer.word[1], answer.word[2]} : WD_STR("");
 }
 

@@ -18,7 +18,7 @@ bool wd_keeps_answers;
 static void *found(void *memory) {
     if (!memory) {
         static const char message[] = "it is out of memory";
-        host_panicking(message, sizeof message - 1);
+        wd_host_panicking(message, sizeof message - 1);
         __builtin_trap();
     }
     return memory;
@@ -108,13 +108,13 @@ wd_string wd_format(const char *format, ...) { return FORMATTED(format); }
 
 void wd_log(wd_level level, const char *format, ...) {
     wd_string line = FORMATTED(format);
-    host_log(level, line.text, line.len);
+    wd_host_log(level, line.text, line.len);
 }
 
 void wd_fail(const char *format, ...) { wd_refuse(WD_OTHER, FORMATTED(format)); }
 
 void wd_panic(const char *format, ...) {
     wd_string message = FORMATTED(format);
-    host_panicking(message.text, message.len);
+    wd_host_panicking(message.text, message.len);
     __builtin_trap();
 }

@@ -1,21 +1,22 @@
+// Types by their handles, as `reflect.h` has them.
 #include "internal.h"
 
 wd_handles wd_types(void) {
     wd_handles all;
-    KEEPING(host_types(&all));
+    KEEPING(wd_host_types(&all));
     return all;
 }
 
 wd_handle wd_find_type(const char *name) {
     wd_answer answer;
-    host_find_type(name, strlen(name), &answer);
+    wd_host_find_type(name, strlen(name), &answer);
     return answer.tag ? answer.word[1] : 0;
 }
 
 wd_handles wd_components_of(wd_target target) {
     wd_settle(0);
     wd_handles all;
-    KEEPING(host_components_of(wd_bits(target), &all));
+    KEEPING(wd_host_components_of(wd_bits(target), &all));
     return all;
 }
 
@@ -28,7 +29,7 @@ static wd_handle checked(wd_handle type) {
 
 wd_schema wd_schema_of(wd_handle type) {
     wd_schema schema;
-    KEEPING(host_schema_of(checked(type), &schema));
+    KEEPING(wd_host_schema_of(checked(type), &schema));
     return schema;
 }
 
@@ -41,7 +42,7 @@ const char *wd_attribute(wd_attributes attributes, const char *key) {
 const wd_value *wd_value_of(wd_target target, wd_handle type) {
     wd_settle(ALL_TYPES);
     wd_answer answer;
-    host_get_value(wd_bits(target), checked(type), &answer);
+    wd_host_get_value(wd_bits(target), checked(type), &answer);
     if (!wd_accepted(&answer, 1) || !(uint8_t)answer.word[1]) return NULL;
     wd_value *value = wd_alloc(sizeof *value);
     wd_decode(&wd_type_wd_value, value, &(const uint8_t *){(const uint8_t *)answer.word[2]});
@@ -55,7 +56,7 @@ bool wd_has_enabled(wd_target target, wd_handle type) {
     if (!wd_fetch(target, checked(type), &row)) return false;
     free(row.items);
     wd_answer answer;
-    host_is_enabled(wd_bits(target), type, &answer);
+    wd_host_is_enabled(wd_bits(target), type, &answer);
     return wd_accepted(&answer, 1) && (uint8_t)answer.word[1];
 }
 

@@ -22,7 +22,7 @@ float wd_dt(void) { return wd_run.dt; }
 
 double wd_elapsed(void) { return wd_run.elapsed; }
 
-wd_rng wd_new_rng(void) { return (wd_rng){host_random(), 0}; }
+wd_rng wd_new_rng(void) { return (wd_rng){wd_host_random(), 0}; }
 
 void wd_refuse(wd_error_kind kind, wd_string message) {
     if (wd_run.error.kind == WD_OK) wd_run.error = (wd_error){kind, message};
@@ -46,7 +46,7 @@ bool wd_accepted(const wd_answer *answer, size_t word) {
 
 bool wd_fetch(wd_target target, uint32_t schema, wd_bytes *row) {
     wd_answer answer;
-    host_get(wd_bits(target), schema, &answer);
+    wd_host_get(wd_bits(target), schema, &answer);
     bool is_there = wd_accepted(&answer, 1) && (uint8_t)answer.word[1];
     *row = is_there ? (wd_bytes){(uint8_t *)answer.word[2], answer.word[3]} : (wd_bytes){0};
     return is_there;
@@ -76,7 +76,7 @@ void wd_close_command(void) { wd_close_chunk(&commands, chunk_start); }
 
 static bool cross(const uint8_t *bytes, size_t len) {
     wd_answer answer;
-    host_apply(bytes, len, &answer);
+    wd_host_apply(bytes, len, &answer);
     return wd_accepted(&answer, 1);
 }
 
@@ -107,7 +107,7 @@ uint64_t wd_reserve(uint32_t count) {
     if (wd_run.ids_left < count) {
         wd_answer answer;
         uint32_t wanted = count > wd_run.ids_wanted ? count : wd_run.ids_wanted;
-        host_reserve_ids(wanted, &answer);
+        wd_host_reserve_ids(wanted, &answer);
         if (!wd_accepted(&answer, 2)) wd_panic("no id is left: %s", wd_run.error.message.text);
         wd_run.next_id = answer.wide[1];
         wd_run.ids_left = wanted;

@@ -24,7 +24,7 @@ static wd_ids ids_in(const wd_answer *answer) {
 
 wd_ids wd_prefabs_with_(wd_type *type) {
     wd_answer answer;
-    KEEPING(host_prefabs_with(type->index_, &answer));
+    KEEPING(wd_host_prefabs_with(type->index_, &answer));
     return ids_in(&answer);
 }
 
@@ -42,7 +42,7 @@ bool wd_get_many_(const wd_entity *entities, size_t count, wd_type *type, void *
     for (size_t done = 0; done < count; done += IDS_PER_CROSSING) {
         size_t rows = count - done < IDS_PER_CROSSING ? count - done : IDS_PER_CROSSING;
         wd_answer answer;
-        host_get_many(entities + done, rows, type->index_, &answer);
+        wd_host_get_many(entities + done, rows, type->index_, &answer);
         if (!wd_accepted(&answer, 1)) return false;
         uint8_t *many = (uint8_t *)answer.word[1];
         const uint8_t *loose = many + rows * (1 + type->layout_->fixed_size);
@@ -148,7 +148,7 @@ bool wd_set_field_(wd_target target, wd_type *type, const char *field, const voi
 bool wd_is_enabled_(wd_target target, wd_type *type) {
     wd_settle(0);
     wd_answer answer;
-    host_is_enabled(wd_bits(target), type->index_, &answer);
+    wd_host_is_enabled(wd_bits(target), type->index_, &answer);
     return wd_accepted(&answer, 1) && (uint8_t)answer.word[1];
 }
 
@@ -157,20 +157,24 @@ bool wd_set_enabled_(wd_entity entity, wd_type *type, bool enabled) {
     return close_change();
 }
 
-wd_ids wd_find_(wd_type *type, const char *field, const void *low, const void *high, bool inclusive) {
+wd_ids wd_find_(wd_type *type, const char *field, const void *at_least, const void *above, const void *at_most,
+                const void *below) {
+    if ((at_least && above) || (at_most && below))
+        wd_panic("a range takes one of `at_least` and `above`, and one of `at_most` and `below`");
     wd_settle(wd_bit(type));
     uint32_t number = field_of(type, field);
+    const void *low = above ? above : at_least, *high = below ? below : at_most;
     wd_buffer from = encoded(type, number, low), to = encoded(type, number, high);
     wd_answer answer;
     KEEPING(
-        host_find(type->index_, number, low, from.items, from.len, true, high, to.items, to.len, inclusive, &answer));
+        wd_host_find(type->index_, number, low, from.items, from.len, !above, high, to.items, to.len, !below, &answer));
     free(from.items);
     free(to.items);
     return ids_in(&answer);
 }
 
 wd_ids wd_find_equal_(wd_type *type, const char *field, const void *value) {
-    return wd_find_(type, field, value, value, true);
+    return wd_find_(type, field, value, NULL, value, NULL);
 }
 
 wd_ids wd_named(const char *name) { return wd_find(wd_name, value, &(wd_string){name, strlen(name)}); }
@@ -191,7 +195,7 @@ size_t wd_read_range_(wd_target target, wd_type *type, const char *field, size_t
     uint32_t number = field_of(type, field);
     const wd_type *list = type->members_[number].resolved_;
     wd_answer answer;
-    host_read_range(wd_bits(target), type->index_, number, start, end, &answer);
+    wd_host_read_range(wd_bits(target), type->index_, number, start, end, &answer);
     if (!wd_accepted(&answer, 1)) {
         wd_default_(list, items);
         return 0;
@@ -207,7 +211,7 @@ bool wd_write_range_(wd_target target, wd_type *type, const char *field, size_t 
     wd_settle(wd_bit(type));
     wd_answer answer;
     wd_give_up(wd_bit(type));
-    host_write_range(wd_bits(target), type->index_, number, start, end, out.items, out.len, &answer);
+    wd_host_write_range(wd_bits(target), type->index_, number, start, end, out.items, out.len, &answer);
     wd_take_up(wd_bit(type));
     free(out.items);
     return wd_accepted(&answer, 1);
@@ -216,7 +220,7 @@ bool wd_write_range_(wd_target target, wd_type *type, const char *field, size_t 
 wd_u128 wd_token_(const wd_target *target, wd_type *type) {
     wd_settle(wd_bit(type));
     wd_answer answer;
-    target ? host_value_token(wd_bits(*target), type->index_, &answer) : host_type_token(type->index_, &answer);
+    target ? wd_host_value_token(wd_bits(*target), type->index_, &answer) : wd_host_type_token(type->index_, &answer);
     if (!wd_accepted(&answer, 2) || (target && !(uint8_t)answer.wide[1])) return 0;
     const uint64_t *halves = answer.wide + (target ? 2 : 1);
     return (wd_u128)halves[0] << 64 | halves[1];

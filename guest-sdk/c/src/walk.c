@@ -100,7 +100,7 @@ static void flush(wd_held *held) {
         }
         wd_bytes data = it->loose ? (wd_bytes){whole.items, whole.len} : it->chunk;
         wd_answer answer;
-        host_write_batch(self->index, (uint32_t)(it - self->tables), data.items, data.len, &answer);
+        wd_host_write_batch(self->index, (uint32_t)(it - self->tables), data.items, data.len, &answer);
         wd_run.is_doomed |= !wd_accepted(&answer, 1);
         free(whole.items);
     }
@@ -116,7 +116,7 @@ static void refresh(wd_held *held) {
                 "again",
                 self->query->id_);
         wd_answer answer;
-        host_get_many(self->entities, self->rows, it->term.type_->index_, &answer);
+        wd_host_get_many(self->entities, self->rows, it->term.type_->index_, &answer);
         if (!wd_accepted(&answer, 1)) continue;
         uint8_t *many = (uint8_t *)answer.word[1];
         size_t flags = (size_t)(it->packed - it->chunk.items), size = self->rows * it->term.type_->layout_->fixed_size;
@@ -168,7 +168,7 @@ bool wd_next_(wd_batch *batch) {
         flush(&self->held);
         drop_batch(self);
         wd_bytes data;
-        host_next_batch(self->index, self->position, self->has_sectors, self->sectors, self->sector_count, &data);
+        wd_host_next_batch(self->index, self->position, self->has_sectors, self->sectors, self->sector_count, &data);
         own(self, data.items);
         memcpy(&self->position, data.items, 8);
         memcpy(&self->rows, data.items + 8, 4);
@@ -219,7 +219,7 @@ void *wd_column_(const wd_batch *batch, wd_type *type, const char *field, size_t
 const void *wd_flags_(const wd_batch *batch, wd_type *type, uint32_t op) {
     EACH_TABLE(it, batch->walk_)
         if (it->term.type_ == type && (it->term.op_ | 1) == (op | 1) && it->chunk.items) return it->chunk.items;
-    const char *term = op == STATE ? "STATE_OF" : op == ENABLED ? "IS_ENABLED" : "MAYBE_READ";
+    const char *term = op == STATE ? "STATE_OF" : op == ENABLED ? "IS_ENABLED" : "OPTIONAL_READ";
     wd_panic("add `WD_%s(%s)` to the query `%s`", term, type->id_, batch->walk_->query->id_);
 }
 

@@ -3,6 +3,7 @@
 
 #include "query.h"
 
+// What a handler decides.
 typedef enum {
     WD_CONTINUE,
     // Skips the remaining handlers, but for those that are required.
@@ -30,6 +31,7 @@ typedef struct {
 
 // The options of the macros below.
 typedef struct {
+    // What the host calls it, if not what C does.
     const char *name;
     // Those that it walks, as in `{&lamps, &moths}`.
     const wd_query *queries[32];
@@ -41,7 +43,7 @@ typedef struct {
     // For a system: "init", "collect", "early", "update" (the default), "late" or a group.
     const char *stage;
     // Another system, whose place it takes.
-    const char *replace;
+    const char *replaces;
     // Runs it only in the ticks that this divides.
     uint32_t every;
     // It starts switched off; is skipped while its first query has no row; has independent rows.
@@ -65,27 +67,27 @@ typedef struct {
     void (*migration_)(const void *, void *);
 } wd_function;
 
-// For `void f(void)`.
+// Has the schedule run `void f(void)`.
 #define WD_SYSTEM(f, ...) WD_FUNCTION_(f, .system_ = f, __VA_ARGS__)
 
 // A group, whose systems are ordered, paced and switched as one.
 #define WD_GROUP(group, ...) WD_FUNCTION_(group, __VA_ARGS__)
 
-// For `wd_flow f(wd_target target, E *event)`. With the grant `intercept`, it may change the event.
+// Has `wd_flow f(wd_target target, E *event)` handle events. With the grant `intercept`, it may change them.
 #define WD_HANDLER(f, E, ...) \
     static wd_flow wd_call_##f(wd_target target_, void *event_) { return f(target_, (E *)event_); } \
     WD_FUNCTION_(f, .handler_ = wd_call_##f, .type_ = &wd_type_##E, __VA_ARGS__)
 
-// For `void f(wd_change change, const T *before, const T *after)`, where either value may be null. One
-// commit's changes are one run.
+// Tells `void f(wd_change change, const T *before, const T *after)` what commits have done. Either value
+// may be null. One commit's changes are one run.
 #define WD_LISTENER(f, T, ...) \
     static void wd_call_##f(wd_change change_, const void *before_, const void *after_) { \
         f(change_, (const T *)before_, (const T *)after_); \
     } \
     WD_FUNCTION_(f, .listener_ = wd_call_##f, .type_ = &wd_type_##T, __VA_ARGS__)
 
-// For `void f(const Old *old, New *new)`, where `Old` has `former` and `new` starts with its defaults.
-// It can call only `wd_alloc`, `wd_format`, `wd_fail` and `wd_panic`.
+// Adds `void f(const Old *old, New *new)` to a type's history. `Old` has `former`, and `new` starts with its
+// defaults. It can call only `wd_alloc`, `wd_format`, `wd_fail` and `wd_panic`.
 #define WD_MIGRATION(f, Old, New) \
     static void wd_call_##f(const void *old_, void *new_) { f((const Old *)old_, (New *)new_); } \
     WD_FUNCTION_(f, .migration_ = wd_call_##f, .type_ = &wd_type_##Old, .after_ = &wd_type_##New)

@@ -3,6 +3,7 @@
 
 #include "types.h"
 
+// One condition of a query, as the macros below make it.
 typedef struct {
     uint32_t op_;
     wd_type *type_;
@@ -10,11 +11,13 @@ typedef struct {
 
 // The entities' ids. A walk needs them if it changes what it reads in any way but through its columns.
 #define WD_ENTITY {6, NULL}
+// A component that the entity has, and whose columns the walk reads, or also writes.
 #define WD_READ(T) {0, &wd_type_##T}
 #define WD_WRITE(T) {1, &wd_type_##T}
 // The entity need not have it. Then its columns have the defaults, and writes to them are dropped.
-#define WD_MAYBE_READ(T) {4, &wd_type_##T}
-#define WD_MAYBE_WRITE(T) {5, &wd_type_##T}
+#define WD_OPTIONAL_READ(T) {4, &wd_type_##T}
+#define WD_OPTIONAL_WRITE(T) {5, &wd_type_##T}
+// The entity has it, or lacks it. These give no columns.
 #define WD_WITH(T) {2, &wd_type_##T}
 #define WD_WITHOUT(T) {3, &wd_type_##T}
 // Since the system last committed: gained; lost, perhaps by a despawn; added or altered.
@@ -29,12 +32,14 @@ typedef struct {
 #define WD_IS_ENABLED(T) {12, &wd_type_##T}
 #define WD_EVEN_DISABLED(T) {13, &wd_type_##T}
 
+// From `WD_QUERY` or `WD_TERMS`.
 typedef struct {
     const wd_term *terms_;
     size_t count_;
     const char *id_;
 } wd_query;
 
+// A handler's filter, of `WD_WITH`, `WD_WITHOUT` and `WD_EVEN_DISABLED`.
 #define WD_TERMS(...) {.terms_ = (const wd_term[]){__VA_ARGS__}, .count_ = WD_COUNT_(wd_term, __VA_ARGS__)}
 #define WD_COUNT_(T, ...) (sizeof((T[]){__VA_ARGS__}) / sizeof(T))
 
@@ -68,15 +73,16 @@ typedef struct {
 // Replaces one row's component.
 #define wd_set_row(batch, row, T, ...) wd_set_row_(&(batch), row, &wd_type_##T, (const T *){__VA_ARGS__})
 
+// What has become of a component since the system last committed. Take any other value for `WD_ROW_CHANGED`.
 typedef enum : uint8_t { WD_ROW_EXISTED, WD_ROW_CHANGED, WD_ROW_ADDED, WD_ROW_REMOVED } wd_row_state;
 
-// The columns of `WD_MAYBE_READ` or `WD_MAYBE_WRITE`, `WD_STATE_OF` and `WD_IS_ENABLED`.
+// The columns of `WD_OPTIONAL_READ` or `WD_OPTIONAL_WRITE`, `WD_STATE_OF` and `WD_IS_ENABLED`.
 #define wd_present(batch, T) ((const bool *)wd_flags_(&(batch), &wd_type_##T, 4))
 #define wd_states(batch, T) ((const wd_row_state *)wd_flags_(&(batch), &wd_type_##T, 10))
 #define wd_enabled(batch, T) ((const bool *)wd_flags_(&(batch), &wd_type_##T, 12))
 
 // The number of rows.
-#define wd_count(query) wd_count_(&query)
+#define wd_count(query) wd_count_(&(query))
 
 #define WD_WALK_(batch, start) for (wd_batch batch __attribute__((cleanup(wd_end_walk_))) = start; wd_next_(&batch);)
 #define WD_TYPE_OF_(T, field) typeof(((T *)0)->field)

@@ -3,6 +3,7 @@
 
 #include "types.h"
 
+// A stream of them.
 typedef struct {
     uint64_t key_, drawn_;
 } wd_rng;
@@ -22,6 +23,7 @@ static inline wd_rng wd_rng_for_entity(const wd_rng *rng, wd_entity entity) {
     return (wd_rng){wd_split_mix_(~rng->key_, entity), 0};
 }
 
+// Any 64 bits.
 static inline uint64_t wd_rng_bits(wd_rng *rng) { return wd_split_mix_(rng->key_, ++rng->drawn_); }
 
 // A whole number from 0 to before `end`.
@@ -34,4 +36,5 @@ static inline float wd_rng_range(wd_rng *rng, float low, float high) {
     return low + (float)(wd_rng_bits(rng) >> 40) / (1 << 24) * (high - low);
 }
 
+// True with a probability between 0 and 1.
 static inline bool wd_rng_chance(wd_rng *rng, float probability) { return wd_rng_range(rng, 0, 1) < probability; }

@@ -6,11 +6,13 @@
 // A loaded type, or 0 for none.
 typedef uint32_t wd_handle;
 
+// Some loaded types.
 typedef struct {
     const wd_handle *items;
     size_t len;
 } wd_handles;
 
+// Keys and their values, which `wd_attribute` searches.
 typedef struct {
     struct wd_attribute {
         wd_string key, value;
@@ -28,24 +30,29 @@ typedef struct {
     wd_string doc;
 } wd_field;
 
+// In the order of their declaration.
 typedef struct {
     wd_field *items;
     size_t len;
 } wd_fields;
 
+// A newer host may have more kinds, of definitions and of schemas.
+typedef enum : uint32_t { WD_DEFINITION_RECORD, WD_DEFINITION_ENUM } wd_definition_kind;
+typedef enum : uint32_t { WD_SCHEMA_COMPONENT, WD_SCHEMA_EVENT, WD_SCHEMA_RESOURCE } wd_schema_kind;
+
+// A record or an enum that fields name.
 typedef struct {
     wd_string name;
-    // 0 record, 1 enum.
-    uint32_t kind;
+    wd_definition_kind kind;
     wd_fields members;
     wd_string doc;
 } wd_definition;
 
+// A component, an event or a resource.
 typedef struct {
     // `module:Name`.
     wd_string name;
-    // 0 component, 1 event, 2 resource.
-    uint32_t kind;
+    wd_schema_kind kind;
     wd_fields fields;
     struct {
         wd_definition *items;
@@ -56,13 +63,16 @@ typedef struct {
 } wd_schema;
 
 typedef struct wd_value wd_value;
+
+// What a `wd_value` can hold: an option, a list, a map, a record's fields by name, and an enum's case.
 WD_OPTION(wd_maybe_value, wd_value);
 WD_LIST(wd_items, wd_value);
 WD_MAP(wd_entries, wd_value, wd_value);
 WD_MAP(wd_members, wd_string, wd_value);
 WD_RECORD(wd_case, (), (wd_string, name), (wd_maybe_value, data));
 
-// A value of any type. Its `tag` is `wd_value_option`, `wd_value_boolean` and so on.
+// A value of any type. Its `tag` is `wd_value_option`, `wd_value_boolean` and so on. An unsigned
+// integer is `natural`, a signed one `integer`, a float `real`, and an enum `choice`.
 WD_VARIANT(wd_value, (),
     (wd_maybe_value, option), (bool, boolean), (wd_u128, natural), (wd_i128, integer), (double, real),
     (wd_string, string), (wd_bytes, bytes), (wd_entity, entity), (wd_prefab, prefab), (wd_items, list),

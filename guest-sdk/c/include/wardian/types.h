@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The integers of 128 bits.
 typedef unsigned __int128 wd_u128;
 typedef __int128 wd_i128;
 
@@ -15,7 +16,9 @@ typedef __int128 wd_i128;
 typedef uint64_t wd_entity;
 // An entity that is part of this one, and is despawned, cloned and moved with it.
 typedef uint64_t wd_owned;
+// A prefab. It is a target for reads and events too.
 typedef uint64_t wd_prefab;
+// A running timer. It can be kept in a field.
 typedef uint64_t wd_timer;
 // An entity, a prefab or `WD_WORLD`.
 typedef uint64_t wd_target;
@@ -31,6 +34,7 @@ typedef struct {
     size_t len;
 } wd_string;
 
+// Any bytes.
 typedef struct {
     uint8_t *items;
     size_t len;
@@ -75,10 +79,12 @@ typedef struct {
 typedef struct {
 } wd_nothing;
 
+// Declares `T` as an array of `count` items.
 #define WD_ARRAY(T, Item, count) \
     typedef Item T[count]; \
     WD_DEFINE_(T, WD_FORM_ARRAY_, (.length_ = count), {.type_ = #Item})
 
+// Declares `T` as any number of items.
 #define WD_LIST(T, Item) \
     typedef struct { \
         Item *items; \
@@ -86,7 +92,7 @@ typedef struct {
     } T; \
     WD_DEFINE_(T, WD_FORM_LIST_, (), {.type_ = #Item})
 
-// It keeps its order, and no key may come twice.
+// Declares `T` as keys and their values. It keeps its order, and no key may come twice.
 #define WD_MAP(T, Key, Value) \
     typedef struct { \
         Key *keys; \
@@ -115,7 +121,9 @@ typedef struct {
 
 typedef struct wd_type wd_type;
 
+// The options of a field.
 typedef struct {
+    // Its comment, for other modules' bindings.
     const char *doc;
     // Such as "index, was=hp".
     const char *attributes;
@@ -149,7 +157,9 @@ typedef enum {
     WD_FORM_SIGNED_,
 } wd_form_;
 
+// The options of a type.
 struct wd_type {
+    // Its comment, for other modules' bindings.
     const char *doc;
     // Such as "public=write, version=2".
     const char *attributes;
@@ -159,7 +169,7 @@ struct wd_type {
     const char *of;
     // Makes it an earlier shape of the type with this name, for a migration.
     const char *former;
-    // A value of the struct.
+    // Points to a value of the struct, whose fields are the defaults.
     const void *defaults;
 
     const char *id_;

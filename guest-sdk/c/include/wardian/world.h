@@ -15,6 +15,7 @@ double wd_elapsed(void);
 
 #define WD_PRINTF_(at) __attribute__((format(printf, at, at + 1)))
 
+// How much a line of the log matters.
 typedef enum { WD_ERROR, WD_WARNING, WD_INFO, WD_DEBUG } wd_level;
 
 // Adds a line to the module's log, as `printf` does.
@@ -29,7 +30,9 @@ void *wd_alloc(size_t size);
 // A string in such memory.
 WD_PRINTF_(1) wd_string wd_format(const char *format, ...);
 
+// Why the host refused a call. A reason that only a newer host has is `WD_OTHER`.
 typedef enum {
+    // Nothing was refused.
     WD_OK = -1,
     WD_OTHER,
     WD_NO_ENTITY,
@@ -37,15 +40,22 @@ typedef enum {
     WD_ALREADY_PRESENT,
     WD_NO_PREFAB,
     WD_READ_ONLY,
+    // A limit or a quota was reached.
     WD_LIMIT,
+    // The type's optional module is absent.
     WD_NOT_LOADED,
+    // The type or the field is of the wrong kind for the call.
     WD_WRONG_TYPE,
+    // A range or a time does not fit.
     WD_OUT_OF_RANGE,
+    // It is against the rules of ownership.
     WD_OWNERSHIP,
     WD_NO_SYSTEM,
+    // The module has no grant for it.
     WD_DENIED,
 } wd_error_kind;
 
+// A refusal, or what `wd_fail` was given.
 typedef struct {
     wd_error_kind kind;
     wd_string message;
@@ -54,6 +64,7 @@ typedef struct {
 // Takes back the run's first error, so that it can go on. That of a gathered change stays.
 wd_error wd_recover(void);
 
+// Some entities or prefabs. The list lasts until the run ends.
 typedef struct {
     const uint64_t *items;
     size_t len;
@@ -68,6 +79,7 @@ wd_prefab wd_find_prefab(const char *name);
 bool wd_exists(wd_target target);
 // Copies a component of an entity or a prefab, or a resource of `WD_WORLD`, and says whether there is one.
 #define wd_get(target, T, value) wd_get_(target, &wd_type_##T, (T *){value})
+// Whether an entity or a prefab has a component, enabled or not.
 #define wd_has(target, T) wd_get_(target, &wd_type_##T, NULL)
 // Copies one component of each entity, in one call for thousands. `present` may be null.
 #define wd_get_many(entities, count, T, values, present) \
@@ -93,6 +105,7 @@ bool wd_exists(wd_target target);
 #define wd_is_enabled(target, T) wd_is_enabled_(target, &wd_type_##T)
 #define wd_set_enabled(entity, T, enabled) wd_set_enabled_(entity, &wd_type_##T, enabled)
 
+// From `WD_PART`.
 typedef struct {
     wd_type *type_;
     const void *value_;
@@ -102,9 +115,12 @@ typedef struct {
 #define WD_PART(T, ...) {&wd_type_##T, (const T *){__VA_ARGS__}}
 // Makes an entity of some parts, as in `wd_spawn(WD_PART(Oil, &oil), WD_PART(Lit, NULL))`.
 #define wd_spawn(...) wd_spawn_in(0, __VA_ARGS__)
+// The same, in a given sector.
 #define wd_spawn_in(sector, ...) wd_spawn_(NULL, sector, 1, WD_PARTS_(__VA_ARGS__))
 // Makes an instance of a prefab, and returns its root, which gets any parts.
-#define wd_spawn_prefab(prefab, ...) wd_spawn_(&(wd_prefab){prefab}, 0, 1, WD_PARTS_(__VA_ARGS__))
+#define wd_spawn_prefab(prefab, ...) wd_spawn_prefab_in(0, prefab, __VA_ARGS__)
+// The same, in a given sector.
+#define wd_spawn_prefab_in(sector, prefab, ...) wd_spawn_(&(wd_prefab){prefab}, sector, 1, WD_PARTS_(__VA_ARGS__))
 // Makes 1 to 65,536 instances, whose roots are the id that it returns and those after it.
 #define wd_spawn_prefabs(prefab, count, sector) wd_spawn_(&(wd_prefab){prefab}, sector, count, NULL, 0)
 // Copies an entity and all that it owns. References among them lead to the copies.
@@ -118,13 +134,19 @@ wd_target wd_owner_of(wd_entity entity);
 bool wd_sector_of(wd_entity entity, uint64_t *sector);
 // Moves an entity that has no owner, with all that it owns.
 bool wd_move_to(wd_entity entity, uint64_t sector);
+// Moves all of one sector into another.
 bool wd_merge_sectors(uint64_t sector, uint64_t into);
 
 // The entities whose field, which needs the attribute `index`, equals the value that a pointer leads to.
 #define wd_find(T, field, ...) wd_find_equal_(&wd_type_##T, #field, WD_FIELD_AT_(T, field, __VA_ARGS__))
-// The same from `low` to before `high`, or with it if `inclusive`. Either may be null. They are ordered by value.
-#define wd_find_range(T, field, low, high, inclusive) \
-    wd_find_(&wd_type_##T, #field, WD_FIELD_AT_(T, field, low), WD_FIELD_AT_(T, field, high), inclusive)
+// The same for a range, from `.at_least` or `.above` to `.at_most` or `.below`, as in
+// `wd_find_range(Rank, value, .above = &low, .at_most = &high)`. Either end may be left open. They are
+// ordered by value, then id.
+#define wd_find_range(T, field, ...) \
+    ({ \
+        struct { const WD_TYPE_OF_(T, field) *at_least, *above, *at_most, *below; } ends_ = {__VA_ARGS__}; \
+        wd_find_(&wd_type_##T, #field, ends_.at_least, ends_.above, ends_.at_most, ends_.below); \
+    })
 // The entities with this `wd_name`.
 wd_ids wd_named(const char *name);
 // The roots of a prefab's living instances.
@@ -138,17 +160,23 @@ wd_ids wd_instances_of(wd_prefab prefab);
     wd_write_range_(target, &wd_type_##T, #field, start, end, WD_FIELD_AT_(T, field, __VA_ARGS__))
 
 // Stands for all values of a type, or one target's. An equal token means equal data, so cache under it.
+// Never store one. It is 0 for a target that has no value.
 #define wd_token(T) wd_token_(NULL, &wd_type_##T)
 #define wd_token_of(target, T) wd_token_(&(wd_target){target}, &wd_type_##T)
 
+// No handler ran; some did; one completed the event; one cancelled it. An outcome that only a newer host
+// has is `WD_HANDLED`.
 typedef enum { WD_UNHANDLED, WD_HANDLED, WD_COMPLETED, WD_CANCELLED } wd_outcome;
 
+// What became of an event that was sent now.
 typedef struct {
     // `WD_CANCELLED` also if the host refused the event.
     wd_outcome outcome;
     // The handlers that faulted or failed, as `module:name`.
-    const wd_string *failed;
-    size_t failures;
+    struct {
+        const wd_string *items;
+        size_t len;
+    } failed;
 } wd_reply;
 
 // Queues an event. It is delivered at the end of this stage, and only if this run commits.
@@ -183,7 +211,8 @@ bool wd_set_field_(wd_target target, wd_type *type, const char *field, const voi
 bool wd_is_enabled_(wd_target target, wd_type *type);
 bool wd_set_enabled_(wd_entity entity, wd_type *type, bool enabled);
 wd_entity wd_spawn_(const wd_prefab *prefab, uint64_t sector, uint32_t count, const wd_part *parts, size_t len);
-wd_ids wd_find_(wd_type *type, const char *field, const void *low, const void *high, bool inclusive);
+wd_ids wd_find_(wd_type *type, const char *field, const void *at_least, const void *above, const void *at_most,
+                const void *below);
 wd_ids wd_find_equal_(wd_type *type, const char *field, const void *value);
 size_t wd_read_range_(wd_target target, wd_type *type, const char *field, size_t start, size_t end, void *items);
 bool wd_write_range_(wd_target target, wd_type *type, const char *field, size_t start, size_t end, const void *items);

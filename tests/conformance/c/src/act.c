@@ -5,7 +5,7 @@
 #include "types.h"
 
 WD_QUERY(counters, WD_ENTITY, WD_WRITE(anchor_Counter));
-WD_QUERY(ranked, WD_MAYBE_WRITE(Rank), WD_MAYBE_READ(Purse), WD_IS_ENABLED(Tag), WD_WITH(Body));
+WD_QUERY(ranked, WD_OPTIONAL_WRITE(Rank), WD_OPTIONAL_READ(Purse), WD_IS_ENABLED(Tag), WD_WITH(Body));
 
 static void fill(wd_target target, wd_entity other) {
     Every every = {
@@ -39,9 +39,16 @@ static void spawn(Act *act, wd_prefab seven) {
     wd_sector_of(many, &sector);
     wd_ids named = wd_named("first");
     PUSH(act->numbers, wd_find(Rank, value, &(int32_t){9}).len,
-         wd_find_range(Rank, value, &(int32_t){-4}, &(int32_t){6}, false).len, wd_instances_of(seven).len,
+         wd_find_range(Rank, value, .at_least = &(int32_t){-4}, .below = &(int32_t){6}).len,
+         wd_instances_of(seven).len,
          found[0].n + found[1].n + found[2].n, sector, named.len == 1 && named.items[0] == twin,
          wd_owner_of(part) == first, wd_exists(many + 1), wd_is_enabled(first, Rank), wd_has(first, Rank));
+}
+
+static size_t count_in(const uint64_t *sectors, size_t len) {
+    size_t rows = 0;
+    WD_WALK_IN(batch, counters, sectors, len) rows += batch.len;
+    return rows;
 }
 
 static const wd_value *member(const wd_value *record, const char *name) {
@@ -132,15 +139,26 @@ static wd_flow act(wd_target target, Act *event) {
             for (size_t i = 0; i < batch.len; i++)
                 n[i] ? wd_add(batch.entities[i], Rank, &(Rank){n[i]}) : wd_despawn(batch.entities[i]);
         }
-        size_t abroad = 0, nowhere = 0;
-        WD_WALK_IN(batch, counters, &(uint64_t){3}, 1) abroad += batch.len;
-        WD_WALK_IN(batch, counters, NULL, 0) nowhere += batch.len;
-        PUSH(event->numbers, wd_count(counters), abroad, nowhere);
+        PUSH(event->numbers, wd_count(counters), count_in((uint64_t[]){3}, 1), count_in(NULL, 0));
     } else if (IS("ask")) {
         wd_reply reply = wd_send_now(seven, anchor_Bump, &bump);
         PUSH(event->numbers, bump.total, reply.outcome, wd_prefabs_with(anchor_Counter).len);
     } else if (IS("spawn")) {
         spawn(event, seven);
+    } else if (IS("bounds")) {
+        PUSH(event->numbers, wd_find_range(Rank, value, .above = &(int32_t){0}, .at_most = &(int32_t){9}).len,
+             wd_find_range(Rank, value, .at_least = &(int32_t){0}, .below = &(int32_t){9}).len,
+             wd_find_range(Rank, value, .above = &(int32_t){6}).len,
+             wd_find_range(Rank, value, .at_most = &(int32_t){-4}).len);
+    } else if (IS("merge")) {
+        wd_entity abroad = wd_spawn_prefab_in(4, seven);
+        wd_merge_sectors(4, 3);
+        uint64_t sector;
+        wd_sector_of(abroad, &sector);
+        PUSH(event->numbers, count_in((uint64_t[]){4}, 1), count_in((uint64_t[]){3}, 1),
+             count_in((uint64_t[]){0, 3}, 2), sector);
+    } else if (IS("shutdown")) {
+        wd_shutdown();
     } else if (IS("timers")) {
         wd_send_after(0.5, WD_WORLD, Beat, &(Beat){100});
         WD_EDIT(WD_WORLD, Tally, tally) tally->timer = wd_send_every(0.25, WD_WORLD, Beat, &(Beat){1});

@@ -19,7 +19,7 @@ static void fly(void) {
 }
 WD_SYSTEM(fly, .queries = {&bodies}, .per_row = true);
 
-WD_QUERY(all, WD_WRITE(Every), WD_MAYBE_WRITE(anchor_Kit));
+WD_QUERY(all, WD_WRITE(Every), WD_OPTIONAL_WRITE(anchor_Kit));
 
 static void churn(void) {
     WD_WALK(batch, all) {
@@ -61,8 +61,11 @@ WD_SYSTEM(track, .queries = {&added, &changed, &removed, &disabled, &present}, .
 
 WD_GROUP(slow, .every = 2, .off = true);
 
+static void stand_in(void) { wd_fail("a system that is replaced has run"); }
+WD_SYSTEM(stand_in, .stage = "slow");
+
 static void pulse(void) { wd_send(WD_WORLD, Beat, &(Beat){wd_tick() + 4 * wd_elapsed() + 400 * wd_dt()}); }
-WD_SYSTEM(pulse, .stage = "slow");
+WD_SYSTEM(pulse, .replaces = "stand_in");
 
 static void hear(wd_change change, const Rank *before, const Rank *after) {
     WD_EDIT(WD_WORLD, Tally, tally)
