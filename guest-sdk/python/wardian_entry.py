@@ -8,8 +8,8 @@ from componentize_py_types import Err
 from wit_world.imports import host as calls
 from wit_world.imports import types as records
 
-from wardian import host
-from wardian.exports import Guest, frames, source_path, summary
+from wardian import _host as host
+from wardian._exports import Guest, frames, source_path, summary
 
 host.connect(calls, records, Err)
 try:

@@ -59,7 +59,7 @@ GUSTS = {Conditions.CLEAR: 0.3, Conditions.RAIN: 1.0, Conditions.STORM: 4.0}
 
 def gust(rng: Rng, conditions: Conditions) -> Wind:
     most = GUSTS[conditions]
-    return Wind(rng.uniform(-most, most), rng.uniform(-most, most))
+    return Wind(rng.range(-most, most), rng.range(-most, most))
 
 
 @system(stage="early", every=30)
@@ -69,9 +69,9 @@ def drift(cx: Cx) -> None:
         if sky.seconds_left > 0:
             return
         rng, before = cx.rng(), sky.conditions
-        sky.conditions = rng.choice(NEXT[before])
+        sky.conditions = NEXT[before][rng.below(len(NEXT[before]))]
         sky.wind = gust(rng, sky.conditions)
-        sky.seconds_left = cx.resource(Climate).spell * rng.uniform(0.5, 1.5)
+        sky.seconds_left = cx.resource(Climate).spell * rng.range(0.5, 1.5)
         cx.send(WORLD, Turn(before, sky.conditions))
 
 

@@ -163,6 +163,11 @@ w.group("slow", every=2, off=True)
 
 
 @w.system(stage="slow")
+def stand_in(cx: Cx) -> None:
+    raise w.Error("a system that is replaced has run")
+
+
+@w.system(replaces="stand_in")
 def pulse(cx: Cx) -> None:
     cx.send(WORLD, Beat(int(cx.tick + 4 * cx.elapsed + 400 * cx.dt)))
 
@@ -237,7 +242,7 @@ def spawn(cx: Cx, seven: w.Prefab) -> list[int]:
     cx.set_enabled(first, Rank, False)
     return [
         len(cx.find(Rank, "value", 9)),
-        len(cx.find_range(Rank, "value", -4, 6)),
+        len(cx.find_range(Rank, "value", at_least=-4, below=6)),
         len(cx.instances_of(seven)),
         sum(counter.n for counter in cx.get_many(many, Counter) if counter),
         cx.sector_of(many[0]) or 0,
@@ -333,6 +338,16 @@ def act(cx: Cx, on: On[Act], counters: Query[Entity, Mut[Counter]], ranked: Anno
             numbers += [reply.event.total, reply.outcome, len(cx.prefabs_with(Counter))]
         case "spawn":
             numbers += spawn(cx, seven)
+        case "bounds":
+            ranges = [{"above": 0, "at_most": 9}, {"at_least": 0, "below": 9}, {"above": 6}, {"at_most": -4}]
+            numbers += [len(cx.find_range(Rank, "value", **ends)) for ends in ranges]
+        case "merge":
+            abroad = cx.spawn_prefab(seven, sector=4)
+            cx.merge_sectors(4, 3)
+            numbers += [counters.in_sectors(*some).count() for some in ([4], [3], [0, 3])]
+            numbers.append(cx.sector_of(abroad) or 0)
+        case "shutdown":
+            cx.shutdown()
         case "timers":
             cx.send_after(0.5, WORLD, Beat(100))
             cx.set_field(WORLD, Tally, "timer", cx.send_every(0.25, WORLD, Beat(1)))
@@ -341,16 +356,16 @@ def act(cx: Cx, on: On[Act], counters: Query[Entity, Mut[Counter]], ranked: Anno
         case "switch":
             cx.switch("slow", True)
         case "ranges":
-            token = cx.token(Trace, target)
+            token = cx.token_of(target, Trace)
             length, on.event.words = cx.read_range(target, Trace, "steps", 1, 9)
-            numbers += [length, token == cx.token(Trace, target)]
+            numbers += [length, token == cx.token_of(target, Trace)]
             cx.write_range(target, Trace, "steps", 0, 2, ["new"])
-            numbers.append(token == cx.token(Trace, target))
+            numbers.append(token == cx.token_of(target, Trace))
         case "reflect":
             reflect(cx, target, on.event)
         case "random":
             rng = cx.rng()
-            numbers += [rng.bits() >> 1, rng.below(1000), int(rng.uniform(0.1, 7.3) * 2**28)]
+            numbers += [rng.bits() >> 1, rng.below(1000), int(rng.range(0.1, 7.3) * 2**28)]
             numbers.append(rng.for_entity(other).below(1000))
         case "refused":
             words.append(refusal(lambda: cx.add(other, Tag())))

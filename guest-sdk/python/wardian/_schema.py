@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, dataclass_transform, overload
 
-from . import host
-from .errors import DeclarationError, did_you_mean
-from .hints import doc_of, field, listed, members_of
-from .ids import NO_PREFAB, NONE, Entity, Prefab
-from .kinds import Choice, Column, Kind, Member, Named, Reader
+from . import _host as host
+from ._errors import DeclarationError, did_you_mean
+from ._hints import doc_of, field, listed, members_of
+from ._ids import NO_PREFAB, NONE, Entity, Prefab
+from ._kinds import Choice, Column, Kind, Member, Named, Reader
 
 T = TypeVar("T")
 Attribute = str | int | bool

@@ -1,148 +1,25 @@
-"""Queries: their terms, and walks over their rows or their columns."""
+"""Walks over a query's rows, or over its columns."""
 
 import struct
-import typing
 from collections.abc import Iterator, Sequence
-from types import NoneType, UnionType
-from typing import Annotated, Any, Generic, Self, TypeAlias, TypeVar, TypeVarTuple, overload
+from typing import Any, Generic, Self, TypeVar, TypeVarTuple, overload
 
-from . import host
-from .columns import Table
-from .errors import DeclarationError
-from .ids import Entity, Level, RowState
-from .kinds import Reader
-from .run import Copy, Run
-from .schema import COMPONENT, Layout, layout_of, take_chunk
+from . import _host as host
+from ._columns import Table
+from ._ids import Entity, Level, RowState
+from ._kinds import Reader
+from ._run import Copy, Run
+from ._schema import take_chunk
+from ._terms import ENABLED, MAYBE_READ, MAYBE_WRITE, READ, STATE, WRITE, Shape, Term
 
 T = TypeVar("T")
 U = TypeVar("U")
 Ts = TypeVarTuple("Ts")
 Rest = TypeVarTuple("Rest")
 
-#: A component that the query writes.
-Mut: TypeAlias = Annotated[T, "mut"]
-#: A component, with its owner's defaults where the entity has none.
-OrDefault: TypeAlias = Annotated[T, "or-default"]
-
-READ, WRITE, MAYBE_READ, MAYBE_WRITE, ENTITY, STATE, ENABLED = 0, 1, 4, 5, 6, 10, 12
 _HEADER = struct.Struct("<QI")
 #: A batch of up to so many rows, as in a test, is searched for writes that lack `Mut`.
 _CHECKED_ROWS = 32
-
-
-class Term:
-    """A condition on one component."""
-
-    op: int
-    #: Whether an absent component is given as none.
-    is_nullable = False
-
-    def __init__(self, component: type) -> None:
-        self.layout = layout_of(component, COMPONENT)
-
-    def declared(self) -> Any:
-        return host.wit.Term(self.op, self.layout.index)
-
-
-class With(Term):
-    """The entity has it."""
-
-    op = 2
-
-
-class Without(Term):
-    """The entity lacks it."""
-
-    op = 3
-
-
-class Added(Term):
-    """The entity has gained it since the system last committed."""
-
-    op = 7
-
-
-class Removed(Term):
-    """The entity has lost it, or was despawned with it, since the system last committed."""
-
-    op = 8
-
-
-class Changed(Term):
-    """It was added or altered since the system last committed."""
-
-    op = 9
-
-
-class Disabled(Term):
-    """It is disabled, present or not."""
-
-    op = 11
-
-
-class EvenDisabled(Term):
-    """The other terms count it even where it is disabled."""
-
-    op = 13
-
-
-class StateOf(Term):
-    """Gives each row's state, as in `Annotated[RowState, StateOf(Oil)]`."""
-
-    op = STATE
-
-
-class IsEnabled(Term):
-    """Gives each row's enabled bit, as in `Annotated[bool, IsEnabled(Oil)]`."""
-
-    op = ENABLED
-
-
-def split(hint: Any) -> tuple[Any, tuple[Any, ...]]:
-    """A hint, and what `Annotated` adds to it."""
-    arguments = typing.get_args(hint)
-    return (arguments[0], arguments[1:]) if typing.get_origin(hint) is Annotated else (hint, ())
-
-
-def filters_in(notes: Sequence[Any]) -> list[Term]:
-    for note in notes:
-        if isinstance(note, type):
-            raise DeclarationError(f"expected a filter such as `Without(Wet)`, found the class `{note.__name__}`")
-    return [note for note in notes if isinstance(note, Term)]
-
-
-def _item(hint: Any) -> Term | None:
-    """None stands for the entity's id."""
-    hint, notes = split(hint)
-    present = [one for one in typing.get_args(hint) if one is not NoneType]
-    is_nullable = typing.get_origin(hint) in (typing.Union, UnionType) and len(present) == 1
-    if is_nullable:
-        hint, inner = split(present[0])
-        notes += inner
-    given = filters_in(notes)
-    if not all(isinstance(note, StateOf | IsEnabled) for note in given):
-        raise DeclarationError("a filter goes around its whole query, as in `Annotated[Query[Oil], Changed(Oil)]`")
-    if given or hint is Entity:
-        return given[0] if given else None
-    term = Term(hint)
-    term.op = ("mut" in notes) + (MAYBE_READ if is_nullable or "or-default" in notes else READ)
-    term.is_nullable = is_nullable
-    return term
-
-
-class Shape:
-    """A query as it is declared. The entity's id comes first, whether or not it was asked for."""
-
-    def __init__(self, index: int, hint: Any) -> None:
-        query, notes = split(hint)
-        self.index, self.items = index, list(map(_item, typing.get_args(query)))
-        self.given = [term for term in self.items if term]
-        self.filters = filters_in(notes)
-        self.reads = {term.layout.index for term in self.given}
-        self.writes = {term.layout.index for term in self.given if term.op in (WRITE, MAYBE_WRITE)}
-
-    def declared(self) -> list[Any]:
-        return [host.wit.Term(ENTITY, 0), *(term.declared() for term in self.given + self.filters)]
 
 
 class Batch:
@@ -160,6 +37,7 @@ class Batch:
             self._chunks[term] = chunk if is_plain else Table(term.layout, chunk, self._count, term.op > WRITE)
 
     def __len__(self) -> int:
+        """The number of rows."""
         return int(self._count)
 
     def __getitem__(self, component: type) -> Any:
@@ -173,11 +51,11 @@ class Batch:
         return present
 
     def states(self, component: type) -> Sequence[int]:
-        """The column of a `StateOf`."""
+        """The column of a `StateOf`, as the numbers of `RowState`."""
         return bytes(self._chunk(component, STATE))
 
     def enabled(self, component: type) -> Sequence[int]:
-        """The column of an `IsEnabled`."""
+        """The column of an `IsEnabled`: 1 where it is."""
         return bytes(self._chunk(component, ENABLED))
 
     def _chunk(self, component: type, *ops: int) -> Any:
@@ -192,7 +70,7 @@ class Batch:
 
     def _write(self) -> None:
         for number, term, table in self._tables():
-            if term.op in (WRITE, MAYBE_WRITE):
+            if term.writes:
                 host.ask(host.calls.write_batch, self._shape.index, number, table.chunk())
 
 
@@ -236,12 +114,11 @@ class _RowWalk(_ColumnWalk):
         return list(map(RowState if term.op == STATE else bool, chunk))
 
     def _copy(self, batch: Batch, term: Term, row: bytes | None) -> Copy:
-        is_written = term.op in (WRITE, MAYBE_WRITE)
-        return Copy(batch.entities[self.at], term.layout, self.objects[term][self.at], is_written, row)
+        return Copy(batch.entities[self.at], term.layout, self.objects[term][self.at], term.writes, row)
 
     def _write(self, batch: Batch) -> None:
         for _, term, table in batch._tables():
-            if term.op in (WRITE, MAYBE_WRITE):
+            if term.writes:
                 table.store(self.objects[term])
             elif len(batch) <= _CHECKED_ROWS:
                 table.store(self.objects[term])
@@ -349,9 +226,3 @@ class Query(Generic[*Ts]):
             except Exception as error:
                 # After a `break` this runs as the generator is freed, where an exception would be dropped.
                 run.failure = run.failure or error
-
-
-def many(layout: Layout, data: bytes, count: int) -> list[Any]:
-    """The values in what `get-many` gives."""
-    table = Table(layout, data, count, True)
-    return table.optional(table.objects())

@@ -4,10 +4,10 @@ import struct
 from collections.abc import Collection
 from typing import Any, Protocol
 
-from . import host
-from .errors import Error
-from .ids import to_bits
-from .schema import Layout
+from . import _host as host
+from ._errors import Error
+from ._ids import to_bits
+from ._schema import Layout
 
 (SET, ADD, REMOVE, SPAWN, DESPAWN, SEND, ENABLE, MOVE, MERGE, SET_FIELD, TIMER, CANCEL, SWITCH, SHUTDOWN) = range(14)
 

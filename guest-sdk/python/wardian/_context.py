@@ -4,23 +4,26 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Final, Generic, TypeVar
 
-from . import host, reflect
-from . import run as ops
-from .errors import Error, ErrorKind
-from .ids import Entity, Level, Outcome, Prefab, Target, Timer, from_bits, to_bits
-from .kinds import Reader
-from .query import many
-from .rng import Rng
-from .run import Copy, Run
-from .schema import COMPONENT, EVENT, RESOURCE, U32, Name, PersistenceInfo, layout_of
+from . import _host as host
+from . import _run as ops
+from ._columns import many
+from ._errors import Error, ErrorKind
+from ._ids import Entity, Level, Outcome, Prefab, Target, Timer, from_bits, to_bits
+from ._kinds import Kind, Reader
+from ._reflect import ReflectedType, described, read_value
+from ._rng import Rng
+from ._run import Copy, Run
+from ._schema import COMPONENT, EVENT, RESOURCE, U32, Name, PersistenceInfo, layout_of
 
 T = TypeVar("T")
 
 _SPAWN = struct.Struct("<QQQ")
 _TIMER = struct.Struct("<Qdd")
 _IDS_PER_CROSSING = 4096
+#: An end of a range that is not given. `None` could be a field's value.
+_OPEN: Final = object()
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ class Reply(Generic[T]):
     event: T
     #: The handlers that faulted or raised an error, as `module:name`.
     failed: list[str]
+
+
+def _bound(kind: Kind, inclusive: object, exclusive: object) -> Any:
+    if inclusive is not _OPEN and exclusive is not _OPEN:
+        raise TypeError("a range takes one of `at_least` and `above`, and one of `at_most` and `below`")
+    end = exclusive if inclusive is _OPEN else inclusive
+    return None if end is _OPEN else host.wit.Bound(kind.encoded(end), exclusive is _OPEN)
 
 
 class Cx:
@@ -179,7 +189,7 @@ class Cx:
         """Makes an instance of a prefab, and returns its root, which gets the overrides."""
         return self._spawn(self._prefab(prefab), sector, 1, ops.SET, overrides)
 
-    def spawn_prefabs(self, prefab: Prefab | str, count: int, sector: int = 0) -> list[Entity]:
+    def spawn_prefabs(self, prefab: Prefab | str, count: int, *, sector: int = 0) -> list[Entity]:
         """Makes many instances of a prefab, far faster than one by one, and returns their roots."""
         bits, roots = self._prefab(prefab), list[Any]()
         for done in range(0, count, 1 << 16):
@@ -218,16 +228,22 @@ class Cx:
 
     def find(self, component: type, field: str, value: object) -> list[Entity]:
         """The entities whose field, which needs `index=True`, equals a value."""
-        return self.find_range(component, field, value, value, inclusive=True)
+        return self.find_range(component, field, at_least=value, at_most=value)
 
     def find_range(
-        self, component: type, field: str, low: object = None, high: object = None, *, inclusive: bool = False
+        self,
+        component: type,
+        field: str,
+        *,
+        at_least: object = _OPEN,
+        above: object = _OPEN,
+        at_most: object = _OPEN,
+        below: object = _OPEN,
     ) -> list[Entity]:
-        """The same from `low` to before `high`, or with it if `inclusive`. They are ordered by value, then id."""
+        """The same for a range, either end of which may be left open. They are ordered by value, then id."""
         layout = layout_of(component, COMPONENT)
         number, kind = layout.member(field)
-        ends = [(low, True), (high, inclusive)]
-        bounds = [None if end is None else host.wit.Bound(kind.encoded(end), is_in) for end, is_in in ends]
+        bounds = _bound(kind, at_least, above), _bound(kind, at_most, below)
         return list(self._read(layout.index, host.calls.find, layout.index, number, *bounds))
 
     def named(self, name: str) -> list[Entity]:
@@ -256,11 +272,14 @@ class Cx:
         arguments = (to_bits(target), layout.index, number, start, end, kind.encoded(items))
         self._run.call_writing((layout.index,), host.calls.write_range, *arguments)
 
-    def token(self, component: type, target: Target | None = None) -> object:
-        """Stands for all values of a type, or one target's. An equal token means equal data, so cache under it."""
+    def token(self, component: type) -> object:
+        """Stands for all values of a type. An equal token means equal data, so cache under it. Never store one."""
         index = layout_of(component, COMPONENT, RESOURCE).index
-        if target is None:
-            return self._read(index, host.calls.type_token, index)
+        return self._read(index, host.calls.type_token, index)
+
+    def token_of(self, target: Target, component: type) -> object:
+        """The same for one target's value, or none if it has none."""
+        index = layout_of(component, COMPONENT, RESOURCE).index
         return self._read(index, host.calls.value_token, to_bits(target), index)
 
     def send(self, target: Target, event: object) -> None:
@@ -300,45 +319,45 @@ class Cx:
         """Asks the game to end after this tick."""
         self._run.put(ops.SHUTDOWN, 0)
 
-    def _described(self, handles: Sequence[int]) -> list[reflect.Type]:
-        return [reflect.described(handle, host.calls.schema_of(handle)) for handle in handles]
+    def _described(self, handles: Sequence[int]) -> list[ReflectedType]:
+        return [described(handle, host.calls.schema_of(handle)) for handle in handles]
 
-    def types(self) -> list[reflect.Type]:
+    def types(self) -> list[ReflectedType]:
         """Every loaded type, in load order."""
         return self._described(host.calls.types())
 
-    def find_type(self, name: str) -> reflect.Type | None:
+    def find_type(self, name: str) -> ReflectedType | None:
         """The type called `module:Name`."""
         handle = host.calls.find_type(name)
         return None if handle is None else self._described([handle])[0]
 
-    def components_of(self, target: Target) -> list[reflect.Type]:
+    def components_of(self, target: Target) -> list[ReflectedType]:
         """The components of a target that the module may read, or the resources of `WORLD`, ordered by name."""
         return self._described(self._read(-1, host.calls.components_of, to_bits(target)))
 
-    def _row(self, target: Target, of: reflect.Type) -> bytes | None:
+    def _row(self, target: Target, of: ReflectedType) -> bytes | None:
         self._run.settle(None)
-        row: bytes | None = host.ask(host.calls.get, to_bits(target), of.handle)
+        row: bytes | None = host.ask(host.calls.get, to_bits(target), of._handle)
         return row
 
-    def value(self, target: Target, of: reflect.Type) -> dict[str, Any] | None:
+    def value(self, target: Target, of: ReflectedType) -> dict[str, Any] | None:
         """A target's value of any type, by field. A map is a list of pairs, and a case is `(name, data)`."""
         self._run.settle(None)
-        data = host.ask(host.calls.get_value, to_bits(target), of.handle)
-        value: dict[str, Any] | None = None if data is None else reflect.read_value(Reader(data))
+        data = host.ask(host.calls.get_value, to_bits(target), of._handle)
+        value: dict[str, Any] | None = None if data is None else read_value(Reader(data))
         return value
 
-    def has_enabled(self, target: Target, of: reflect.Type) -> bool:
+    def has_enabled(self, target: Target, of: ReflectedType) -> bool:
         """Whether the target has a component and has not disabled it, as `With` asks."""
-        return self._row(target, of) is not None and bool(host.ask(host.calls.is_enabled, to_bits(target), of.handle))
+        return self._row(target, of) is not None and bool(host.ask(host.calls.is_enabled, to_bits(target), of._handle))
 
-    def have_equal(self, a: Target, b: Target, of: reflect.Type) -> bool:
+    def have_equal(self, a: Target, b: Target, of: ReflectedType) -> bool:
         """Whether two targets both lack a component, or have the same bits in it."""
         return self._row(a, of) == self._row(b, of)
 
-    def copy(self, source: Target, to: Target, of: reflect.Type) -> None:
+    def copy(self, source: Target, to: Target, of: ReflectedType) -> None:
         """Gives an entity the value of a component that another entity, or a prefab, has."""
         row = self._row(source, of)
         if row is None:
             raise Error(f"there is no `{of.name}` to copy", ErrorKind.NO_COMPONENT)
-        self._run.call_writing(None, host.calls.apply, ops.command(ops.SET, to_bits(to), of.handle, row))
+        self._run.call_writing(None, host.calls.apply, ops.command(ops.SET, to_bits(to), of._handle, row))

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar, dataclass_transform
 
-from . import kinds
-from .errors import DeclarationError, did_you_mean
-from .ids import Entity, Prefab, Timer
-from .kinds import SCALARS, Kind, Member, Some
+from . import _kinds as kinds
+from ._errors import DeclarationError, did_you_mean
+from ._ids import Entity, Prefab, Timer
+from ._kinds import SCALARS, Kind, Member, Some
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -49,7 +49,10 @@ def field(
     name: str = "",
     **attributes: str | int | bool,
 ) -> Any:
-    """As `dataclasses.field`, with attributes such as `index=True` or `was="old"`."""
+    """As `dataclasses.field`, with attributes such as `index=True` or `was="old"`.
+
+    `doc` is its comment, and `name` is what the host calls it, if not what Python does.
+    """
     metadata = {"doc": doc, "name": name, "attributes": listed(attributes)}
     return dataclasses.field(default=default, default_factory=default_factory, metadata=metadata)
 

@@ -14,13 +14,17 @@ World = NewType("World", int)
 #: What an event goes to, or a value is read from.
 Target: TypeAlias = Entity | Prefab | World
 
+#: In a field, no entity.
 NONE: Final = Entity(0)
+#: In a field, no prefab.
 NO_PREFAB: Final = Prefab(0)
 #: The target that has the resources.
 WORLD: Final = World(-1)
 
 #: An entity that is part of the one which holds it, and is despawned, cloned and moved with it.
 Owned: TypeAlias = Annotated[Entity, "owned-entity"]
+
+# The sized numbers, which are plain `int` and `float` to Python. One that does not fit its field is a fault.
 u8: TypeAlias = Annotated[int, "u8"]
 u16: TypeAlias = Annotated[int, "u16"]
 u32: TypeAlias = Annotated[int, "u32"]
@@ -57,21 +61,33 @@ class Flow(IntEnum):
 
 
 class Outcome(IntEnum):
-    """What became of an event."""
+    """What became of an event. An outcome that only a newer host has is `HANDLED`."""
 
+    #: No handler ran.
     UNHANDLED = 0
+    #: Handlers ran, and none stopped it.
     HANDLED = 1
+    #: A handler completed it.
     COMPLETED = 2
+    #: A handler cancelled it, and what the handlers did is undone.
     CANCELLED = 3
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Outcome":
+        return cls.HANDLED
 
 
 class RowState(IntEnum):
-    """What has become of a component since the system last committed."""
+    """What has become of a component since the system last committed. An unknown state is `CHANGED`."""
 
     EXISTED = 0
     CHANGED = 1
     ADDED = 2
     REMOVED = 3
+
+    @classmethod
+    def _missing_(cls, value: object) -> "RowState":
+        return cls.CHANGED
 
 
 class ChangeKind(IntEnum):

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .kinds import SCALARS, Reader
-from .schema import WORDS
+from ._kinds import SCALARS, Reader
+from ._schema import WORDS
 
 _SCALARS = {1: "bool", 2: "u128", 3: "i128", 4: "f64", 5: "string", 6: "bytes", 7: "entity", 8: "prefab"}
 
 
 @dataclass(frozen=True)
-class Member:
+class ReflectedMember:
     """A field, or a case of an enum."""
 
     name: str
@@ -20,26 +20,27 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Type:
+class ReflectedType:
     """A loaded type, as its owner declares it. It lasts for one run, so keep its name."""
 
-    handle: int
+    _handle: int
     #: `module:Name`.
     name: str
-    #: `component`, `event` or `resource`.
+    #: `component`, `event` or `resource`; `other` for a kind that only a newer host has.
     kind: str
-    fields: list[Member]
+    fields: list[ReflectedMember]
     #: The members of the records and enums that the fields name.
-    definitions: dict[str, list[Member]]
+    definitions: dict[str, list[ReflectedMember]]
     attributes: dict[str, str]
 
 
-def described(handle: int, schema: Any) -> Type:
-    def members(fields: Any) -> list[Member]:
-        return [Member(one.name, one.type, dict(one.attributes)) for one in fields]
+def described(handle: int, schema: Any) -> ReflectedType:
+    def members(fields: Any) -> list[ReflectedMember]:
+        return [ReflectedMember(one.name, one.type, dict(one.attributes)) for one in fields]
 
     definitions = {one.name: members(one.members) for one in schema.definitions}
-    return Type(handle, schema.name, WORDS[schema.kind], members(schema.fields), definitions, dict(schema.attributes))
+    kind = WORDS[schema.kind] if schema.kind < len(WORDS) else "other"
+    return ReflectedType(handle, schema.name, kind, members(schema.fields), definitions, dict(schema.attributes))
 
 
 def read_value(reader: Reader) -> Any:

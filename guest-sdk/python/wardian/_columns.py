@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
-from .kinds import WIDE, Column, Columns, Reader
-from .schema import MISFITS, Layout, put_chunk
+from ._kinds import WIDE, Column, Columns, Reader
+from ._schema import MISFITS, Layout, put_chunk
 
 
 class Table:
@@ -89,3 +89,9 @@ class Table:
             self.layout.explain(self.objects())
             raise
         return bytes(out)
+
+
+def many(layout: Layout, data: bytes, count: int) -> list[Any]:
+    """The values in what `get-many` gives."""
+    table = Table(layout, data, count, True)
+    return table.optional(table.objects())

@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar, overload
 
-from . import host
-from .context import Cx
-from .errors import DeclarationError
-from .hints import hints_of, listed
-from .ids import ChangeKind, Entity, Target
-from .query import Query, Shape, filters_in, split
-from .run import Run
-from .schema import COMPONENT, EVENT, layout_of
+from . import _host as host
+from ._context import Cx
+from ._errors import DeclarationError
+from ._hints import hints_of, listed
+from ._ids import ChangeKind, Entity, Target
+from ._query import Query
+from ._run import Run
+from ._schema import COMPONENT, EVENT, layout_of
+from ._terms import Shape, filters_in, split
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -26,6 +27,7 @@ Side = Literal["authority", "replicas", "both"]
 class On(Generic[T]):
     """An event on its way. Filters go in `Annotated`, as in `Annotated[On[Damage], With(Health)]`."""
 
+    #: What it was sent to.
     target: Target
     #: A handler with the grant `intercept` may change it.
     event: T
@@ -42,6 +44,7 @@ class Change(Generic[T]):
 
     entity: Entity
     kind: ChangeKind
+    #: The values on either side of the commit, where there is one.
     before: T | None
     after: T | None
     #: Whether the entity came or went with its whole sector.
@@ -134,7 +137,7 @@ migrations: list[Migration] = []
 def _options(before: Names, after: Names, rest: dict[str, Any]) -> list[tuple[str, str]]:
     wishes = {"before": before, "after": after}
     each = {key: [names] if isinstance(names, str) else names for key, names in wishes.items()}
-    spelt = {key.replace("_", "-"): value for key, value in rest.items()}
+    spelt = {"replace" if key == "replaces" else key.replace("_", "-"): value for key, value in rest.items()}
     return [(key, name) for key, names in each.items() for name in names] + listed(spelt)
 
 
@@ -159,7 +162,7 @@ def system(
     after: Names = (),
     every: int | None = None,
     off: bool = False,
-    replace: str | None = None,
+    replaces: str | None = None,
     if_any: bool = False,
     per_row: bool = False,
     runs_on: Side | None = None,
@@ -167,7 +170,17 @@ def system(
 def system(
     body: Any = None, /, *, stage: str = "update", name: str = "", before: Names = (), after: Names = (), **rest: Any
 ) -> Any:
-    """Has the schedule run a function of a `Cx` and any number of queries. `stage` may name a group."""
+    """Has the schedule run a function of a `Cx` and any number of queries.
+
+    - `stage` is a stage, or the name of a group.
+    - `name` is what the host calls it, if not what Python does.
+    - `before` and `after` are other functions, as `module:name` or by a bare name in this module.
+    - `every` runs it only in the ticks that this divides, and `off` starts it switched off.
+    - `replaces` is another system, whose place it takes.
+    - `if_any` skips it while its first query has no row.
+    - `per_row` promises that those rows are independent, so that threads can share them.
+    - `runs_on` is where it runs in a replicated world. The default is `authority`.
+    """
     options = _options(before, after, rest)
     return _register(body, lambda body: systems.append(System(body, name, options, stage)))
 
@@ -182,7 +195,7 @@ def group(
     off: bool = False,
     runs_on: Side | None = None,
 ) -> None:
-    """Adds a group, whose systems are ordered, paced and switched as one."""
+    """Adds a group, whose systems are ordered, paced and switched as one. The options are those of `system`."""
     options = _options(before, after, {"group": True, "every": every, "off": off, "runs_on": runs_on})
     systems.append(System(lambda _: None, name, options, stage))
 
@@ -200,7 +213,11 @@ def handler(
     runs_on: Side | None = None,
 ) -> Callable[[F], F]: ...
 def handler(body: Any = None, /, *, name: str = "", before: Names = (), after: Names = (), **rest: Any) -> Any:
-    """Has a function of a `Cx`, an `On[SomeEvent]` and any number of queries handle events."""
+    """Has a function of a `Cx`, an `On[SomeEvent]` and any number of queries handle events.
+
+    It returns a `Flow`, or nothing. A higher `priority` runs earlier, and the failure of a `required`
+    handler cancels the event. The other options are those of `system`.
+    """
     return _register(body, lambda body: handlers.append(Handler(body, name, _options(before, after, rest), None)))
 
 
@@ -211,7 +228,10 @@ def listener(*, name: str = "", only: Sequence[ChangeKind] = ..., runs_on: Side 
 def listener(
     body: Any = None, /, *, name: str = "", only: Sequence[ChangeKind] = tuple(ChangeKind), **rest: Any
 ) -> Any:
-    """Tells a function of a `Cx`, a `list[Change[SomeComponent]]` and any queries what commits have done."""
+    """Tells a function of a `Cx`, a `list[Change[SomeComponent]]` and any queries what commits have done.
+
+    `only` lists the kinds of change that it wants. The other options are those of `system`.
+    """
     return _register(body, lambda body: listeners.append(Listener(body, name, _options((), (), rest), only)))
 
 

@@ -9,12 +9,14 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from . import functions, host, schema
-from .errors import Error
-from .functions import Change, On
-from .ids import ChangeKind, Entity, Flow, Level, from_bits
-from .kinds import Reader
-from .schema import put_chunk, take_chunk
+from . import _functions as functions
+from . import _host as host
+from . import _schema as schema
+from ._errors import Error
+from ._functions import Change, On
+from ._ids import ChangeKind, Entity, Flow, Level, from_bits
+from ._kinds import Reader
+from ._schema import put_chunk, take_chunk
 
 _CHANGE = struct.Struct("<QBB")
 _SDK = os.path.dirname(__file__)

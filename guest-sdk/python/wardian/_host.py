@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .errors import Error, ErrorKind
+from ._errors import Error, ErrorKind
 
 calls: Any = None
 wit: Any = None

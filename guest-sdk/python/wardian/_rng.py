@@ -1,12 +1,8 @@
 """Random numbers that repeat with the world's seed, and are the same in every SDK."""
 
 from array import array
-from collections.abc import Sequence
-from typing import TypeVar
 
-from .ids import Entity
-
-T = TypeVar("T")
+from ._ids import Entity
 
 _MASK = (1 << 64) - 1
 
@@ -44,7 +40,7 @@ class Rng:
     def _unit(self) -> float:
         return (self.bits() >> 40) / (1 << 24)
 
-    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+    def range(self, low: float = 0.0, high: float = 1.0) -> float:
         """A number that is evenly spread from `low` to before `high`, with the precision of an `f32`."""
         low, unit = _single(low), self._unit()
         return _single(low + _single(unit * _single(_single(high) - low)))
@@ -52,7 +48,3 @@ class Rng:
     def chance(self, probability: float) -> bool:
         """True with a probability between 0 and 1."""
         return self._unit() < _single(probability)
-
-    def choice(self, items: Sequence[T]) -> T:
-        """One of the items."""
-        return items[self.below(len(items))]
