@@ -2,14 +2,15 @@
 
 import host from "wardian:module/host@0.1.0";
 import { Reader, Writer, areEqual, utf8 } from "./bytes";
-import { LEVELS, OUTCOMES, fromBits, toBits } from "./contract";
+import type { Codec } from "./codec";
+import { LEVELS, OUTCOMES, WORLD, fromBits, toBits } from "./contract";
 import type { Clock, Entity, Level, Outcome, Prefab, Target, Timer } from "./contract";
-import { type ReflectedType, type Value, described, readValue } from "./reflect";
+import { type ReflectedType, type Value, described, handleOf, readValue } from "./reflect";
 import { Refusal, ask } from "./refusal";
 import { Rng } from "./rng";
 import { Copy, Op, type Run, command, refuseAsync } from "./run";
-import { Name, PersistenceInfo, Type, indexOf } from "./schema";
-import type { Component, Event, Instance, Resource } from "./schema";
+import { Name, PersistenceInfo, Type, typeOf } from "./schema";
+import type { Component, EncodedPart, Event, Part, Resource } from "./schema";
 import { Table } from "./table";
 
 const IDS_PER_CROSSING = 4096;
@@ -26,10 +27,21 @@ export interface Reply<V> {
 
 type Stored<V = unknown> = Component<V> | Resource<V>;
 /** A bare component has its defaults. */
-type Part = Instance | Component;
+type Parts = (Part | Component)[];
 
-function stored(type: Stored): number {
-  return indexOf(type, "component", "resource");
+function stored<V>(type: Stored<V>): Type<V> {
+  return typeOf(type, "component", "resource");
+}
+
+function indexOf(type: Component): number {
+  return typeOf(type, "component").index;
+}
+
+function bound(kind: Codec, inclusive: unknown, exclusive: unknown): { value: Uint8Array; inclusive: boolean } | null {
+  if (inclusive !== undefined && exclusive !== undefined)
+    throw new TypeError("a range takes one of `atLeast` and `above`, and one of `atMost` and `below`");
+  const end = inclusive === undefined ? exclusive : inclusive;
+  return end === undefined ? null : { value: kind.encoded(end), inclusive: exclusive === undefined };
 }
 
 /**
@@ -73,7 +85,8 @@ export class Cx {
   }
 
   private row(target: Target, type: Stored): Uint8Array | null {
-    return this.run.read([stored(type)], () => host.get(toBits(target), type.index));
+    const { index } = stored(type);
+    return this.run.read([index], () => host.get(toBits(target), index));
   }
 
   /** The prefab called `module:name`. A bare name is looked for here, and then in the dependencies. */
@@ -85,7 +98,7 @@ export class Cx {
 
   /** The prefabs whose root has a component, ordered by name. */
   prefabsWith(type: Component): Prefab[] {
-    return [...ask(() => host.prefabsWith(indexOf(type, "component")))];
+    return [...ask(() => host.prefabsWith(indexOf(type)))];
   }
 
   /** Whether an entity lives, or a prefab is loaded. */
@@ -96,7 +109,7 @@ export class Cx {
   /** A copy of a component of an entity or a prefab. To change it, use `edit` or `set`. */
   get<V>(target: Target, type: Component<V>): Readonly<V> | undefined {
     const row = this.row(target, type);
-    return row ? type.fromRow(row) : undefined;
+    return row ? stored(type).fromRow(row) : undefined;
   }
 
   /** Whether an entity or a prefab has a component, enabled or not. */
@@ -106,11 +119,11 @@ export class Cx {
 
   /** A copy of one component of each entity, in one call for thousands. */
   getMany<V>(entities: Iterable<Entity>, type: Component<V>): (Readonly<V> | undefined)[] {
-    const [all, index, values] = [[...entities], indexOf(type, "component"), [] as unknown[][]];
+    const [all, index, values] = [[...entities], indexOf(type), [] as unknown[][]];
     while (all.length > 0) {
       const ids = all.splice(0, IDS_PER_CROSSING);
       const table = new Table(
-        type,
+        stored(type),
         this.run.read([index], () => host.getMany(ids, index)),
         ids.length,
         true,
@@ -122,13 +135,13 @@ export class Cx {
 
   /** A copy of the world's value of a resource. */
   resource<V>(type: Resource<V>): Readonly<V> {
-    return type.fromRow(this.run.read([indexOf(type, "resource")], () => host.get(0n, type.index))!);
+    return typeOf(type, "resource").fromRow(this.row(WORLD, type)!);
   }
 
   /** Lends a component, or with `WORLD` a resource, to `body`. It stays current across `sendNow`. */
-  edit<V, T>(target: Target, type: Stored<V>, body: (value: V) => T): T {
+  edit<V, T>(target: Target, lent: Stored<V>, body: (value: V) => T): T {
     refuseAsync(body);
-    const row = this.row(target, type);
+    const [type, row] = [stored(lent), this.row(target, lent)];
     if (!row && this.exists(target))
       throw new Refusal(`entity ${target} has no \`${type.struct.name}\``, "no-component");
     if (!row) throw new Refusal(`there is no entity ${target}`, "no-entity");
@@ -138,39 +151,39 @@ export class Cx {
 
   /** Adds or replaces a component or, with `WORLD`, replaces a resource. */
   set<V>(target: Target, type: Stored<V>, value: NoInfer<V>): void {
-    this.change(Op.set, toBits(target), stored(type), type.toRow(value));
+    this.change(Op.set, toBits(target), stored(type).index, stored(type).toRow(value));
   }
 
   /** Adds a component that the entity lacks. The fields that are not given have their defaults. */
   add<V>(entity: Entity, type: Component<V>, fields: Partial<NoInfer<V>> = {}): void {
-    this.change(Op.add, toBits(entity), indexOf(type, "component"), type.with(fields).row);
+    this.change(Op.add, toBits(entity), indexOf(type), stored(type).with(fields).row);
   }
 
   /** Removes a component that the entity has. One that ends the run with none is despawned. */
   remove(entity: Entity, type: Component): void {
-    this.change(Op.remove, toBits(entity), indexOf(type, "component"));
+    this.change(Op.remove, toBits(entity), indexOf(type));
   }
 
   /** Replaces one field of a component that the entity has, or of a resource. */
   setField<V, K extends keyof V & string>(target: Target, type: Stored<V>, field: K, value: V[K]): void {
-    const [index, [number, kind]] = [stored(type), type.member(field)];
+    const [index, [number, kind]] = [stored(type).index, stored(type).member(field)];
     this.change(Op.setField, toBits(target), index, new Writer().u32(number).bytes(kind.encoded(value)).done());
   }
 
   /** Whether the target exists and has not disabled a component, which it need not have. */
   isEnabled(target: Target, type: Component): boolean {
-    return this.run.read([], () => host.isEnabled(toBits(target), indexOf(type, "component")));
+    return this.run.read([], () => host.isEnabled(toBits(target), indexOf(type)));
   }
 
   /** Sets a component's enabled bit. Queries and handlers take a disabled one for absent. */
   setEnabled(entity: Entity, type: Component, enabled: boolean): void {
-    this.change(Op.enable, toBits(entity), indexOf(type, "component"), Uint8Array.of(Number(enabled)));
+    this.change(Op.enable, toBits(entity), indexOf(type), Uint8Array.of(Number(enabled)));
   }
 
-  private make(sector: bigint, prefab: Prefab | string | undefined, count: number, parts: Part[]): Entity {
+  private make(sector: bigint, prefab: Prefab | string | undefined, count: number, parts: Parts): Entity {
     const bits = prefab === undefined ? 0n : toBits(typeof prefab === "string" ? this.prefab(prefab) : prefab);
-    const instances = parts.map((part) => (part instanceof Type ? part.with() : part));
-    const indices = instances.map((instance) => indexOf(instance?.type ?? instance, "component"));
+    const instances = parts.map((part) => (part instanceof Type ? part.with() : (part as EncodedPart)));
+    const indices = instances.map((instance) => indexOf(instance?.type ?? instance));
     return this.run.change(() => {
       const first = this.run.reserve(count);
       this.run.put(Op.spawn, first, 0, new Writer().u64(bits).u64(sector).u64(BigInt(count)).done());
@@ -180,18 +193,23 @@ export class Cx {
   }
 
   /** Makes an entity, as in `spawn(Oil.with({ seconds: 5 }), Lit)`. */
-  spawn(...components: Part[]): Entity {
+  spawn(...components: Parts): Entity {
     return this.make(0n, undefined, 1, components);
   }
 
   /** The same, in a given sector. */
-  spawnIn(sector: bigint, ...components: Part[]): Entity {
+  spawnIn(sector: bigint, ...components: Parts): Entity {
     return this.make(sector, undefined, 1, components);
   }
 
   /** Makes an instance of a prefab, and returns its root, which gets the overrides. */
-  spawnPrefab(prefab: Prefab | string, ...overrides: Part[]): Entity {
+  spawnPrefab(prefab: Prefab | string, ...overrides: Parts): Entity {
     return this.make(0n, prefab, 1, overrides);
+  }
+
+  /** The same, in a given sector. */
+  spawnPrefabIn(sector: bigint, prefab: Prefab | string, ...overrides: Parts): Entity {
+    return this.make(sector, prefab, 1, overrides);
   }
 
   /** Makes many instances of a prefab, far faster than one by one, and returns their roots. */
@@ -237,24 +255,18 @@ export class Cx {
 
   /** The entities whose field, which needs `index: true`, equals a value. */
   find<V, K extends keyof V & string>(type: Component<V>, field: K, value: V[K]): Entity[] {
-    return this.findRange(type, field, { from: value, to: value });
+    return this.findRange(type, field, { atLeast: value, atMost: value });
   }
 
-  /** The same for a range, which holds `from` and `to` but not `above` and `below`. They are ordered by value. */
+  /** The same for a range, either end of which may be left open. They are ordered by value, then id. */
   findRange<V, K extends keyof V & string>(
     type: Component<V>,
     field: K,
-    { from, above, to, below }: Partial<Record<"from" | "above" | "to" | "below", V[K]>>,
+    { atLeast, above, atMost, below }: Partial<Record<"atLeast" | "above" | "atMost" | "below", V[K]>>,
   ): Entity[] {
-    const [index, [number, kind]] = [indexOf(type, "component"), type.member(field)];
-    const [low, high] = [
-      [from, above],
-      [to, below],
-    ].map(([within, beyond]) => {
-      const end = within ?? beyond;
-      return end === undefined ? null : { value: kind.encoded(end), inclusive: within !== undefined };
-    });
-    return [...this.run.read([index], () => host.find(index, number, low!, high!))];
+    const [index, [number, kind]] = [indexOf(type), stored(type).member(field)];
+    const [low, high] = [bound(kind, atLeast, above), bound(kind, atMost, below)];
+    return [...this.run.read([index], () => host.find(index, number, low, high))];
   }
 
   /** The entities with this `Name`. */
@@ -277,7 +289,7 @@ export class Cx {
     start: number,
     end: number,
   ): [number, V[K]] {
-    const [index, [number, kind]] = [stored(type), type.member(field)];
+    const [index, [number, kind]] = [stored(type).index, stored(type).member(field)];
     const [length, items] = this.run.read([index], () => host.readRange(toBits(target), index, number, start, end));
     return [length, kind.read(new Reader(items)) as V[K]];
   }
@@ -291,44 +303,52 @@ export class Cx {
     end: number,
     items: V[K],
   ): void {
-    const [index, [number, kind]] = [stored(type), type.member(field)];
+    const [index, [number, kind]] = [stored(type).index, stored(type).member(field)];
     this.run.write([index], () => host.writeRange(toBits(target), index, number, start, end, kind.encoded(items)));
   }
 
-  /** Stands for all values of a type, or one target's. An equal token means equal data, so cache under it. */
-  token(type: Stored, target?: Target): string {
-    const ofTarget = (): unknown =>
-      target === undefined ? host.typeToken(type.index) : host.valueToken(toBits(target), type.index);
-    return String(this.run.read([stored(type)], ofTarget));
+  /** Stands for all values of a type. An equal token means equal data, so cache under it. Never store one. */
+  token(type: Stored): string {
+    const { index } = stored(type);
+    return String(this.run.read([index], () => host.typeToken(index)));
+  }
+
+  /** The same for one target's value, if it has one. */
+  tokenOf(target: Target, type: Stored): string | undefined {
+    const { index } = stored(type);
+    return this.run.read([index], () => host.valueToken(toBits(target), index))?.join();
   }
 
   /** Queues an event. It is delivered at the end of this stage, and only if this run commits. */
-  send<V>(target: Target, type: Event<V>, fields: Partial<NoInfer<V>> = {}): void {
-    this.run.put(Op.send, toBits(target), indexOf(type, "event"), type.with(fields).row);
+  send<V>(target: Target, event: Event<V>, fields: Partial<NoInfer<V>> = {}): void {
+    const type = typeOf(event, "event");
+    this.run.put(Op.send, toBits(target), type.index, type.with(fields).row);
   }
 
   /** Runs an event's handlers inside this transaction. */
-  sendNow<V>(target: Target, type: Event<V>, fields: Partial<NoInfer<V>> = {}): Reply<V> {
-    const [index, { row }] = [indexOf(type, "event"), type.with(fields)];
-    const { outcome, event, failed } = this.run.write("all", () => host.sendNow(toBits(target), index, row));
-    return { outcome: OUTCOMES[outcome]!, event: type.fromRow(event), failed };
+  sendNow<V>(target: Target, event: Event<V>, fields: Partial<NoInfer<V>> = {}): Reply<V> {
+    const type = typeOf(event, "event");
+    const { row } = type.with(fields);
+    const reply = this.run.write("all", () => host.sendNow(toBits(target), type.index, row));
+    return { outcome: OUTCOMES[reply.outcome] ?? "handled", event: type.fromRow(reply.event), failed: reply.failed };
   }
 
-  private timer<V>(delay: number, period: number, target: Target, type: Event<V>, fields: Partial<V>): Timer {
-    const [index, { row }] = [indexOf(type, "event"), type.with(fields)];
+  private timer<V>(delay: number, period: number, target: Target, event: Event<V>, fields: Partial<V>): Timer {
+    const type = typeOf(event, "event");
+    const [{ index }, { row }] = [type, type.with(fields)];
     const timer = this.run.reserve(1);
     this.run.put(Op.timer, toBits(target), index, new Writer().u64(timer).f64(delay).f64(period).bytes(row).done());
     return timer;
   }
 
   /** Queues an event once so many seconds of the game's time have passed. */
-  sendAfter<V>(seconds: number, target: Target, type: Event<V>, fields: Partial<NoInfer<V>> = {}): Timer {
-    return this.timer(seconds, -1, target, type, fields);
+  sendAfter<V>(seconds: number, target: Target, event: Event<V>, fields: Partial<NoInfer<V>> = {}): Timer {
+    return this.timer(seconds, -1, target, event, fields);
   }
 
   /** Queues an event again and again, at most once in a tick, until it is cancelled or its target is gone. */
-  sendEvery<V>(seconds: number, target: Target, type: Event<V>, fields: Partial<NoInfer<V>> = {}): Timer {
-    return this.timer(seconds, seconds, target, type, fields);
+  sendEvery<V>(seconds: number, target: Target, event: Event<V>, fields: Partial<NoInfer<V>> = {}): Timer {
+    return this.timer(seconds, seconds, target, event, fields);
   }
 
   /** Stops a timer of this module's. One that has ended is left alone. */
@@ -364,24 +384,27 @@ export class Cx {
 
   /** A target's value of any type, by field. */
   value(target: Target, type: ReflectedType): Map<string, Value> | undefined {
-    const data = this.run.read("all", () => host.getValue(toBits(target), type.handle));
+    const data = this.run.read("all", () => host.getValue(toBits(target), handleOf(type)));
     return data ? (readValue(new Reader(data)) as Map<string, Value>) : undefined;
   }
 
   /** Whether the target has a component and has not disabled it, as `with` asks. */
-  hasEnabled(target: Target, { handle }: ReflectedType): boolean {
+  hasEnabled(target: Target, type: ReflectedType): boolean {
+    const handle = handleOf(type);
     return this.run.read("all", () => !!host.get(toBits(target), handle) && host.isEnabled(toBits(target), handle));
   }
 
   /** Whether two targets both lack a component, or have the same bits in it. */
-  haveEqual(a: Target, b: Target, { handle }: ReflectedType): boolean {
+  haveEqual(a: Target, b: Target, type: ReflectedType): boolean {
+    const handle = handleOf(type);
     return this.run.read("all", () => areEqual(host.get(toBits(a), handle), host.get(toBits(b), handle)));
   }
 
   /** Gives an entity the value of a component that another entity, or a prefab, has. */
-  copy(from: Target, to: Entity, { handle, name }: ReflectedType): void {
+  copy(from: Target, to: Entity, type: ReflectedType): void {
+    const handle = handleOf(type);
     const row = this.run.read("all", () => host.get(toBits(from), handle));
-    if (!row) throw new Refusal(`there is no \`${name}\` to copy`, "no-component");
+    if (!row) throw new Refusal(`there is no \`${type.name}\` to copy`, "no-component");
     this.run.write("all", () => host.apply(command(new Writer(), Op.set, toBits(to), handle, row).done()));
   }
 }

@@ -33,11 +33,11 @@ export const CHANGE_KINDS = ["added", "changed", "removed", "enabled", "disabled
 export const LEVELS = ["error", "warning", "info", "debug"] as const;
 
 export type Role = (typeof ROLES)[number];
-/** What became of an event. */
+/** What became of an event. An outcome that only a newer host has is `handled`. */
 export type Outcome = (typeof OUTCOMES)[number];
 /** `complete` skips all but the required handlers. `cancel` skips all, and undoes what they did. */
 export type Flow = (typeof FLOWS)[number];
-/** What has become of a component since the system last committed. */
+/** What has become of a component since the system last committed. An unknown state is `changed`. */
 export type RowState = (typeof ROW_STATES)[number];
 /** What a commit did to a component. */
 export type ChangeKind = (typeof CHANGE_KINDS)[number];
@@ -46,8 +46,9 @@ export type Level = (typeof LEVELS)[number];
 
 /** An entity, which may be gone. */
 export type Entity = bigint;
+/** A prefab. It is a target for reads and events too. */
 export type Prefab = bigint;
-/** A running timer. It can be kept in a `t.u64`. */
+/** A running timer. It can be kept in a `t.timer`. */
 export type Timer = bigint;
 /** An entity, a prefab or `WORLD`. */
 export type Target = bigint;

@@ -4,10 +4,10 @@ import host from "wardian:module/host@0.1.0";
 import { Reader, Writer, areEqual } from "./bytes";
 import { CHANGE_KINDS, type Clock, FLOWS, type Flow, LEVELS, type Level, fromBits } from "./contract";
 import { type Change, handlers, listeners, migrations, systems } from "./functions";
-import { show } from "./kinds";
 import { Refusal } from "./refusal";
 import { Rng } from "./rng";
 import { declared } from "./schema";
+import { show } from "./show";
 
 /** From the build: for each line of the bundle, the module's own `file:line`, or nothing for the SDK's. */
 declare const WARDIAN_LINES: string[];

@@ -8,14 +8,15 @@ import {
   type Clock,
   type Entity,
   type Flow,
+  ROLES,
   type Target,
   listed,
 } from "./contract";
 import { Query, visitOf } from "./query";
 import { Run } from "./run";
-import { type Component, type Event, type Type, declared, indexOf } from "./schema";
+import { type Component, type Declared, type Event, type Type, declared, typeOf } from "./schema";
 import { convertersOf } from "./table";
-import { ENTITY, type Shape, query } from "./terms";
+import { type Condition, type Conditions, ENTITY, type Item, type Shape, query } from "./terms";
 
 type Shapes = Record<string, Shape>;
 type Queries<Q extends Shapes> = { [Key in keyof Q]: Query<Q[Key]["given"]> };
@@ -41,9 +42,10 @@ export interface GroupOptions extends Order {
 }
 
 export interface SystemOptions<Q extends Shapes> extends GroupOptions {
+  /** Those that it walks, which its body gets under the same keys. */
   queries?: Q;
   /** Another system, whose place it takes. */
-  replace?: string;
+  replaces?: string;
   /** Skips it while its first query has no row. */
   ifAny?: boolean;
   /** Promises that the rows of its first query are independent, so that threads can share them. */
@@ -51,10 +53,12 @@ export interface SystemOptions<Q extends Shapes> extends GroupOptions {
 }
 
 export interface HandlerOptions<Q extends Shapes> extends Order {
+  /** Those that it walks, which its body gets under the same keys. */
   queries?: Q;
   /** What the target must have, and must not have. */
   with?: Component[];
   without?: Component[];
+  /** Has those two count these even where they are disabled. */
   evenDisabled?: Component[];
   /** Higher runs earlier. */
   priority?: number;
@@ -62,8 +66,16 @@ export interface HandlerOptions<Q extends Shapes> extends Order {
   required?: boolean;
 }
 
+export interface ListenerOptions<Q extends Shapes> extends Side {
+  /** Those that it walks, which its body gets under the same keys. */
+  queries?: Q;
+  /** The kinds of change that it wants. The default is all. */
+  only?: readonly ChangeKind[];
+}
+
 /** An event on its way. */
 export interface On<V> {
+  /** What it was sent to. */
   readonly target: Target;
   /** A handler with the grant `intercept` may change it. */
   event: V;
@@ -73,6 +85,7 @@ export interface On<V> {
 export interface Change<V> {
   entity: Entity;
   kind: ChangeKind;
+  /** The values on either side of the commit, where there is one. */
   before: V | undefined;
   after: V | undefined;
   /** Whether the entity came or went with its whole sector. */
@@ -84,7 +97,7 @@ type Body = (...parameters: never[]) => unknown;
 export class Callable {
   private readonly name: string;
   private readonly body: Body;
-  private readonly shapes: [string, Shape][];
+  private readonly shapes: [string, Conditions][];
   private readonly options: Attribute[];
 
   constructor(
@@ -102,7 +115,8 @@ export class Callable {
       key.replace(/[A-Z]/, (it) => `-${it.toLowerCase()}`),
       value,
     ]);
-    [this.name, this.body, this.shapes, this.options] = [name, body, Object.entries(queries), [...wishes, ...flags]];
+    [this.name, this.body, this.options] = [name, body, [...wishes, ...flags]];
+    this.shapes = Object.entries(queries as Record<string, Conditions>);
   }
 
   declared(): object {
@@ -110,7 +124,7 @@ export class Callable {
       // Made now, these are part of every instance.
       visitOf(shape.items.length);
       for (const term of shape.chunks) convertersOf(term.type!);
-      return [ENTITY, ...shape.chunks, ...shape.filters].map((term) => term.declared());
+      return [ENTITY as Condition, ...shape.chunks, ...shape.filters].map((term) => term.declared());
     });
     return { name: this.name, queries, options: this.options };
   }
@@ -127,17 +141,18 @@ export class Callable {
 }
 
 export const systems: { callable: Callable; stage: string }[] = [];
-export const handlers: { callable: Callable; type: Type; filter: Shape }[] = [];
+export const handlers: { callable: Callable; type: Type; filter: Conditions }[] = [];
 export const listeners: { callable: Callable; type: Type; kinds: number }[] = [];
 export const migrations: { before: Type; after: Type; convert(old: unknown): unknown }[] = [];
 
 /** Has the schedule run a function. */
 export function system<Q extends Shapes = {}>(
   name: string,
-  { stage = "update", ...options }: SystemOptions<Q>,
+  { stage = "update", replaces, ...options }: SystemOptions<Q>,
   body: (cx: Cx, queries: Queries<Q>) => void,
 ): void {
-  systems.push({ callable: new Callable(name, options, body), stage });
+  const spelt = { replace: replaces, ...options };
+  systems.push({ callable: new Callable(name, spelt, body), stage });
 }
 
 /** Adds a group, whose systems are ordered, paced and switched as one. */
@@ -148,31 +163,35 @@ export function group(name: string, options: GroupOptions = {}): void {
 /** Has a function handle the events of one type. */
 export function handler<V, Q extends Shapes = {}>(
   name: string,
-  type: Event<V>,
+  event: Event<V>,
   { with: has = [], without = [], evenDisabled = [], ...options }: HandlerOptions<Q>,
   body: (cx: Cx, on: On<V>, queries: Queries<Q>) => Flow | void,
 ): void {
-  indexOf(type, "event");
-  const filter = query()
+  const type = typeOf(event, "event");
+  const filter = query<Item[]>()
     .with(...has)
     .without(...without)
-    .evenDisabled(...evenDisabled);
+    .evenDisabled(...evenDisabled) as Conditions;
   handlers.push({ callable: new Callable(name, options, body), type, filter });
 }
 
 /** Tells a function, at the end of each stage, what each commit has done to one component. */
 export function listener<V, Q extends Shapes = {}>(
   name: string,
-  type: Component<V>,
-  { only = CHANGE_KINDS, ...options }: Side & { queries?: Q; only?: readonly ChangeKind[] },
+  component: Component<V>,
+  { only = CHANGE_KINDS, ...options }: ListenerOptions<Q>,
   body: (cx: Cx, changes: Change<V>[], queries: Queries<Q>) => void,
 ): void {
-  indexOf(type, "component");
+  const type = typeOf(component, "component");
   const kinds = only.reduce((bits, kind) => bits | (1 << CHANGE_KINDS.indexOf(kind)), 0) >>> 0;
   listeners.push({ callable: new Callable(name, options, body), type, kinds });
 }
 
 /** Adds a step in a type's history, from a shape that has `former: true` to one of a higher `version`. */
-export function migration<Old, New>(before: Type<Old>, after: Type<New>, convert: (old: Old) => NoInfer<New>): void {
-  migrations.push({ before, after, convert });
+export function migration<Old, New>(
+  before: Declared<Old>,
+  after: Declared<New>,
+  convert: (old: Old) => NoInfer<New>,
+): void {
+  migrations.push({ before: typeOf(before, ...ROLES), after: typeOf(after, ...ROLES), convert });
 }

@@ -39,5 +39,13 @@ declare module "wardian:module/host@0.1.0" {
   export default host;
 }
 
-/** Each call adds lines to the module's log. */
-declare var console: Record<"error" | "warn" | "log" | "info" | "debug", (...values: unknown[]) => void>;
+/** Each call adds lines to the module's log. As an interface, it merges with that of a browser or of Node.js. */
+interface Console {
+  error(...values: unknown[]): void;
+  warn(...values: unknown[]): void;
+  log(...values: unknown[]): void;
+  info(...values: unknown[]): void;
+  debug(...values: unknown[]): void;
+}
+
+declare var console: Console;

@@ -6,16 +6,16 @@ import { ROW_STATES } from "./contract";
 import { ask } from "./refusal";
 import { Copy, type Held, type Run, refuseAsync } from "./run";
 import { Table } from "./table";
-import { type ColumnsOf, type Item, type RowOf, type Shape, type Term, TermOp } from "./terms";
+import { type ColumnsOf, type Condition, type Conditions, type Item, type RowOf, TermOp } from "./terms";
 
 class Batch {
   readonly next: bigint;
   readonly count: number;
   readonly entities: BigUint64Array;
-  readonly tables = new Map<Term, Table>();
-  readonly codes = new Map<Term, Uint8Array>();
+  readonly tables = new Map<Condition, Table>();
+  readonly codes = new Map<Condition, Uint8Array>();
 
-  constructor(terms: Term[], data: Uint8Array) {
+  constructor(terms: Condition[], data: Uint8Array) {
     const from = new Reader(data);
     this.next = from.u64();
     this.count = from.u32();
@@ -33,10 +33,10 @@ class ColumnWalk implements Held {
   readonly reads: number[];
   readonly writes: number[];
   readonly index: number;
-  readonly terms: Term[];
+  readonly terms: Condition[];
   batch: Batch | undefined;
 
-  constructor(index: number, shape: Shape, mayWrite = true) {
+  constructor(index: number, shape: Conditions, mayWrite = true) {
     [this.index, this.terms] = [index, shape.chunks];
     this.reads = this.terms.map((term) => term.type!.index);
     this.writes = this.terms.filter((term) => mayWrite && term.writes).map((term) => term.type!.index);
@@ -63,23 +63,23 @@ class ColumnWalk implements Held {
 /** Holds the objects of a batch. Once they have been flushed early, the rest are fetched one by one. */
 class RowWalk extends ColumnWalk {
   at = 0;
-  copies: Map<Term, Copy> | undefined;
-  private objects = new Map<Term, unknown[]>();
+  copies: Map<Condition, Copy> | undefined;
+  private objects = new Map<Condition, unknown[]>();
 
   /** Gives a column of values for each item. */
-  start(batch: Batch, items: Term[]): ArrayLike<unknown>[] {
+  start(batch: Batch, items: Condition[]): ArrayLike<unknown>[] {
     this.copies = undefined;
     this.objects = new Map([...batch.tables].map(([term, table]) => [term, table.objects()]));
     return items.map((term) => {
       const [objects, codes] = [this.objects.get(term), batch.codes.get(term)];
       if (objects) return term.isNullable ? batch.tables.get(term)!.optional(objects) : objects;
       if (!codes) return batch.entities;
-      return Array.from(codes, (code) => (term.op === TermOp.state ? ROW_STATES[code] : code !== 0));
+      return Array.from(codes, (code) => (term.op === TermOp.state ? (ROW_STATES[code] ?? "changed") : code !== 0));
     });
   }
 
-  private copy(batch: Batch, isCurrent: boolean): Map<Term, Copy> {
-    const entries = [...this.objects].map(([term, objects]): [Term, Copy] => {
+  private copy(batch: Batch, isCurrent: boolean): Map<Condition, Copy> {
+    const entries = [...this.objects].map(([term, objects]): [Condition, Copy] => {
       const [type, value] = [term.type!, objects[this.at]];
       return [term, new Copy(batch.entities[this.at]!, type, value, term.writes, isCurrent ? type.toRow(value) : null)];
     });
@@ -109,7 +109,7 @@ class RowWalk extends ColumnWalk {
   }
 
   /** Moves on to a row, and gives its items unless the entity has lost what the query needs. */
-  fetch(batch: Batch, at: number, items: Term[], columns: ArrayLike<unknown>[]): unknown[] | undefined {
+  fetch(batch: Batch, at: number, items: Condition[], columns: ArrayLike<unknown>[]): unknown[] | undefined {
     this.flush();
     this.at = at;
     const copies = (this.copies = this.copy(batch, false));
@@ -138,10 +138,10 @@ export function visitOf(width: number): Visit {
 export class Query<Items extends Item[]> {
   private readonly run: Run;
   private readonly index: number;
-  private readonly shape: Shape;
+  private readonly shape: Conditions;
   private readonly sectors: bigint[] | null;
 
-  constructor(run: Run, index: number, shape: Shape, sectors: bigint[] | null = null) {
+  constructor(run: Run, index: number, shape: Conditions, sectors: bigint[] | null = null) {
     [this.run, this.index, this.shape, this.sectors] = [run, index, shape, sectors];
   }
 

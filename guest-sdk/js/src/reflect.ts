@@ -1,9 +1,9 @@
 /** Types that a module was not built against. */
 
 import type { Reader } from "./bytes";
+import type { Codec, Kind } from "./codec";
 import { type Field, ROLES, type Role, type Schema } from "./contract";
 import { t } from "./fields";
-import type { Kind } from "./kinds";
 
 /** A field, or a case of an enum. */
 export interface ReflectedMember {
@@ -15,10 +15,10 @@ export interface ReflectedMember {
 
 /** A loaded type, as its owner declares it. It lasts for one run, so keep its name. */
 export interface ReflectedType {
-  handle: number;
   /** `module:Name`. */
   name: string;
-  role: Role;
+  /** It is `other` for a kind that only a newer host has. */
+  kind: Role | "other";
   fields: ReflectedMember[];
   /** The members of the records and enums that the fields name. */
   definitions: Map<string, ReflectedMember[]>;
@@ -33,18 +33,24 @@ function members(fields: Field[]): ReflectedMember[] {
   return fields.map(({ name, type, attributes }) => ({ name, type, attributes: new Map(attributes) }));
 }
 
-export function described(handle: number, schema: Schema): ReflectedType {
+type Handled = ReflectedType & { handle: number };
+
+export function handleOf(type: ReflectedType): number {
+  return (type as Handled).handle;
+}
+
+export function described(handle: number, schema: Schema): Handled {
   return {
     handle,
     name: schema.name,
-    role: ROLES[schema.kind]!,
+    kind: ROLES[schema.kind] ?? "other",
     fields: members(schema.fields),
     definitions: new Map(schema.definitions.map((one) => [one.name, members(one.members)])),
     attributes: new Map(schema.attributes),
   };
 }
 
-const value: Kind<Value> = t.lazy(() => ({ read: readValue }) as Kind<Value>);
+const value: Kind<Value> = t.lazy(() => ({ read: readValue }) as Codec<Value>);
 const inner = t.option(value);
 const CASES: Kind<Value>[] = [
   inner,
@@ -63,5 +69,5 @@ const CASES: Kind<Value>[] = [
 ];
 
 export function readValue(from: Reader): Value {
-  return CASES[from.varint()]!.read(from);
+  return (CASES[from.varint()] as Codec<Value>).read(from);
 }

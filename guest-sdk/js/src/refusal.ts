@@ -14,14 +14,15 @@ const KINDS = [
   "denied",
 ] as const;
 
-/** Why the host refused a call. */
-export type RefusalKind = (typeof KINDS)[number];
+/** Why the host refused a call. A reason that only a newer host has is `other`. */
+export type ErrorKind = (typeof KINDS)[number];
 
 /** Uncaught, this undoes the run and is logged. Any other exception is a fault. */
 export class Refusal extends Error {
-  readonly kind: RefusalKind;
+  /** Why it was refused. */
+  readonly kind: ErrorKind;
 
-  constructor(message: string, kind: RefusalKind = "other") {
+  constructor(message: string, kind: ErrorKind = "other") {
     super(message);
     this.kind = kind;
   }

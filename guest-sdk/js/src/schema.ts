@@ -1,16 +1,20 @@
 /** Components, events and resources, and their rows. */
 
 import { Reader, Writer } from "./bytes";
+import type { Codec, Leaf } from "./codec";
 import { type Field, ROLES, type Role, type Schema, listed } from "./contract";
 import { type Columns, type Fields, type Values, membersOf, t } from "./fields";
-import { Choice, type Kind, type Leaf, type Member, Named, Struct, show } from "./kinds";
+import { Choice, type Member, Named, Struct } from "./named";
+import { show } from "./show";
 
 export interface TypeOptions {
+  /** Its comment, for other modules' bindings. */
   doc?: string;
   /** The module that owns it, if another does. */
   of?: string;
   /** The most that other modules can be granted. */
   public?: "none" | "read" | "write" | "listen" | "send" | "intercept";
+  /** Where it is in its history, for a migration. The default is 1. */
   version?: number;
   /** Makes it an earlier shape of the type with this name, for a migration. */
   former?: boolean;
@@ -18,10 +22,38 @@ export interface TypeOptions {
   [attribute: string]: string | number | boolean | undefined;
 }
 
+declare const ROLE: unique symbol;
+
+/** A declared type, whose values are `V`. */
+export interface Declared<V = unknown, R extends Role = Role> {
+  readonly [ROLE]: R;
+  /** It exists only for the type checker; see `ValueOf`. */
+  readonly value: V;
+  /** A value with these fields, and the defaults of the rest. */
+  make(fields?: Partial<V>): V;
+}
+
+/** What `component` gives. Its columns in a batch are `C`. */
+export interface Component<V = unknown, C = unknown> extends Declared<V, "component"> {
+  /** It exists only for the type checker. */
+  readonly columns: C;
+  /** As `make`, to be spawned. */
+  with(fields?: Partial<V>): Part;
+}
+
+/** What `event` gives. */
+export type Event<V = unknown> = Declared<V, "event">;
+/** What `resource` gives. */
+export type Resource<V = unknown> = Declared<V, "resource">;
+
 /** A component with a value, for a spawn. */
-export interface Instance {
-  type: Type;
-  row: Uint8Array;
+export interface Part {
+  readonly type: Component;
+}
+
+/** What a `Part` is within the SDK. */
+export interface EncodedPart extends Part {
+  readonly row: Uint8Array;
 }
 
 /** Which fields are columns. It cannot be known before all that they refer to has been defined. */
@@ -33,8 +65,9 @@ export interface Layout {
 
 export const declared: Type[] = [];
 
-/** A declared type, whose values are `V` and whose columns in a batch are `C`. */
-export class Type<V = unknown, C = unknown, R extends Role = Role> {
+/** What a `Declared` is within the SDK. */
+export class Type<V = unknown, C = unknown, R extends Role = Role> implements Declared<V, R> {
+  declare readonly [ROLE]: R;
   declare readonly value: V;
   declare readonly columns: C;
   readonly role: R;
@@ -52,15 +85,13 @@ export class Type<V = unknown, C = unknown, R extends Role = Role> {
     this.index = former ? -1 : declared.push(this) - 1;
   }
 
-  /** A value with these fields, and the defaults of the rest. */
   make(fields: Partial<V> = {}): V {
     for (const key of Object.keys(fields)) this.member(key);
     return { ...this.struct.zero(), ...fields };
   }
 
-  /** The same, to be spawned. */
-  with(fields: Partial<V> = {}): Instance {
-    return { type: this, row: this.toRow(this.make(fields)) };
+  with(fields: Partial<V> = {}): EncodedPart {
+    return { type: this as Component, row: this.toRow(this.make(fields)) };
   }
 
   get layout(): Layout {
@@ -72,7 +103,7 @@ export class Type<V = unknown, C = unknown, R extends Role = Role> {
     });
   }
 
-  member(key: string): [number, Kind] {
+  member(key: string): [number, Codec] {
     const { members, name } = this.struct;
     const number = members.findIndex((member) => member.key === key);
     if (number >= 0) return [number, members[number]!.kind];
@@ -103,7 +134,7 @@ export class Type<V = unknown, C = unknown, R extends Role = Role> {
   schema(): Schema {
     const { name, doc } = this.struct;
     const found = new Map<string, Named<unknown, unknown>>();
-    const visit = (kind: Kind): void => {
+    const visit = (kind: Codec): void => {
       if (kind instanceof Named) {
         if (found.get(kind.name) === kind) return;
         if (found.has(kind.name)) throw new TypeError(`\`${name}\` uses two types called \`${kind.name}\`; rename one`);
@@ -128,13 +159,9 @@ function fieldsOf(owner: Named<unknown, unknown>): Field[] {
   });
 }
 
-export type Component<V = unknown, C = unknown> = Type<V, C, "component">;
-export type Event<V = unknown> = Type<V, unknown, "event">;
-export type Resource<V = unknown> = Type<V, unknown, "resource">;
-
-/** The index of a type, which a JavaScript module may have got wrong in any way. */
-export function indexOf(type: Type, ...roles: Role[]): number {
-  if (type instanceof Type && roles.includes(type.role)) return type.index;
+/** Checks a type, which a JavaScript module may have got wrong in any way. */
+export function typeOf<V>(type: Declared<V>, ...roles: Role[]): Type<V> {
+  if (type instanceof Type && roles.includes(type.role)) return type;
   const found = type instanceof Type ? `the ${type.role} \`${type.struct.name}\`` : show(type);
   throw new TypeError(`expected a type made by \`${roles.join("` or `")}\`, found ${found}`);
 }

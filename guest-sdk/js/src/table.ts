@@ -1,7 +1,8 @@
 /** One component of many entities, as a batch holds it. */
 
 import { Reader, Writer } from "./bytes";
-import { type Names, type TypedArray, property } from "./kinds";
+import type { Names, TypedArray } from "./codec";
+import { property } from "./named";
 import type { Type } from "./schema";
 
 type Convert = (leaves: TypedArray[], loose: unknown[][], objects: unknown[], count: number) => void;

@@ -1,7 +1,7 @@
 /** What a query asks for, and what it gives for each row. */
 
 import type { Entity, RowState } from "./contract";
-import { type Component, type Type, indexOf } from "./schema";
+import { type Component, type Type, typeOf } from "./schema";
 
 export const TermOp = {
   read: 0,
@@ -20,8 +20,19 @@ export const TermOp = {
   evenDisabled: 13,
 } as const;
 
-/** A term whose rows are `V`, and whose columns in a batch are `C`. */
-export class Term<V = unknown, C = unknown> {
+declare const TERM: unique symbol;
+
+/** An item of a query, whose rows are `V` and whose columns in a batch are `C`. */
+export interface Term<V = unknown, C = unknown> {
+  readonly [TERM]: true;
+  /** These two exist only for the type checker. */
+  readonly value: V;
+  readonly columns: C;
+}
+
+/** What a `Term` or a filter is within the SDK. */
+export class Condition<V = unknown, C = unknown> implements Term<V, C> {
+  declare readonly [TERM]: true;
   declare readonly value: V;
   declare readonly columns: C;
   readonly op: number;
@@ -29,8 +40,8 @@ export class Term<V = unknown, C = unknown> {
   /** Whether an absent component is given as `undefined`. */
   readonly isNullable: boolean;
 
-  constructor(op: number, type?: Type, isNullable = false) {
-    if (op !== TermOp.entity) indexOf(type!, "component");
+  constructor(op: number, component?: Component, isNullable = false) {
+    const type = op === TermOp.entity ? undefined : typeOf(component!, "component");
     [this.op, this.type, this.isNullable] = [op, type, isNullable];
   }
 
@@ -55,36 +66,36 @@ export interface Optional<C> {
 }
 
 /** The entity's id. */
-export const ENTITY = new Term<Entity, BigUint64Array>(TermOp.entity);
+export const ENTITY: Term<Entity, BigUint64Array> = new Condition(TermOp.entity);
 
 /** A component that the query writes. */
 export function mut<V, C>(type: Component<V, C>): Term<V, C> {
-  return new Term(TermOp.write, type);
+  return new Condition(TermOp.write, type);
 }
 
 /** A component that the entity need not have. */
 export function optional<V, C>(type: Component<V, C>): Term<Readonly<V> | undefined, Optional<C>> {
-  return new Term(TermOp.maybeRead, type, true);
+  return new Condition(TermOp.maybeRead, type, true);
 }
 
 /** The same, written where it is present. */
 export function optionalMut<V, C>(type: Component<V, C>): Term<V | undefined, Optional<C>> {
-  return new Term(TermOp.maybeWrite, type, true);
+  return new Condition(TermOp.maybeWrite, type, true);
 }
 
 /** A component, with its owner's defaults where the entity has none. */
 export function orDefault<V, C>(type: Component<V, C>): Term<Readonly<V>, Optional<C>> {
-  return new Term(TermOp.maybeRead, type);
+  return new Condition(TermOp.maybeRead, type);
 }
 
 /** What has become of a component. It matches those that have it, and those that have lost it. */
 export function stateOf(type: Component): Term<RowState, Uint8Array> {
-  return new Term(TermOp.state, type);
+  return new Condition(TermOp.state, type);
 }
 
 /** Whether a component is enabled. The other terms then count it even where it is not. */
 export function isEnabled(type: Component): Term<boolean, Uint8Array> {
-  return new Term(TermOp.enabled, type);
+  return new Condition(TermOp.enabled, type);
 }
 
 export type Item = Term | Component;
@@ -94,23 +105,29 @@ export type RowOf<Items> = {
 export type ColumnsOf<Items> = { [At in keyof Items]: (Items[At] & Item)["columns"] };
 
 /** A query as it is declared. Each filter gives a new one. */
-export class Shape<Items extends Item[] = Item[]> {
-  declare readonly given: Items;
-  readonly items: Term[];
-  readonly filters: Term[];
+export interface Shape<Items extends Item[] = Item[]> extends Omit<Conditions<Items>, "items" | "filters" | "chunks"> {}
 
-  constructor(items: Term[], filters: Term[]) {
+/** What a `Shape` is within the SDK. */
+export class Conditions<Items extends Item[] = Item[]> {
+  /** It exists only for the type checker. */
+  declare readonly given: Items;
+  readonly items: Condition[];
+  readonly filters: Condition[];
+
+  constructor(items: Condition[], filters: Condition[]) {
     [this.items, this.filters] = [items, filters];
   }
 
   private and(op: number, types: Component[]): Shape<Items> {
-    return new Shape(this.items, [...this.filters, ...types.map((type) => new Term(op, type))]);
+    return new Conditions<Items>(this.items, [...this.filters, ...types.map((type) => new Condition(op, type))]);
   }
 
+  /** The entity has them. */
   with(...types: Component[]): Shape<Items> {
     return this.and(TermOp.with, types);
   }
 
+  /** The entity lacks them. */
   without(...types: Component[]): Shape<Items> {
     return this.and(TermOp.without, types);
   }
@@ -141,13 +158,13 @@ export class Shape<Items extends Item[] = Item[]> {
   }
 
   /** The terms that have a chunk in a batch, after the entity's id, which always comes first. */
-  get chunks(): Term[] {
+  get chunks(): Condition[] {
     return this.items.filter((term) => term !== ENTITY);
   }
 }
 
 /** The entities that have some components. A bare component is read. */
 export function query<Items extends Item[]>(...items: Items): Shape<Items> {
-  const terms = items.map((item) => (item instanceof Term ? item : new Term(TermOp.read, item)));
-  return new Shape(terms, []);
+  const terms = items.map((item) => (item instanceof Condition ? item : new Condition(TermOp.read, item as Component)));
+  return new Conditions<Items>(terms, []);
 }

@@ -102,7 +102,13 @@ system("track", { stage: "late", queries: tracked }, (cx, each) => {
 
 w.group("slow", { every: 2, off: true });
 
-system("pulse", { stage: "slow" }, (cx) => cx.send(WORLD, Beat, { count: cx.tick + 4 * cx.elapsed + 400 * cx.dt }));
+system("stand_in", { stage: "slow" }, () => {
+  throw new w.Refusal("a system that is replaced has run");
+});
+
+system("pulse", { replaces: "stand_in" }, (cx) => {
+  cx.send(WORLD, Beat, { count: cx.tick + 4 * cx.elapsed + 400 * cx.dt });
+});
 
 const KINDS: w.ChangeKind[] = ["added", "changed", "removed"];
 
@@ -187,7 +193,7 @@ function spawn(cx: Cx, seven: w.Prefab): Found {
   cx.setEnabled(first, Rank, false);
   return [
     cx.find(Rank, "value", 9).length,
-    cx.findRange(Rank, "value", { from: -4, below: 6 }).length,
+    cx.findRange(Rank, "value", { atLeast: -4, below: 6 }).length,
     cx.instancesOf(seven).length,
     cx.getMany(many, Counter).reduce((sum, counter) => sum + (counter?.n ?? 0), 0),
     cx.sectorOf(many[0]) ?? 0,
@@ -298,6 +304,21 @@ handler("act", Act, { queries }, (cx, { target, event }, { counters, ranked }) =
     case "spawn":
       numbers.push(...spawn(cx, seven));
       break;
+    case "bounds": {
+      const ranges = [{ above: 0, atMost: 9 }, { atLeast: 0, below: 9 }, { above: 6 }, { atMost: -4 }];
+      numbers.push(...ranges.map((ends) => cx.findRange(Rank, "value", ends).length));
+      break;
+    }
+    case "merge": {
+      const abroad = cx.spawnPrefabIn(4n, seven);
+      cx.mergeSectors(4n, 3n);
+      numbers.push(...[[4n], [3n], [0n, 3n]].map((some) => counters.inSectors(...some).count()));
+      numbers.push(cx.sectorOf(abroad) ?? 0);
+      break;
+    }
+    case "shutdown":
+      cx.shutdown();
+      break;
     case "timers":
       cx.sendAfter(0.5, WORLD, Beat, { count: 100 });
       cx.setField(WORLD, Tally, "timer", cx.sendEvery(0.25, WORLD, Beat, { count: 1 }));
@@ -309,10 +330,10 @@ handler("act", Act, { queries }, (cx, { target, event }, { counters, ranked }) =
       cx.switch("slow", true);
       break;
     case "ranges": {
-      const [token, [length, items]] = [cx.token(Trace, target), cx.readRange(target, Trace, "steps", 1, 9)];
-      numbers.push(length, token === cx.token(Trace, target));
+      const [token, [length, items]] = [cx.tokenOf(target, Trace), cx.readRange(target, Trace, "steps", 1, 9)];
+      numbers.push(length, token === cx.tokenOf(target, Trace));
       cx.writeRange(target, Trace, "steps", 0, 2, ["new"]);
-      numbers.push(token === cx.token(Trace, target));
+      numbers.push(token === cx.tokenOf(target, Trace));
       words.push(...items);
       break;
     }
