@@ -3,6 +3,8 @@
 
 mod deps;
 
+use std::ops::Bound;
+
 use deps::anchor::{Baton, Bump, Counter, Echo, Kit, Secret, Trace};
 use wardian_sdk::prelude::*;
 use wardian_sdk::reflect::Value;
@@ -158,6 +160,10 @@ fn hear(cx: &mut Cx, changes: &[Change<Rank>]) {
             [&change.before, &change.after].map(|rank| rank.as_ref().map_or(-1, |rank| rank.value));
         cx.resource_mut::<Tally>().heard.extend([change.kind as i32, before, after]);
     }
+}
+
+fn stand_in(_: &mut Cx) -> Result<()> {
+    Err(Error::new("a system that is replaced has run"))
 }
 
 fn pulse(cx: &mut Cx) {
@@ -335,6 +341,25 @@ fn act(
             ];
             numbers.extend(counts.map(|n| n as i64).into_iter().chain(facts.map(i64::from)));
         }
+        "bounds" => {
+            let ranges = [
+                (Bound::Excluded(0), Bound::Included(9)),
+                (Bound::Included(0), Bound::Excluded(9)),
+                (Bound::Excluded(6), Bound::Unbounded),
+                (Bound::Unbounded, Bound::Included(-4)),
+            ];
+            for range in ranges {
+                numbers.push(cx.find_range(field!(Rank.value), range)?.len() as i64);
+            }
+        }
+        "merge" => {
+            let abroad = cx.spawn_prefab_in(Sector(4), seven)?;
+            cx.merge_sectors(Sector(4), Sector(3))?;
+            let walks = [&[Sector(4)][..], &[Sector(3)], &[Sector(0), Sector(3)]];
+            numbers.extend(walks.map(|some| counters.in_sectors(some).count(cx) as i64));
+            numbers.push(cx.sector_of(abroad).map_or(0, |sector| sector.0 as i64));
+        }
+        "shutdown" => cx.shutdown(),
         "timers" => {
             cx.send_after(0.5, Target::WORLD, Beat { count: 100 });
             cx.resource_mut::<Tally>().timer = cx.send_every(0.25, Target::WORLD, Beat { count: 1 });
@@ -418,7 +443,8 @@ wardian_sdk::module!(|m| {
     m.system(Stage::Late, watch);
     m.system(Stage::Late, track);
     m.group(Stage::Update, "slow").every(2).off();
-    m.system("slow", pulse);
+    m.system("slow", stand_in);
+    m.system(Stage::Update, pulse).replaces("stand_in");
     m.handler(beat);
     m.handler(echo);
     m.handler(relay);
