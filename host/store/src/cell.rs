@@ -180,6 +180,7 @@ impl Cell {
     }
 
     /// The old rows and blocks that are kept.
+    #[cfg(test)]
     pub fn versions(&self) -> usize {
         self.history.iter().map(|undo| undo.rows.iter().len() + usize::from(undo.block.is_some())).sum()
     }

@@ -94,6 +94,7 @@ impl Despawns {
         self.entries.shrink_to(4 * self.entries.len() + 1024);
     }
 
+    #[cfg(test)]
     pub fn len(&self) -> usize {
         self.entries.len()
     }

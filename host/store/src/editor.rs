@@ -92,8 +92,7 @@ impl Editor<'_> {
         let mut flips = Mask::EMPTY;
         let table = self.state.table(key.1);
         if table.is_observed() {
-            let block_of = |key| self.state.cell(key).map(|cell| cell.block.clone()).unwrap_or_default();
-            let (old, ids) = (block_of(key), block_of((key.0, ComponentId::IDS)));
+            let (old, ids) = (self.state.block_now(key), self.state.block_now((key.0, ComponentId::IDS)));
             written = old.differences(&table.schema.layout, block, written);
             if written.is_empty() {
                 return;

@@ -8,7 +8,7 @@ use crate::writes::RowWrite;
 use crate::{Binding, Entity, Transaction};
 
 /// Few enough that a commit on another thread waits only some microseconds.
-const MOST_EDITS: usize = 256;
+const MAX_EDITS: usize = 256;
 /// The most that one of them adds to a transaction's buffers.
 const EDIT_SIZE: usize = BYTES_PER_STEP + 2 * size_of::<RowWrite>() + size_of::<PointRead>();
 
@@ -34,7 +34,7 @@ impl Transaction {
             && layout.chunks == 0
             && layout.fixed_size < BYTES_PER_STEP
             && layout.owned_keying().is_none();
-        if !is_plain || self.admit(component).is_err() || self.make_room(MOST_EDITS * EDIT_SIZE).is_err() {
+        if !is_plain || self.admit(component).is_err() || self.make_room(MAX_EDITS * EDIT_SIZE).is_err() {
             return 0;
         }
         let (snapshot, Workspace { reads, writes, nursery, .. }) = self.parts();
@@ -47,7 +47,7 @@ impl Transaction {
                 Edit::Add(row) => (component.id, Some(row)),
                 Edit::Remove => (component.id, None),
             };
-            if made == MOST_EDITS || value.is_some_and(|row| component.schema().validate_row(row).is_err()) {
+            if made == MAX_EDITS || value.is_some_and(|row| component.schema().validate_row(row).is_err()) {
                 break;
             }
             let Some(slot) = sight.locate(reads, entity, read) else { break };

@@ -11,7 +11,7 @@ use crate::writes::{Writes, WritesMark};
 use crate::{Account, Holdings, Savepoint, Sector, Transaction};
 
 /// How far a transaction's logs reach: its writes, and its spawns.
-type Extent = (WritesMark, usize);
+type Reach = (WritesMark, usize);
 
 #[derive(Default)]
 pub(crate) struct Bills {
@@ -20,7 +20,7 @@ pub(crate) struct Bills {
     /// Whose the writes past the last sweep are.
     actor: Account,
     /// Each with the number of `items` before it.
-    sweeps: Vec<(Extent, usize)>,
+    sweeps: Vec<(Reach, usize)>,
     items: Vec<Item>,
     pending: FxHashMap<Account, Holdings>,
     /// The rows that cells have been foreseen to make room for.
@@ -121,7 +121,7 @@ impl Bills {
         }
     }
 
-    fn sweep(&mut self, state: &State, at: Revision, writes: &Writes, nursery: &Nursery, from: Extent) {
+    fn sweep(&mut self, state: &State, at: Revision, writes: &Writes, nursery: &Nursery, from: Reach) {
         for run in writes.rows_since(from.0).chunk_by(|a, b| a.cell() == b.cell()) {
             let key @ (_, component) = run[0].cell();
             let (layout, mut rows, mut more) = (state.layout(component), 0, 0);
@@ -158,7 +158,7 @@ impl Bills {
 
     pub fn roll_back(&mut self, to: &Savepoint) {
         let is_undone =
-            |((writes, spawns), _): &mut (Extent, usize)| !writes.is_within(to.writes) || *spawns > to.spawns;
+            |((writes, spawns), _): &mut (Reach, usize)| !writes.is_within(to.writes) || *spawns > to.spawns;
         let mut kept = self.items.len();
         while let Some((_, before)) = self.sweeps.pop_if(is_undone) {
             kept = before;

@@ -17,7 +17,7 @@ use crate::state::State;
 use crate::workspace::Workspace;
 use crate::{Account, Entity, Error, IdStream, Savepoint, Sector, Snapshot, Transaction};
 
-/// Most of them are empty.
+/// How many indexes of owners one step pays for searching. Most of them are empty.
 const INDEXES_PER_STEP: usize = 8;
 
 #[derive(Clone, Copy)]

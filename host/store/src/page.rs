@@ -58,15 +58,13 @@ pub(crate) struct Pages {
 
 impl Default for Pages {
     fn default() -> Self {
-        let (with_room, empty, limit) = (BTreeMap::new(), BTreeSet::new(), PageId::FIRST_UNBORN.index());
-        let (in_sector, toggled_sectors) = Default::default();
         Self {
             all: vec![Page::default()],
-            with_room,
-            empty,
-            in_sector,
-            toggled_sectors,
-            limit,
+            with_room: BTreeMap::new(),
+            empty: BTreeSet::new(),
+            in_sector: FxHashMap::default(),
+            toggled_sectors: Vec::new(),
+            limit: PageId::FIRST_UNBORN.index(),
             is_compact: true,
         }
     }

@@ -152,7 +152,7 @@ impl Transaction {
             false => Err(Error::invalid("it bills a module that there has never been")),
         };
         self.snapshot.shared.host_ids.fetch_max(redo.host_ids.min(u64::MAX >> 1), Ordering::Relaxed);
-        redo.counters.iter().for_each(|(key, count)| _ = self.count(*key, *count));
+        redo.counters.iter().for_each(|(key, count)| _ = self.draw_many(*key, *count));
         for page in &redo.spawns {
             for Spawn { sector, first, count, rows } in page {
                 let rows = rows.iter().map(|(place, row)| Ok((of_entities(binding(place)?)?, &row[..])));

@@ -8,7 +8,7 @@ use crate::sight::Sight;
 use crate::{Binding, Entity, Error, Transaction};
 
 /// Once so many bytes have been read, no further entity is.
-const MOST_BYTES: usize = 64 << 10;
+const MAX_BYTES: usize = 64 << 10;
 
 /// One part of a filter.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl Transaction {
             for (passed, entity) in entities.iter().enumerate() {
                 let (start, mut passes) = (out.len(), Ok(false));
                 put_chunk(out, |out| passes = sight.screen(reads, Entity(*entity), conditions, out));
-                if start > MOST_BYTES || !passes? {
+                if start > MAX_BYTES || !passes? {
                     out.truncate(start);
                     return Ok(passed);
                 }

@@ -154,6 +154,12 @@ impl State {
         self.cell((slot.page(), component)).is_some_and(|cell| cell.block.present.has(slot.row()))
     }
 
+    /// An empty one where there is no cell.
+    #[inline]
+    pub fn block_now(&self, key: CellKey) -> Arc<Block> {
+        self.cell(key).map(|cell| cell.block.clone()).unwrap_or_default()
+    }
+
     pub fn block_at(&self, key: CellKey, at: Revision) -> Option<Arc<Block>> {
         self.cell(key).map(|cell| cell.block_at(self.layout(key.1), at))
     }
@@ -332,6 +338,7 @@ impl State {
         }
     }
 
+    #[cfg(test)]
     pub fn old_versions(&self) -> usize {
         let cells = self.tables.iter().flat_map(|table| table.cells.iter().flatten());
         let entries: usize = self.kept.all.iter().map(|(_, kept)| kept.entries.len()).sum();

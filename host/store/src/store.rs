@@ -208,12 +208,14 @@ impl Store {
     }
 
     /// How many despawns are logged for watchers, including some that all have heard of.
-    pub fn logged_despawns(&self) -> usize {
+    #[cfg(test)]
+    pub(crate) fn logged_despawns(&self) -> usize {
         self.shared.state.read().despawns.len()
     }
 
     /// How many old rows, blocks and index entries are kept for open snapshots.
-    pub fn old_versions(&self) -> usize {
+    #[cfg(test)]
+    pub(crate) fn old_versions(&self) -> usize {
         self.shared.state.read().old_versions()
     }
 

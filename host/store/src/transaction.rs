@@ -1,20 +1,13 @@
-//! Serializable transactions.
-
-use std::sync::atomic::Ordering;
-
-use wardian_abi::PREFAB_BIT;
+//! A transaction: reading and writing components, staying within its limit, and committing.
 
 use crate::entity::{ComponentId, Slot};
-use crate::nursery::{Nursery, Seed};
 use crate::ownership::Claim;
 use crate::reads::Reads;
 use crate::scan::Scan;
 use crate::sight::Sight;
 use crate::stored::Stored;
-use crate::timeline::Moment;
 use crate::workspace::{BYTES_PER_STEP, Workspace};
-use crate::writes::WritesMark;
-use crate::{Batch, BatchRows, Binding, Diff, Entity, Error, IdStream, Query, Sector, Snapshot, Watcher};
+use crate::{Batch, BatchRows, Binding, Diff, Entity, Error, Query, Snapshot, Watcher};
 
 /// The bytes of recorded reads that no limit needs to hear of.
 const FEW_READS: usize = 256;
@@ -25,17 +18,6 @@ pub struct Transaction {
     /// Absent only while the transaction is dropped.
     workspace: Option<Box<Workspace>>,
     span: tracing::Span,
-}
-
-/// A point that its transaction can return to. Returning to one spoils those made after it.
-#[derive(Clone, Copy)]
-pub struct Savepoint {
-    pub(crate) moment: Moment,
-    pub(crate) writes: WritesMark,
-    pub(crate) spawns: usize,
-    draws: usize,
-    pub(crate) let_go: usize,
-    advanced: usize,
 }
 
 impl Transaction {
@@ -94,15 +76,6 @@ impl Transaction {
             Sight { state: &snapshot.shared.state.read(), at: snapshot.at, own: Some((writes, nursery)) },
             reads,
         )
-    }
-
-    /// Undoes `work` if it fails.
-    pub(crate) fn atomically<T>(
-        &mut self,
-        work: impl FnOnce(&mut Self) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let savepoint = self.savepoint();
-        work(self).inspect_err(|_| self.roll_back(savepoint))
     }
 
     #[inline]
@@ -252,93 +225,6 @@ impl Transaction {
         Ok(())
     }
 
-    /// The first of `count` consecutive unused ids.
-    pub fn reserve(&mut self, stream: IdStream, count: u32) -> Result<Entity, Error> {
-        let count = u64::from(count);
-        let drawn = (stream != IdStream::HOST).then(|| self.count(stream.number(), count));
-        let shared = &self.snapshot.shared;
-        let state = shared.state.read();
-        let before = drawn.unwrap_or_else(|| shared.host_ids.fetch_add(count, Ordering::Relaxed));
-        if before.saturating_add(count) >> IdStream::COUNT_BITS != 0 {
-            return Err(Error::Limit(format!(
-                "its stream has handed out all 2^{} ids",
-                IdStream::COUNT_BITS
-            )));
-        } else if state.id_ceiling.is_some_and(|ceiling| before + count > ceiling) {
-            return Err(Error::Limit(
-                "this process has used up its lease of ids; try again in a later tick".into(),
-            ));
-        }
-        Ok(Entity((stream.number() << IdStream::COUNT_BITS) + before + 1))
-    }
-
-    /// How many draws the stream of random numbers `key` has had before this one.
-    pub fn draw(&mut self, key: u64) -> u64 {
-        self.count(key | crate::ids::RANDOM, 1)
-    }
-
-    pub(crate) fn count(&mut self, key: u64, count: u64) -> u64 {
-        let (snapshot, workspace) = self.parts();
-        let committed = || snapshot.shared.state.read().counter(key);
-        workspace.counters.draw(key, count, committed)
-    }
-
-    /// Makes `count` alike entities, with the reserved and unused ids from `first` on.
-    pub fn spawn(
-        &mut self,
-        first: Entity,
-        count: u32,
-        components: &[(&Binding, &[u8])],
-    ) -> Result<(), Error> {
-        self.spawn_in(Sector::default(), first, count, components)
-    }
-
-    /// As [`Transaction::spawn`], in a given sector.
-    pub fn spawn_in(
-        &mut self,
-        sector: Sector,
-        first: Entity,
-        count: u32,
-        components: &[(&Binding, &[u8])],
-    ) -> Result<(), Error> {
-        let shared = self.snapshot.shared.clone();
-        let mut seeds = Vec::with_capacity(components.len() + 1);
-        for (binding, row) in [(&shared.ids, &[0; 8][..])].iter().chain(components) {
-            shared.check(binding)?;
-            if let Err(place) = seeds.binary_search_by_key(&binding.id, |seed: &Seed| seed.component) {
-                let row = binding.view.write(None, row)?;
-                seeds.insert(place, Seed { component: binding.id, layout: binding.layout(), row });
-            } else {
-                return Err(Error::AlreadyPresent(first, binding.schema().name.clone()));
-            }
-        }
-        self.make_room(Nursery::cost(&seeds, count as usize))?;
-        self.check_unused(first, count as usize)?;
-        self.parts().1.spend(count as usize / BYTES_PER_STEP);
-        self.parts().1.nursery.spawn(sector, first, count as usize, &seeds);
-        Ok(())
-    }
-
-    fn check_unused(&mut self, first: Entity, count: usize) -> Result<(), Error> {
-        if first.0 == 0 || first.0.saturating_add(count as u64) > PREFAB_BIT {
-            return Err(Error::invalid(format!("{count} ids from {first} on cannot have been reserved")));
-        }
-        let (snapshot, Workspace { nursery, .. }) = self.parts();
-        if !nursery.has_slots_for(count) {
-            return Err(Error::Limit(
-                "the transaction spawns more than it can number; split the work".into(),
-            ));
-        }
-        let state = snapshot.shared.state.read();
-        // After later commits a clash may be a mere conflict over a stream. The commit tells which.
-        let committed =
-            || state.directory.first_taken(first, count).filter(|_| state.revision == snapshot.at);
-        nursery
-            .first_taken(first, count)
-            .or_else(committed)
-            .map_or(Ok(()), |entity| Err(Error::id_in_use(entity)))
-    }
-
     /// The rows of a query from `position` on, which is 0 to start. A walk leaves out the
     /// entities that are spawned during it.
     pub fn batch(&mut self, query: &Query, position: u64) -> Result<Batch, Error> {
@@ -354,36 +240,6 @@ impl Transaction {
     pub fn write_batch(&mut self, rows: &BatchRows, term: usize, data: &[u8]) -> Result<(), Error> {
         let (snapshot, workspace) = self.parts();
         rows.write_back(snapshot, workspace, term, data)
-    }
-
-    /// Marks the present state.
-    pub fn savepoint(&mut self) -> Savepoint {
-        let workspace = self.parts().1;
-        Savepoint {
-            moment: workspace.timeline.step(),
-            writes: workspace.writes.mark(),
-            spawns: workspace.nursery.mark(),
-            draws: workspace.counters.mark(),
-            let_go: workspace.let_go.len(),
-            advanced: workspace.advanced.len(),
-        }
-    }
-
-    /// Undoes everything since the savepoint, which stays good. A spoiled one makes the commit fail.
-    pub fn roll_back(&mut self, to: Savepoint) {
-        let workspace = self.parts().1;
-        if !workspace.timeline.holds(to.moment) {
-            workspace.doom = Some(Error::spoiled_savepoint());
-            return;
-        }
-        workspace.timeline.roll_back(to.moment);
-        workspace.writes.roll_back(to.writes);
-        workspace.nursery.roll_back(to.spawns);
-        workspace.counters.roll_back(to.draws);
-        workspace.indexes.roll_back(to.writes, to.spawns);
-        workspace.bills.roll_back(&to);
-        workspace.let_go.truncate(to.let_go);
-        workspace.advanced.truncate(to.advanced);
     }
 
     /// Makes the writes visible, unless something that was read has changed.

@@ -42,7 +42,7 @@ impl Columns {
                 .extend((column.is_some() || *table == ComponentId::IDS).then_some((column, cell.revision)));
         }
         cells.sort_unstable_by_key(|(column, _)| *column);
-        let ids = state.cell((id, ComponentId::IDS)).map(|cell| cell.block.clone()).unwrap_or_default();
+        let ids = state.block_now((id, ComponentId::IDS));
         let living = if id.0 == 0 && !cells.is_empty() { Mask::of_row(0) } else { ids.present };
         if living.is_empty() {
             return None;

@@ -100,13 +100,9 @@ impl Editor<'_> {
         self.state.entities = image.entity_count();
     }
 
-    pub(super) fn block_now(&self, page: PageId, table: ComponentId) -> Arc<Block> {
-        self.state.cell((page, table)).map(|cell| cell.block.clone()).unwrap_or_default()
-    }
-
     /// Takes those whose slots get another entity, or none, out of the directory. Returns the rows of the rest.
     fn clear_leavers(&mut self, id: PageId, page: Option<&Page>, tables: &Tables) -> Mask {
-        let old = self.block_now(id, ComponentId::IDS);
+        let old = self.state.block_now((id, ComponentId::IDS));
         let leavers = match page {
             Some(page) if Arc::ptr_eq(&page.ids, &old) => return old.present,
             Some(page) => old.differences(self.state.layout(ComponentId::IDS), &page.ids, old.present),
@@ -124,7 +120,7 @@ impl Editor<'_> {
 
     fn restore_page(&mut self, id: PageId, page: Option<&Page>, stayers: Mask, tables: &Tables) {
         let nothing = Arc::<Block>::default();
-        let ids = [&self.block_now(id, ComponentId::IDS), page.map_or(&nothing, |page| &page.ids)];
+        let ids = [&self.state.block_now((id, ComponentId::IDS)), page.map_or(&nothing, |page| &page.ids)];
         let mut cells: Vec<_> = page.iter().flat_map(|page| tables.cells(page)).collect();
         cells.push((ComponentId::IDS, ids[1]));
         for table in self.state.components_on(id).to_vec() {
@@ -154,7 +150,7 @@ impl Editor<'_> {
         (ids, stayers): ([&Arc<Block>; 2], Mask),
         restored: &[Option<ComponentId>],
     ) {
-        let old = self.block_now(page, table);
+        let old = self.state.block_now((page, table));
         let is_same = Arc::ptr_eq(&old, new);
         if (is_same && (new.present - stayers).is_empty()) || (old.present | new.present).is_empty() {
             return;

@@ -9,7 +9,7 @@ use crate::Entity;
 use crate::stored::Stored;
 
 /// The most bytes of an indexed string or bytes, since each look-up compares many.
-pub const MAX_KEY_SIZE: usize = 1024;
+pub(crate) const MAX_KEY_SIZE: usize = 1024;
 
 /// Sorts as its value does.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,7 +73,7 @@ pub(super) fn after_length(bytes: &[u8]) -> &[u8] {
 
 impl Field {
     /// Whether it has the attribute `index`.
-    pub fn is_indexed(&self) -> bool {
+    pub(super) fn is_indexed(&self) -> bool {
         self.has_attribute("index")
     }
 }
@@ -171,14 +171,6 @@ impl Schema {
                 self.for_each_id(ty, &mut value, &mut |id, owned| found(if owned { *id } else { 0 }));
             }
         }
-    }
-
-    /// The entities in a row's `owned-entity` fields, at any depth.
-    pub fn owned_in(&self, row: &[u8]) -> Result<Vec<Entity>, Invalid> {
-        self.validate_row(row)?;
-        let mut owned = Vec::new();
-        self.for_each_owned(Stored::Row(row), |entity| owned.push(entity));
-        Ok(owned)
     }
 
     /// Calls `visit` on each entity's id in a value, with whether it is owned.

@@ -33,6 +33,20 @@ impl Layout {
     pub fn owned_keying(&self) -> Option<usize> {
         (self.keyings.last() == Some(&Keying::Owned)).then(|| self.keyings.len() - 1)
     }
+
+    /// The bytes that a block takes for each row that it has room for.
+    pub fn width(&self) -> usize {
+        self.fixed_size + self.chunks * size_of::<Option<std::sync::Arc<[u8]>>>()
+    }
+
+    /// About what so many rows take outside their block, if their postcard values have `held` bytes.
+    #[inline]
+    pub fn weight_beside_columns(&self, rows: usize, held: usize) -> usize {
+        const INDEX_ENTRY: usize = 32;
+        // An id in a list is a few bytes, and its entry in the index of owners many more.
+        let factor = if self.owning_chunks.is_empty() { 1 + self.keyings.len().min(1) } else { 8 };
+        rows * self.keyings.len() * INDEX_ENTRY + held * factor
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -200,21 +214,5 @@ fn scalar_leaf(ty: &Type) -> Option<(usize, LeafKind)> {
         Type::Entity | Type::Prefab => Some((8, LeafKind::Plain)),
         Type::OwnedEntity => Some((8, LeafKind::Owned)),
         _ => None,
-    }
-}
-
-impl Layout {
-    /// The bytes that a block takes for each row that it has room for.
-    pub fn width(&self) -> usize {
-        self.fixed_size + self.chunks * size_of::<Option<std::sync::Arc<[u8]>>>()
-    }
-
-    /// About what so many rows take outside their block, if their postcard values have `held` bytes.
-    #[inline]
-    pub fn weight_beside_columns(&self, rows: usize, held: usize) -> usize {
-        const INDEX_ENTRY: usize = 32;
-        // An id in a list is a few bytes, and its entry in the index of owners many more.
-        let factor = if self.owning_chunks.is_empty() { 1 + self.keyings.len().min(1) } else { 8 };
-        rows * self.keyings.len() * INDEX_ENTRY + held * factor
     }
 }

@@ -17,7 +17,8 @@ mod view;
 
 pub use codec::Invalid;
 pub use declare::SchemaError;
-pub use keys::MAX_KEY_SIZE;
+#[cfg(test)]
+pub(crate) use keys::MAX_KEY_SIZE;
 pub(crate) use keys::{Key, Keying};
 pub(crate) use layout::{Layout, Leaf, LeafKind, Place};
 pub use types::Type;
@@ -33,12 +34,12 @@ pub const MAX_FIELDS: usize = 256;
 /// The most bytes of one encoded value.
 pub const MAX_VALUE_SIZE: usize = 1 << 20;
 
-/// A component or event type that has passed every check. Made by [`Schema::new`].
+/// A component, resource or event type that has passed every check. Made by [`Schema::new`].
 #[derive(Debug)]
 pub struct Schema {
     /// `module:Name`.
     pub name: String,
-    /// Component or event.
+    /// Component, resource or event.
     pub kind: SchemaKind,
     /// In declared order.
     pub fields: Vec<Field>,
@@ -99,6 +100,11 @@ pub struct Case {
 }
 
 impl Field {
+    /// Whether it has an attribute.
+    pub fn has_attribute(&self, key: &str) -> bool {
+        self.attributes.iter().any(|(other, _)| other == key)
+    }
+
     /// The postcard of its default, if it declares one.
     pub fn declared_default(&self) -> Option<&[u8]> {
         self.default.as_deref()

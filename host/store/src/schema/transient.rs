@@ -3,11 +3,6 @@
 use super::{DefinitionKind, Field, Place, Schema, Type, Value};
 
 impl Field {
-    /// Whether it has an attribute.
-    pub fn has_attribute(&self, key: &str) -> bool {
-        self.attributes.iter().any(|(other, _)| other == key)
-    }
-
     fn is_transient(&self) -> bool {
         self.has_attribute("transient")
     }

@@ -1,6 +1,7 @@
 use std::ops::Bound;
 
 use super::*;
+use crate::schema::MAX_KEY_SIZE;
 
 /// One entity for each value, of a component whose one field is indexed.
 fn with_values(w: &World, ty: &str, values: &[Value]) -> (Binding, Index, Vec<Entity>) {

@@ -129,7 +129,7 @@ fn churn_holds_memory_flat_and_never_repeats_an_id() {
 
 #[test]
 #[ignore = "takes a minute; run alone with --release"]
-fn so_do_fifty_million_entities() {
+fn memory_stays_flat_over_fifty_million_entities() {
     let peaks = soak(100_000, 50_000_000, |w| resident_bytes().unwrap_or_else(|| store_bytes(w)));
     println!("most resident bytes in each fifth: {peaks:?}");
     assert_flat(peaks);

@@ -16,10 +16,6 @@ fn a_resource_has_its_default_until_it_is_set_and_is_no_entity() {
     assert_eq!((found(&mut tx, &w.query(&[])), w.store.entity_count()), (vec![], 0));
     assert_eq!(tx.despawn(Entity::WORLD), Err(Error::NoEntity(Entity::WORLD)));
     assert_invalid(tx.set_resource(&w.coins, &[0; 3]), "expected 4 bytes");
-
-    let mut listed = Vec::new();
-    w.store.snapshot().for_each_resource(|schema, row| listed.push((schema.name.clone(), numbers(row))));
-    assert_eq!(listed, [("test:Coins".into(), vec![4])]);
     assert_ne!(w.hash(), empty);
 }
 

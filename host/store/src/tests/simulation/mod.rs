@@ -166,12 +166,12 @@ fn leaving_out_any_one_validation_is_caught() {
 }
 
 #[test]
-fn so_do_those_over_full_pages() {
+fn transactions_over_full_pages_equal_a_serial_history() {
     Simulation { population: 1100, rounds: 1, ..SMALL }.run(&mut Tally::default());
 }
 
 #[test]
-fn so_do_those_on_real_threads() {
+fn transactions_on_real_threads_equal_a_serial_history() {
     Simulation { threads: 4, ..SMALL }.run(&mut Tally::default());
 }
 
