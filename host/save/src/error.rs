@@ -41,8 +41,11 @@ impl Error {
         Self { kind, message: printable(&message.to_string()) }
     }
 
-    /// For bytes that make no sense.
-    pub fn damaged(why: impl Display) -> Self {
+    pub(crate) fn storage(why: impl Display) -> Self {
+        Self::new(Kind::Storage, why)
+    }
+
+    pub(crate) fn damaged(why: impl Display) -> Self {
         Self::new(Kind::Damaged, format_args!("it is damaged: {why}"))
     }
 
@@ -53,7 +56,7 @@ impl Error {
 
 impl From<io::Error> for Error {
     fn from(why: io::Error) -> Self {
-        Self::new(Kind::Storage, why)
+        Self::storage(why)
     }
 }
 
@@ -71,8 +74,8 @@ impl From<rusqlite::Error> for Error {
                 Self::new(Kind::Unreachable, "another program has it locked")
             }
             Some(DatabaseCorrupt | NotADatabase | TooBig | Unknown) | None => Self::damaged(why),
-            Some(SystemIoFailure) => Self::new(Kind::Storage, format_args!("{why}; is the disk full?")),
-            Some(_) => Self::new(Kind::Storage, why),
+            Some(SystemIoFailure) => Self::storage(format_args!("{why}; is the disk full?")),
+            Some(_) => Self::storage(why),
         }
     }
 }

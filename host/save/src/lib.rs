@@ -14,5 +14,5 @@ mod vault;
 pub use error::{Error, Kind};
 pub use file::{Form, Saved, Writer, open, resolve};
 pub use saver::{Saver, Ticket};
-pub use stream::{Intake, SAVE, read, read_sector, write};
+pub use stream::{Intake, SAVE, read, write};
 pub use vault::Vault;

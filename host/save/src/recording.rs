@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use wardian_world::image::{Image, encode};
 use wardian_world::tape::Entry;
 
+use crate::file::expect_file;
 use crate::stream::{Format, FrameReader, FrameWriter, whole};
 use crate::{Error, Intake, Kind};
 
@@ -85,9 +86,7 @@ pub struct Player {
 impl Player {
     /// Checks the whole file, and gives the world that it starts from.
     pub fn open(path: &Path, intake: &Intake) -> Result<(Self, Image), Error> {
-        if !path.metadata()?.is_file() {
-            return Err(Error::new(Kind::Storage, "expected a file, found a folder or a device"));
-        }
+        expect_file(path)?;
         let start = || FrameReader::new(BufReader::new(File::open(path)?), RECORDING);
         let (mut survey, mut reader) = (start()?, start()?);
         let opening = postcard::from_bytes(&survey.next()?)?;

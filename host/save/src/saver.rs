@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use parking_lot::{Condvar, Mutex};
 use wardian_world::image::Image;
 
-use crate::{Error, Form, Kind, Saved, Writer};
+use crate::{Error, Form, Saved, Writer};
 
 /// Set when its save has ended.
 pub type Ticket = Arc<OnceLock<Result<Saved, Error>>>;
@@ -57,9 +57,7 @@ fn work(queue: &Mutex<Queue>, wake: &Condvar) {
         let _span = tracing::info_span!("save", tick = image.state.tick).entered();
         // Whoever waits for the ticket would otherwise wait for ever.
         let written = catch_unwind(AssertUnwindSafe(|| writer.write(&path, &image.saved(), Form::Database)));
-        ticket.get_or_init(|| {
-            written.unwrap_or_else(|_| Err(Error::new(Kind::Storage, "its thread has panicked")))
-        });
+        ticket.get_or_init(|| written.unwrap_or_else(|_| Err(Error::storage("its thread has panicked"))));
     }
 }
 

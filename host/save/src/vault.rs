@@ -7,8 +7,8 @@ use rusqlite::Connection;
 use wardian_world::image::{Blob, Image, Unloaded};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::stream::{fetch, sector_bytes};
-use crate::{Error, Intake, read_sector};
+use crate::stream::{fetch, read_sector, sector_bytes};
+use crate::{Error, Intake};
 
 /// It makes its file when it is first used. Clones share it.
 #[derive(Clone, Default)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Error, Kind};
+use crate::Error;
 
 /// A parameter, or a column of a result.
 #[derive(Clone, Debug)]
@@ -37,7 +37,6 @@ pub trait Database: Send {
 
 /// `patience` bounds every wait for a lock or for the network.
 pub fn connect(url: &str, patience: Duration) -> Result<Box<dyn Database>, Error> {
-    let refused = |why| Err(Error::new(Kind::Storage, why));
     let (scheme, rest) = url.split_once(':').unwrap_or_default();
     match scheme.to_ascii_lowercase().as_str() {
         "sqlite" => super::sqlite::connect(rest.strip_prefix("//").unwrap_or(rest), patience),
@@ -45,9 +44,9 @@ pub fn connect(url: &str, patience: Duration) -> Result<Box<dyn Database>, Error
         "postgres" | "postgresql" => super::postgres::connect(&format!("postgres:{rest}"), patience),
         #[cfg(not(feature = "postgres"))]
         "postgres" | "postgresql" => {
-            refused("this build has no PostgreSQL; turn on the cargo feature `postgres`")
+            Err(Error::storage("this build has no PostgreSQL; turn on the cargo feature `postgres`"))
         }
-        _ => refused("expected `postgres://USER@HOST/DATABASE` or `sqlite:FILE`"),
+        _ => Err(Error::storage("expected `postgres://USER@HOST/DATABASE` or `sqlite:FILE`")),
     }
 }
 

@@ -16,10 +16,6 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::database::{Cell, Database, Dialect, Rows};
 use crate::{Error, Kind};
 
-fn refused(why: impl std::fmt::Display) -> Error {
-    Error::new(Kind::Storage, why)
-}
-
 impl From<postgres::Error> for Error {
     fn from(why: postgres::Error) -> Self {
         match (why.as_db_error(), why.source()) {
@@ -27,7 +23,7 @@ impl From<postgres::Error> for Error {
             (Some(db), _) if ["08", "25", "40", "55", "57"].contains(&&db.code().code()[..2]) => {
                 Self::new(Kind::Unreachable, db.message())
             }
-            (Some(db), _) => refused(db.message()),
+            (Some(db), _) => Error::storage(db.message()),
             (None, Some(cause)) => Self::new(Kind::Unreachable, format_args!("{why}: {cause}")),
             (None, None) => Self::new(Kind::Unreachable, why),
         }
@@ -56,7 +52,7 @@ fn roots(file: Option<String>) -> Result<RootCertStore, Error> {
     let certificates = match file.filter(|file| file != "system") {
         Some(file) => CertificateDer::pem_file_iter(&file)
             .and_then(Iterator::collect)
-            .map_err(|why| refused(format_args!("`sslrootcert={file}` cannot be read: {why}")))?,
+            .map_err(|why| Error::storage(format_args!("`sslrootcert={file}` cannot be read: {why}")))?,
         None => rustls_native_certs::load_native_certs().certs,
     };
     roots.add_parsable_certificates(certificates);
@@ -66,13 +62,13 @@ fn roots(file: Option<String>) -> Result<RootCertStore, Error> {
 pub fn connect(url: &str, patience: Duration) -> Result<Box<dyn Database>, Error> {
     let mut url = url.to_owned();
     let (mode, root_file) = (take_option(&mut url, "sslmode"), take_option(&mut url, "sslrootcert"));
-    let mut config: Config = url.parse().map_err(|why: postgres::Error| refused(Error::from(why)))?;
+    let mut config: Config = url.parse().map_err(|why: postgres::Error| Error::storage(Error::from(why)))?;
     let uses_tls = match mode.as_deref() {
         None => root_file.is_some() || !is_local(&config),
         Some("disable") => false,
         Some("require" | "verify-ca" | "verify-full") => true,
         Some(other) => {
-            return Err(refused(format_args!(
+            return Err(Error::storage(format_args!(
                 "expected `disable` or `verify-full` for `sslmode`, found `{other}`"
             )));
         }
@@ -92,7 +88,7 @@ pub fn connect(url: &str, patience: Duration) -> Result<Box<dyn Database>, Error
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let tls = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
-        .map_err(refused)?
+        .map_err(Error::storage)?
         .with_root_certificates(if uses_tls { roots(root_file)? } else { RootCertStore::empty() });
     let mut client = config.connect(MakeRustlsConnect::new(tls.with_no_client_auth()))?;
     // A process that stalls within a transaction would otherwise keep its successor from the rows.

@@ -91,7 +91,7 @@ fn lease_ids(db: &mut dyn Database) -> Result<Range<u64>, Error> {
     let end = u64::try_from(count(db, "ids")?).ok().and_then(|count| count.checked_mul(ID_RANGE));
     let end = end.filter(|end| (1..=Entity::FIRST_LOCAL_COUNT).contains(end));
     end.map(|end| end - ID_RANGE..end)
-        .ok_or_else(|| Error::new(Kind::Storage, "it has leased out all its ranges of ids"))
+        .ok_or_else(|| Error::storage("it has leased out all its ranges of ids"))
 }
 
 /// The world stays with the sector of the process that ran `init`. Another one that took it would lose its own resources.

@@ -6,13 +6,13 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params_from_iter};
 
 use super::database::{Cell, Database, Dialect, Rows};
-use crate::{Error, Kind};
+use crate::Error;
 
 pub fn connect(path: &str, patience: Duration) -> Result<Box<dyn Database>, Error> {
     let connection = Connection::open(std::path::absolute(path)?)?;
     connection.busy_timeout(patience)?;
     if connection.pragma_query_value(None, "application_id", |row| row.get::<_, i32>(0))? != 0 {
-        return Err(Error::new(Kind::Storage, "the file is a save, or another program's; name a new one"));
+        return Err(Error::storage("the file is a save, or another program's; name a new one"));
     }
     connection.execute_batch("PRAGMA synchronous = EXTRA")?;
     Ok(Box::new(connection))

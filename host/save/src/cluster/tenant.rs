@@ -15,7 +15,8 @@ use wardian_world::image::Image;
 use super::Terms;
 use super::registry::{Occupied, Registry, Tenure, WORLD};
 use super::worker::{Job, News, RETRY, Worker};
-use crate::{Error, Intake, Kind, read_sector};
+use crate::stream::read_sector;
+use crate::{Error, Intake, Kind};
 
 /// The longest between two commits, which is also about how long a parcel waits.
 const INTERVAL: Duration = Duration::from_millis(250);
@@ -117,12 +118,19 @@ impl Tenant {
         thread::Builder::new().name("wardian-store".into()).spawn(move || {
             worker.run(&inbox, &outbox).err().map(|why| outbox.send(News::Ended(why)));
         })?;
-        let (standing, news, last_job, (outgoing, taken)) =
-            (Standing::Held, news.into(), Instant::now(), Default::default());
-        Ok((
-            Self { standing, lease, sectors, jobs, news, is_busy: false, last_job, outgoing, taken, ids },
-            images,
-        ))
+        let tenant = Self {
+            standing: Standing::Held,
+            lease,
+            sectors,
+            jobs,
+            news: news.into(),
+            is_busy: false,
+            last_job: Instant::now(),
+            outgoing: Vec::new(),
+            taken: Vec::new(),
+            ids,
+        };
+        Ok((tenant, images))
     }
 
     /// Whether a commit is under way.
@@ -150,9 +158,7 @@ impl Tenant {
                     }
                     Err(RecvTimeoutError::Timeout) => break,
                     Ok(News::Ended(why)) => why,
-                    Err(RecvTimeoutError::Disconnected) => {
-                        Error::new(Kind::Storage, "its thread has panicked")
-                    }
+                    Err(RecvTimeoutError::Disconnected) => Error::storage("its thread has panicked"),
                 };
             (self.is_busy, self.standing) = (false, Standing::Ended(why));
             runtime.forget_all();

@@ -11,8 +11,8 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::Arrival;
 use super::database::Cell::{Bytes, Text};
 use super::registry::{Commit, Registry, WORLD};
-use crate::stream::sector_bytes;
-use crate::{Error, Intake, Kind, Vault, read_sector};
+use crate::stream::{read_sector, sector_bytes};
+use crate::{Error, Intake, Kind, Vault};
 
 pub const RETRY: Duration = Duration::from_millis(100);
 

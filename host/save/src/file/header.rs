@@ -6,7 +6,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Form, storage};
+use super::{Form, expect_file};
 use crate::{Error, SAVE};
 
 pub(crate) const SQLITE: &[u8] = b"SQLite forma";
@@ -24,13 +24,10 @@ const CHANGE_COUNTERS: [usize; 2] = [24, 92];
 /// While a change counter is this, SQLite has not written to the file since it was sealed.
 const SEALED: u32 = u32::from_be_bytes(*b"Seal");
 /// In a larger file, few bytes are outside the parts and their checksums.
-const MOST_SEALED: u64 = 8 << 20;
+const MAX_SEALED: u64 = 8 << 20;
 
 fn start(path: &Path) -> Result<Vec<u8>, Error> {
-    // Opening a pipe would wait for ever.
-    if !fs::metadata(path)?.is_file() {
-        return Err(storage("expected a file, found a folder or a device"));
-    }
+    expect_file(path)?;
     let mut bytes = Vec::new();
     File::open(path)?.take(LENGTH as u64).read_to_end(&mut bytes)?;
     Ok(bytes)
@@ -75,7 +72,7 @@ fn seal_of(bytes: &mut [u8]) -> u32 {
 
 /// Puts a checksum of a whole, closed file where SQLite takes any number, so that damage to its unused bytes shows too.
 pub(super) fn seal(mut file: &File) -> Result<(), Error> {
-    if file.metadata()?.len() <= MOST_SEALED {
+    if file.metadata()?.len() <= MAX_SEALED {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
         CHANGE_COUNTERS.iter().for_each(|at| bytes[*at..][..4].copy_from_slice(&SEALED.to_be_bytes()));
@@ -93,7 +90,7 @@ pub(super) fn check_seal(path: &Path) -> Result<(), Error> {
         |bytes: &[u8]| bytes.len() >= LENGTH && CHANGE_COUNTERS.iter().any(|at| number(bytes, *at) == SEALED);
     (&file).take(LENGTH as u64).read_to_end(&mut bytes)?;
     if is_sealed(&bytes) {
-        file.take(MOST_SEALED).read_to_end(&mut bytes)?;
+        file.take(MAX_SEALED).read_to_end(&mut bytes)?;
     }
     match is_sealed(&bytes) && number(&bytes, COOKIE) != seal_of(&mut bytes) {
         true => Err(Error::damaged("the file does not match its checksum")),
@@ -107,7 +104,7 @@ pub(super) fn check_journal(journal: &Path) -> Result<(), Error> {
     let is_ours = |bytes: Vec<u8>| bytes.iter().zip(MAGIC).all(|(found, magic)| [0, magic].contains(found));
     match start(journal).map_or_else(|_| !journal.is_dir(), is_ours) {
         true => Ok(()),
-        false => Err(storage(format_args!(
+        false => Err(Error::storage(format_args!(
             "it needs the name {} for its journal; move that away",
             journal.display()
         ))),

@@ -21,7 +21,7 @@ pub use writer::{Saved, Writer};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::stream::{Contents, whole};
-use crate::{Error, Intake, Kind};
+use crate::{Error, Intake};
 
 const TABLE: &str = "CREATE TABLE parts (key INTEGER PRIMARY KEY, bytes BLOB NOT NULL)";
 const HEAD: i64 = 0;
@@ -111,6 +111,10 @@ fn read_parts(connection: &Connection, mut unread: u64, intake: &Intake) -> Resu
     })
 }
 
-fn storage(why: impl std::fmt::Display) -> Error {
-    Error::new(Kind::Storage, why)
+/// Opening a pipe would wait for ever.
+pub(crate) fn expect_file(path: &Path) -> Result<(), Error> {
+    match path.metadata()?.is_file() {
+        true => Ok(()),
+        false => Err(Error::storage("expected a file, found a folder or a device")),
+    }
 }

@@ -13,7 +13,7 @@ use wardian_world::image::{Image, Unloaded, encode};
 use super::header::{self, APPLICATION_ID};
 use super::replacement::{Replacement, beside, resolve};
 use super::turn::Turn;
-use super::{Form, HEAD, Head, TABLE, checksum, connect, part, storage};
+use super::{Form, HEAD, Head, TABLE, checksum, connect, part};
 use crate::stream::{Contents, fetch};
 use crate::{Error, Kind, SAVE};
 
@@ -23,7 +23,7 @@ const FIRST_PAGE: i64 = 16;
 /// A smaller file is written anew in about the time that changing it takes.
 const LEAST_CHANGED: u64 = 1 << 20;
 /// The files whose contents one writer remembers.
-const MOST_FILES: usize = 16;
+const MAX_FILES: usize = 16;
 
 /// A save that is on the disk.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -128,7 +128,7 @@ fn predecessor(path: &Path) -> Result<Option<Connection>, Error> {
     if !path.try_exists()? {
         return Ok(None);
     } else if fs::metadata(path)?.permissions().readonly() {
-        return Err(storage("the file is read-only"));
+        return Err(Error::storage("the file is read-only"));
     }
     match header::identify(path) {
         Ok(Form::Stream) | Err(Error { kind: Kind::CutShort, .. }) => Ok(None),
@@ -161,11 +161,12 @@ impl Writer {
                 && known.is_worth_changing(&parts)
                 && part(connection, HEAD).is_ok_and(|head| head == known.head)
         };
+        // The filter closes a file that is to be replaced. Windows renames over none that SQLite has open.
         let (on_disk, written) = match self.0.remove(&path).zip(predecessor(&path)?).filter(is_ours) {
             Some((known, connection)) => known.update(&connection, image, &parts)?,
             None => replace(&path, image, &parts, form)?,
         };
-        if self.0.len() == MOST_FILES {
+        if self.0.len() == MAX_FILES {
             self.0.clear();
         }
         self.0.insert(path.clone(), on_disk);

@@ -8,7 +8,7 @@ use wardian_world::{Attempt, Runtime};
 
 use super::catalog::{Catalog, ORIGINS};
 use super::steps::Step;
-use crate::{Error, Kind};
+use crate::Error;
 
 /// The authority's entities that the replica has been told of, and their sectors. One that has nothing which is
 /// known here, or that was despawned here, is not in the store.
@@ -38,10 +38,9 @@ impl Mirror {
             || steps.iter().filter(|(_, step)| matches!(step, Step::Came(_))).map(|(entity, _)| *entity);
         let most = runtime.totals.entities;
         if come().count() + if is_full { 0 } else { self.0.len() } > most {
-            return Err(Error::new(
-                Kind::Storage,
-                format_args!("it would pass the limit of {most} entities (`entities`)"),
-            ));
+            return Err(Error::storage(format_args!(
+                "it would pass the limit of {most} entities (`entities`)"
+            )));
         }
         let mut gone: Vec<_> =
             steps.iter().filter(|(_, step)| matches!(step, Step::Went)).map(|(entity, _)| *entity).collect();
@@ -77,7 +76,7 @@ impl Mirror {
 
 fn unfit(why: store::Error) -> Error {
     match why {
-        store::Error::Limit(_) | store::Error::Contention => Error::new(Kind::Storage, why),
+        store::Error::Limit(_) | store::Error::Contention => Error::storage(why),
         _ => Error::damaged(why),
     }
 }

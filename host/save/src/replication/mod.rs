@@ -18,7 +18,7 @@ use crate::Error;
 use crate::stream::Format;
 
 /// Its version is the first byte of every message.
-pub const DELTA: Format = Format { magic: [0; 8], version: 1, noun: "delta" };
+const DELTA: Format = Format { magic: [0; 8], version: 1, noun: "delta" };
 /// The most events in one reply, and the most bytes of one.
 const REPLY_EVENTS: usize = 256;
 const REPLY_BYTES: usize = 2 << 20;

@@ -13,7 +13,7 @@ use wardian_world::{Heard, Origin, Runtime, Tap, declaration_of};
 use super::catalog::{Catalog, ORIGINS, origin_field};
 use super::steps::StepWriter;
 use super::{DOWN, Delta, Frame, Letter, REPLY_BYTES, REPLY_EVENTS, Reply, UP, pack, unpack};
-use crate::{Error, Kind};
+use crate::Error;
 
 /// The most frames that are kept to be sent again, and the most bytes of them.
 const KEPT_FRAMES: usize = 256;
@@ -77,10 +77,18 @@ fn visible<'a>(
 impl Observer {
     /// `origin` is what its replica's events are stamped with.
     pub fn new(runtime: &Runtime, origin: u64) -> Self {
-        let (link, loaded) =
-            ((RandomState::new().hash_one(origin) as u32 | 1).to_le_bytes(), Loaded::new(runtime));
-        let (sectors, sent, kept, resend_from) = Default::default();
-        Self { sectors, origin, link, loaded, sent, kept, next: 0, resend_from, types_since: 0, taken: 0 }
+        Self {
+            sectors: None,
+            origin,
+            link: (RandomState::new().hash_one(origin) as u32 | 1).to_le_bytes(),
+            loaded: Loaded::new(runtime),
+            sent: None,
+            kept: VecDeque::new(),
+            next: 0,
+            resend_from: None,
+            types_since: 0,
+            taken: 0,
+        }
     }
 
     fn follow(&mut self, runtime: &Runtime) {
@@ -206,7 +214,7 @@ impl Observer {
 }
 
 fn refused(why: impl std::fmt::Display) -> Error {
-    Error::new(Kind::Storage, format_args!("its events cannot be queued now, and will come again: {why}"))
+    Error::storage(format_args!("its events cannot be queued now, and will come again: {why}"))
 }
 
 fn steps(catalog: &Catalog, old: &Image, new: &Image) -> Vec<u8> {

@@ -47,22 +47,20 @@ fn tap(runtime: &Runtime) -> (u64, Tap) {
 impl Replica {
     /// One that has joined no authority.
     pub fn new(runtime: &Runtime) -> Self {
-        let (tick, link, former_links, next, joined_at, is_behind) = Default::default();
-        let (theirs, catalog, mirror, outbox, first) = Default::default();
         Self {
-            tick,
-            link,
-            former_links,
-            next,
-            joined_at,
-            is_behind,
-            theirs,
-            catalog,
-            mirror,
+            tick: 0,
+            link: [0; 4],
+            former_links: VecDeque::new(),
+            next: 0,
+            joined_at: 0,
+            is_behind: false,
+            theirs: Default::default(),
+            catalog: None,
+            mirror: Mirror::default(),
             restores: 0,
             tap: tap(runtime),
-            outbox,
-            first,
+            outbox: VecDeque::new(),
+            first: 0,
         }
     }
 

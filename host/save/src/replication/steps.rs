@@ -9,6 +9,15 @@ use wardian_store::{Entity, Schema, Sector};
 
 use crate::Error;
 
+// The kinds of step, as they are sent.
+const CAME: usize = 0;
+const WENT: usize = 1;
+const MOVED: usize = 2;
+const ADDED: usize = 3;
+const CHANGED: usize = 4;
+const REMOVED: usize = 5;
+const DISABLED: usize = 6;
+const ENABLED: usize = 7;
 const KINDS: usize = 8;
 
 #[derive(Clone, Copy)]
@@ -75,35 +84,35 @@ impl StepWriter {
     }
 
     pub fn came(&mut self, entity: Entity, sector: Sector) {
-        self.begin(entity, 0, 0);
+        self.begin(entity, CAME, 0);
         self.put(sector.0);
     }
 
     pub fn went(&mut self, entity: Entity) {
-        self.begin(entity, 1, 0);
+        self.begin(entity, WENT, 0);
     }
 
     pub fn moved(&mut self, entity: Entity, sector: Sector) {
-        self.begin(entity, 2, 0);
+        self.begin(entity, MOVED, 0);
         self.put(sector.0);
     }
 
     pub fn enabled(&mut self, entity: Entity, place: usize, is_enabled: bool) {
-        self.begin(entity, 6 + usize::from(is_enabled), place);
+        self.begin(entity, if is_enabled { ENABLED } else { DISABLED }, place);
     }
 
     /// The rows are as they travel. It writes nothing if they are equal.
     pub fn value(&mut self, entity: Entity, (place, schema): (usize, &Schema), rows: [Option<&[u8]>; 2]) {
         match rows {
             [old, new] if old == new => {}
-            [_, None] => self.begin(entity, 5, place),
+            [_, None] => self.begin(entity, REMOVED, place),
             [None, Some(new)] => {
-                self.begin(entity, 3, place);
+                self.begin(entity, ADDED, place);
                 self.put(new.len());
                 self.bytes.extend_from_slice(new);
             }
             [Some(old), Some(new)] => {
-                self.begin(entity, 4, place);
+                self.begin(entity, CHANGED, place);
                 let (mask, fixed, leaves) = (self.bytes.len(), fixed_length(schema), schema.leaves());
                 self.bytes.resize(mask + mask_length(schema), 0);
                 for (bit, leaf) in
@@ -156,21 +165,21 @@ pub fn read<'a>(bytes: &'a [u8], types: &[Arc<Schema>]) -> Result<Vec<(Entity, S
         let schema =
             types.get(place).ok_or_else(|| Error::damaged("a change is to a type that is not listed"))?;
         entity = Entity(entity.0.wrapping_add(distance as u64));
-        if !if schema.is_resource() {
-            entity == Entity::WORLD && (3..6).contains(&kind)
-        } else {
-            entity.is_shared()
-        } {
+        let is_possible = match schema.is_resource() {
+            true => entity == Entity::WORLD && matches!(kind, ADDED | CHANGED | REMOVED),
+            false => entity.is_shared(),
+        };
+        if !is_possible {
             return Err(Error::damaged(format_args!("{entity} is no id that can have `{}`", schema.name)));
         }
         let step = match kind {
-            0 => Step::Came(Sector(reader.take()?)),
-            1 => Step::Went,
-            2 => Step::Moved(Sector(reader.take()?)),
-            3 => Step::Added(place, reader.take()?),
-            4 => Step::Changed(place, reader.patch(schema)?),
-            5 => Step::Removed(place),
-            _ => Step::Enabled(place, kind == 7),
+            CAME => Step::Came(Sector(reader.take()?)),
+            WENT => Step::Went,
+            MOVED => Step::Moved(Sector(reader.take()?)),
+            ADDED => Step::Added(place, reader.take()?),
+            CHANGED => Step::Changed(place, reader.patch(schema)?),
+            REMOVED => Step::Removed(place),
+            _ => Step::Enabled(place, kind == ENABLED),
         };
         steps.push((entity, step));
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use wardian_store::Room;
 use wardian_world::image::{Image, Unloaded, encode};
 
-use crate::{Error, Kind, Vault};
+use crate::{Error, Vault};
 
 /// That of saves, in either form, and of the sectors within them.
 pub const SAVE: Format = Format { magic: *b"WARDSAVE", version: 1, noun: "save" };
@@ -81,8 +81,7 @@ impl Contents {
 }
 
 pub(crate) fn fetch(unloaded: &Unloaded) -> Result<Vec<u8>, Error> {
-    let lost =
-        |why| Error::new(Kind::Storage, format_args!("sector {} cannot be fetched: {why}", unloaded.sector));
+    let lost = |why| Error::storage(format_args!("sector {} cannot be fetched: {why}", unloaded.sector));
     unloaded.bytes.read().map_err(lost)
 }
 
@@ -129,7 +128,7 @@ pub fn read(input: impl Read, intake: &Intake) -> Result<Image, Error> {
 }
 
 /// Reads one part of a [split](Image::split) image.
-pub fn read_sector(bytes: &[u8], intake: &Intake) -> Result<Image, Error> {
+pub(crate) fn read_sector(bytes: &[u8], intake: &Intake) -> Result<Image, Error> {
     let part = FrameReader::new(bytes, SAVE)?.next_image(intake)?;
     let is_sector = !part.is_whole() && part.unloaded.is_empty();
     if is_sector { Ok(part) } else { Err(Error::damaged("expected one sector, found a world")) }
