@@ -3,6 +3,7 @@
 mod chart;
 mod game;
 mod modules;
+mod package;
 mod workspace;
 
 use std::ffi::OsString;
@@ -22,6 +23,7 @@ usage: cargo xtask TASK
                            --games adds the crates in games/
   bench [FILTER] [--json]  time Wardian beside its peers
                            --alone runs only its own side, for a profiler
+  package                  the crates, the wheel and the npm package in target/dist
   chart                    draw the table of docs/performance.md anew";
 
 const SAMPLE_MODULES: &str = "target/modules";
@@ -42,6 +44,7 @@ fn main() -> ExitCode {
         "game" => game::play(&workspace, &rest).map(|()| ExitCode::SUCCESS),
         "test" => test(&workspace, &rest).map(|()| ExitCode::SUCCESS),
         "bench" => bench(&workspace, &rest).map(|()| ExitCode::SUCCESS),
+        "package" if rest.is_empty() => package::write(&workspace).map(|()| ExitCode::SUCCESS),
         "chart" if rest.is_empty() => chart::write(&workspace).map(|()| ExitCode::SUCCESS),
         "help" | "--help" | "-h" => {
             println!("{USAGE}");

@@ -43,6 +43,11 @@ impl Workspace {
         binary_under(&self.builds, name, profile)
     }
 
+    /// Where `cargo package` leaves a file.
+    pub fn packaged(&self, file: &str) -> PathBuf {
+        self.builds.join("package").join(file)
+    }
+
     /// Sees to it that the binary is under `target` in the root, where the docs say that it is.
     pub fn publish_binary(&self, profile: &str) -> Result<PathBuf> {
         let (built, promised) =

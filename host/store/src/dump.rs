@@ -6,16 +6,10 @@ use crate::block::Block;
 use crate::entity::{ComponentId, PageId};
 use crate::{Entity, Schema, Snapshot};
 
-/// The entity that [`Snapshot::for_each_entity`] is at.
-pub struct Standing {
-    /// Its id.
-    pub entity: Entity,
-}
-
 impl Snapshot {
     /// Visits every entity in row order. Its components are ordered by name, which does not depend on
     /// the order of loading.
-    pub fn for_each_entity(&self, mut visit: impl FnMut(Standing, &[(&Schema, &[u8])])) {
+    pub fn for_each_entity(&self, mut visit: impl FnMut(Entity, &[(&Schema, &[u8])])) {
         let pages = self.shared.state.read().page_ids();
         for page in pages {
             let ids = self.shared.state.read().block_at((page, ComponentId::IDS), self.at);
@@ -30,7 +24,7 @@ impl Snapshot {
                         present.push((&**schema, &bytes[..]));
                     }
                 }
-                visit(Standing { entity: ids.entity(row) }, &present);
+                visit(ids.entity(row), &present);
             }
         }
     }

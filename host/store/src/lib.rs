@@ -92,7 +92,6 @@ pub use accounts::{Account, Holdings};
 pub use batch::{Batch, BatchRows};
 pub use binding::Binding;
 pub use diff::Diff;
-pub use dump::Standing;
 pub use edits::Edit;
 pub use entity::{Entity, IdStream, Sector};
 pub use error::Error;

@@ -12,7 +12,8 @@ use crate::World;
 pub struct Asset {
     /// The module that it came with.
     pub module: String,
-    /// Its path within `assets/`, with `/` between the parts. No part is `.` or `..`.
+    /// Its path within `assets/`, with `/` between the parts. No part is `.` or `..`, but one may
+    /// be a name that Windows takes for a device, such as `NUL`.
     pub path: String,
     /// Its contents.
     pub bytes: Arc<[u8]>,

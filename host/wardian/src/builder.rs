@@ -180,8 +180,7 @@ impl Builder {
             (*cross_platform, *is_replica, true);
         let save = Save { origin, image };
         let mut lineup = self.lineup(Some(&save), &std::mem::take(&mut player.originals)).unless_refused()?;
-        // A system that is not there shows as a difference, if it matters.
-        removed_systems.iter().for_each(|name| _ = lineup.runtime.remove_system(name));
+        lineup.remove_systems(removed_systems.clone());
         lineup.resume(&save)?;
         lineup.warn_of_other_files(&save);
         Ok(Replay::start(Host::new(lineup), save.origin, player))

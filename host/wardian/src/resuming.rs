@@ -1,5 +1,7 @@
 //! Giving a new world the state of a saved one, and saying how its modules differ.
 
+use wardian_store::Schema;
+
 use crate::lineup::Lineup;
 use crate::{LoadError, Problem, Save};
 
@@ -25,10 +27,26 @@ impl Lineup {
             absent.filter(|it| it.is_loaded || !it.release.version.is_empty() && has_values(&it.name));
         let missing =
             missing.map(|it| format!("`{}` {} is not loaded; its data is kept", it.name, it.release.version));
-        let warnings: Vec<_> =
-            missing.chain(plan.changes).chain(plan.losses).map(|it| Problem::warning(origin, it)).collect();
+        let is_orphan = |ty: &Schema| {
+            self.sources.contains_key(ty.module()) && self.runtime.find_type(&ty.name).is_none()
+        };
+        let orphans =
+            image.store.types.iter().zip(&counts).filter(|(ty, count)| **count > 0 && is_orphan(ty));
+        let orphans =
+            orphans.map(|(ty, _)| format!("`{}` is no longer declared; its values are kept", ty.name));
+        let warnings: Vec<_> = missing
+            .chain(orphans)
+            .chain(plan.changes)
+            .chain(plan.losses)
+            .map(|it| Problem::warning(origin, it))
+            .collect();
         self.problems.extend(warnings);
         Ok(())
+    }
+
+    /// In whatever order they can go. One that is not there shows as a difference in the replay, if it matters.
+    pub fn remove_systems(&self, mut names: Vec<String>) {
+        while names.extract_if(.., |name| self.runtime.remove_system(name).is_ok()).count() > 0 {}
     }
 
     /// For a replay, which other files are apt to lead elsewhere.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use wardian_save::Intake;
-use wardian_save::cluster::{MOST_ARRIVALS, Standing, Tenant, Terms, name_of};
+use wardian_save::cluster::{MAX_ARRIVALS, Standing, Tenant, Terms, name_of};
 use wardian_store as store;
 use wardian_world::image::Image;
 
@@ -12,7 +12,7 @@ use crate::error::{failure, misfit};
 use crate::lineup::Lineup;
 use crate::{Error, ErrorKind, Host, Level, Result, Sector};
 
-const MOST_SECTORS: usize = 4096;
+const MAX_SECTORS: usize = 4096;
 /// How long to wait for a database that does not answer, unless the lease is longer.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -26,7 +26,7 @@ impl Share {
     /// There may be up to 4,096 sectors.
     pub fn new(url: impl Into<String>, sectors: impl IntoIterator<Item = Sector>) -> Self {
         let sectors =
-            sectors.into_iter().take(MOST_SECTORS + 1).map(|sector| store::Sector(sector.0)).collect();
+            sectors.into_iter().take(MAX_SECTORS + 1).map(|sector| store::Sector(sector.0)).collect();
         let (lease, name) = (Duration::from_secs(10), format!("process {}", std::process::id()));
         Self(Terms { url: url.into(), sectors, lease, is_standby: false, name })
     }
@@ -83,10 +83,10 @@ impl Host {
     /// Takes up the stored sectors in a world that is still empty, and runs `init` if that falls to this process.
     pub(crate) fn join(&mut self, share: Share) -> Result<()> {
         let (origin, runtime) = (share.origin(), &self.lineup.runtime);
-        if !(1..=MOST_SECTORS).contains(&share.0.sectors.len()) {
+        if !(1..=MAX_SECTORS).contains(&share.0.sectors.len()) {
             return Err(Error::of_kind(
                 ErrorKind::Limit,
-                format!("{origin}: expected 1 to {MOST_SECTORS} sectors"),
+                format!("{origin}: expected 1 to {MAX_SECTORS} sectors"),
             ));
         }
         let joined = Tenant::join(share.0, runtime, &Intake::new(runtime.totals.store_bytes, &self.vault));
@@ -123,7 +123,7 @@ impl Host {
     /// are waiting there. Ticks do the same in the background, a few times a second.
     pub fn sync(&mut self) -> Result<()> {
         let synced = self.with_sharing(|host, sharing| {
-            while host.commit_now(sharing, false)? == MOST_ARRIVALS {}
+            while host.commit_now(sharing, false)? == MAX_ARRIVALS {}
             Ok(())
         });
         synced.unwrap_or(Ok(()))

@@ -46,11 +46,7 @@ impl Origins {
         let fields = [("prefab", "prefab"), ("parent", "entity"), ("persisted", "bool"), ("root", "bool")];
         Self {
             persistence_info: store.register_bookkeeping(schema("PersistenceInfo", &fields, "read")),
-            undeclared: store.register(schema(
-                "Undeclared",
-                &[("prefab", "prefab"), ("entity", "u64")],
-                "none",
-            )),
+            undeclared: store.register(schema("Undeclared", &[("prefab", "prefab"), ("key", "u64")], "none")),
             part: store.register_bookkeeping(schema("Part", &[("key", "u64")], "none")),
         }
     }
@@ -70,14 +66,18 @@ impl Origins {
         [&prefab.id.to_le_bytes()[..], &parent.0.to_le_bytes(), &flags].concat()
     }
 
-    pub fn undeclared_row(prefab: &Prefab, entity: usize) -> Vec<u8> {
-        let (id, index) = prefab.place_of_undeclared(entity);
-        [id, index as u64].map(u64::to_le_bytes).concat()
+    /// An instance's prefab and part, from its rows of `persistence_info` and `part`. A root's second is empty.
+    pub fn read_origin(persistence_info: &[u8], part: &[u8]) -> (u64, u64) {
+        [persistence_info, part].map(|row| row.first_chunk().copied().map_or(0, u64::from_le_bytes)).into()
+    }
+
+    pub fn undeclared_row((id, key): (u64, u64)) -> Vec<u8> {
+        [id, key].map(u64::to_le_bytes).concat()
     }
 
     /// The place that a row of `undeclared` points at.
-    pub fn read_undeclared(row: &[u8]) -> Option<(u64, usize)> {
-        let [prefab, entity] = row.as_chunks().0 else { return None };
-        Some((u64::from_le_bytes(*prefab), u64::from_le_bytes(*entity) as usize))
+    pub fn read_undeclared(row: &[u8]) -> Option<(u64, u64)> {
+        let [id, key] = row.as_chunks().0 else { return None };
+        Some((u64::from_le_bytes(*id), u64::from_le_bytes(*key)))
     }
 }

@@ -71,7 +71,6 @@ mod tick;
 mod timers;
 mod trail;
 mod types;
-mod untyped;
 mod upgrading;
 mod usage;
 mod writing;

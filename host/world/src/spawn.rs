@@ -87,7 +87,10 @@ impl Spawner<'_> {
             rows.push((&origins.part, Origins::part_of(prefab, index).to_le_bytes().to_vec().into()));
         }
         if !entity.undeclared.is_empty() {
-            rows.push((&origins.undeclared, Origins::undeclared_row(prefab, index).into()));
+            rows.push((
+                &origins.undeclared,
+                Origins::undeclared_row(prefab.place_of_undeclared(index)).into(),
+            ));
         }
 
         let rows: Vec<_> = rows.iter().map(|(binding, row)| (*binding, &**row)).collect();

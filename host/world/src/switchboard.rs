@@ -155,8 +155,7 @@ impl Runtime {
 
     /// The modules' systems that the game has removed.
     pub fn removed_systems(&self) -> Vec<String> {
-        // Those that take their places from others come later in the schedule, and must go first.
-        let (removed, declared) = (self.removed_systems.lock(), self.planned.declared.iter().rev());
+        let (removed, declared) = (self.removed_systems.lock(), self.planned.declared.iter());
         declared
             .map(|system| system.name())
             .filter(|name| removed.contains(*name))

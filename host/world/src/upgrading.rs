@@ -134,6 +134,10 @@ impl<'a> Upgrading<'a> {
                 self.plan
                     .losses
                     .extend(dropped.iter().map(|field| format!("`{name}` loses the values of `{field}`")));
+                let unsaved = loaded.newly_transient(stored).into_iter();
+                self.plan.losses.extend(
+                    unsaved.map(|what| tame(&format!("saves no longer keep the values of `{what}`"))),
+                );
             }
         }
         self.plan

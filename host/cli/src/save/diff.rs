@@ -40,6 +40,7 @@ fn outline(parts: &[Image]) -> Json {
     json!({
         "tick": state.tick, "seed": state.seed,
         "modules": Map::from_iter(loaded.map(|it| (it.name.clone(), it.release.version.as_str().into()))),
+        "quarantined": Vec::from_iter(state.modules.iter().filter(|it| it.is_quarantined).map(|it| &it.name)),
         "resources": image.resources_to_json(), "timers": Map::from_iter(timers),
         "events": Map::from_iter(parts.iter().flat_map(Image::events_to_json).zip(1..).map(|(it, at): (_, u64)| (at.to_string(), it))),
     })

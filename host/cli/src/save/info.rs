@@ -11,7 +11,7 @@ use super::Opened;
 use crate::console::{Console, Failure};
 use crate::table::{columns, counted, entities};
 
-const MOST_SECTORS: usize = 32;
+const MAX_SECTORS: usize = 32;
 
 pub fn run(save: &Opened, console: &mut Console) -> Result<(), Failure> {
     let (image, state) = (&save.image, &save.image.state);
@@ -64,9 +64,9 @@ pub fn run(save: &Opened, console: &mut Console) -> Result<(), Failure> {
         .iter()
         .map(|(name, (version, count))| vec![name.to_string(), version.to_string(), count.to_string()]);
     let mut rows: Vec<_> =
-        sectors.iter().take(MOST_SECTORS).map(|(id, [a, b])| [id, a, b].map(u64::to_string).into()).collect();
+        sectors.iter().take(MAX_SECTORS).map(|(id, [a, b])| [id, a, b].map(u64::to_string).into()).collect();
     rows.extend(
-        (sectors.len() > MOST_SECTORS).then(|| vec![format!("({} more)", sectors.len() - MOST_SECTORS)]),
+        (sectors.len() > MAX_SECTORS).then(|| vec![format!("({} more)", sectors.len() - MAX_SECTORS)]),
     );
     console.print(&format!(
         "Save of format {} ({form})\n  tick {}, {:.1} s of game time, seed {}\n  {}, {}, {}\n  hash {}\n\nModules\n{}\n\nTypes\n{}\n\nSectors\n{}",

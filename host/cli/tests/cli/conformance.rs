@@ -26,6 +26,16 @@ fn every_sdk_passes_one_suite_with_the_same_hashes_and_an_event_crosses_them_all
         .iter()
         .zip(&languages)
         .for_each(|(result, language)| assert_eq!(result, &results[0], "{language}"));
+    #[cfg(unix)]
+    {
+        let port = |file| fs::read(root().join("tests/conformance/rust").join(file)).unwrap();
+        let port =
+            Project::empty().with("code.wasm", port("probe.wasm")).with("module.toml", port("module.toml"));
+        let script =
+            &crate::page::blocks("docs/contract.md").into_iter().find(|it| it.kind == "sh").unwrap().body;
+        let said = crate::page::type_in(&script.replace("FOLDER", &format!("{:?}", port.path(""))), &root());
+        assert_says(&said, &[results[0]["tests"][21]["hash"].as_str().unwrap()]);
+    }
     if languages.len() < 4 {
         return;
     }

@@ -8,15 +8,22 @@ mod cluster;
 mod compiler;
 mod conformance;
 mod dev;
+mod frozen;
 mod info;
 mod inspector;
 mod languages;
+#[cfg(unix)]
+mod manual;
 mod mistakes;
+#[cfg(unix)]
+mod page;
 #[cfg(all(unix, feature = "postgres"))]
 mod postgres;
 mod prefab;
 mod project;
 mod publishing;
+#[cfg(unix)]
+mod release;
 mod run;
 mod running;
 mod rust_modules;

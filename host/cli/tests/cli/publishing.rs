@@ -1,13 +1,9 @@
 //! Modules that are built and tested against a game's published types.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
-
 use wardian_sdk::prelude::*;
 
-use crate::languages::{can_build, root, sharing};
-use crate::project::{Output, Project, assert_says};
+use crate::languages::can_build;
+use crate::project::{Project, assert_says};
 
 /// Lights up its target.
 #[derive(Event)]
@@ -90,33 +86,19 @@ fn the_file_says_what_it_is_and_a_damaged_one_is_refused() {
 #[test]
 #[cfg(unix)]
 fn the_embedding_guide_ends_in_a_running_module() {
-    let (project, guide) = (Project::empty(), fs::read_to_string(root().join("docs/embedding.md")).unwrap());
-    let blocks =
-        Vec::from_iter(guide.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()));
-    // Its game is an example too, which spares building wasmtime again.
-    assert!(
-        fs::read_to_string(root().join("host/wardian/examples/arcade.rs")).unwrap().ends_with(blocks[2].1)
-    );
-    let programs = Path::new(env!("CARGO_BIN_EXE_wardian")).parent().unwrap().display();
-    let shell = |script: &str| {
-        let script = format!(
-            "PATH=\"{programs}:{programs}/examples:$PATH\"\n{}",
-            script.replace("cargo run", "arcade")
-        );
-        Output::of(sharing(Command::new("sh")).args(["-ec", &script]).current_dir(project.path("")))
-            .succeeds()
-            .stdout
-    };
-    let mut said = shell("cargo run");
-    for (kind, body) in &blocks[3..] {
-        match *kind {
-            "sh" => said += &shell(body),
-            _ => fs::write(project.path(body.lines().next().unwrap().split_once(' ').unwrap().1), body)
-                .unwrap(),
+    use crate::page::{blocks, type_in};
+
+    let (project, blocks) = (Project::empty(), blocks("docs/embedding.md"));
+    // Its game is an example too, which spares building wasmtime again. `release.rs` builds it as a crate.
+    let example = std::fs::read_to_string(crate::languages::root().join("host/wardian/examples/arcade.rs"));
+    assert!(example.unwrap().ends_with(&blocks[2].body));
+    let mut said = type_in("arcade", &project.path(""));
+    for block in &blocks[3..] {
+        match &*block.kind {
+            "sh" => said += &type_in(&block.body.replace("cargo run", "arcade"), &project.path("")),
+            _ => block.write(&project.path("")),
         }
     }
-    assert!(
-        said.starts_with("0 points") && said.ends_with("\n60 points\n") && said.contains("1 test: 1 passed"),
-        "{said}"
-    );
+    assert!(said.starts_with("0 points"), "{said}");
+    assert_says(&said, &["1 test: 1 passed", "\n60 points\n"]);
 }

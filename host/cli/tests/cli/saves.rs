@@ -16,12 +16,12 @@ fn json(project: &Project, line: &str) -> Json {
 
 #[test]
 fn a_run_that_goes_on_in_a_new_process_ends_on_the_same_hash() {
-    let project = Project::of_test_module("churn", "");
+    let project = Project::of_test_module("churn", "world.limits.deliveries = 4");
     let whole = json(&project, &format!("{RUN} --seed 4 --ticks 200"));
     let half = json(&project, &format!("{RUN} --seed 4 --ticks 100 --save a.save"));
     let info = json(&project, "save info a.save");
     assert_eq!([&info["hash"], &info["ticks"], &info["seed"]], [&half["hash"], &json!(100), &json!(4)]);
-    assert!(info["timers"].as_u64() > Some(0));
+    assert!(info["timers"].as_u64() > Some(0) && info["events"].as_u64() > Some(0));
 
     let before = project.read("a.save");
     let rest = json(&project, &format!("{RUN} --ticks 100 --load a.save --save b.save"));

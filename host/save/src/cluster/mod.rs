@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub use database::name_of;
-pub use registry::MOST_ARRIVALS;
+pub use registry::MAX_ARRIVALS;
 pub use tenant::{Arrival, Standing, Tenant};
 use wardian_store::Sector;
 

@@ -18,7 +18,7 @@ const TABLES: Format = Format { magic: [0; 8], version: 1, noun: "shared world" 
 /// The ids of each stream that one process leases at a time.
 const ID_RANGE: u64 = 1 << 22;
 /// The most parcels that one commit fetches.
-pub const MOST_ARRIVALS: usize = 512;
+pub const MAX_ARRIVALS: usize = 512;
 
 /// One process's view of the database.
 pub struct Registry {
@@ -208,7 +208,7 @@ impl Registry {
             let mut receipt = Receipt { ids: commit.wants_ids.then(|| lease_ids(db)).transpose()?, parcels: Vec::new() };
             let waiting = db.run("SELECT id FROM wardian_parcels JOIN wardian_places USING (place) WHERE fence = $1 ORDER BY id", &fence)?;
             let ids = waiting.iter().flatten().filter_map(|cell| if let Number(id) = cell { Some(*id) } else { None });
-            for id in ids.filter(|id| !seen.contains(id)).take(MOST_ARRIVALS) {
+            for id in ids.filter(|id| !seen.contains(id)).take(MAX_ARRIVALS) {
                 let found = db.run("SELECT bytes FROM wardian_parcels WHERE id = $1", &[Number(id)])?;
                 receipt.parcels.extend(bytes(found).map(|bytes| (id, bytes)));
             }

@@ -36,14 +36,15 @@ impl Mirror {
     ) -> Result<(), Error> {
         let come =
             || steps.iter().filter(|(_, step)| matches!(step, Step::Came(_))).map(|(entity, _)| *entity);
+        let mut gone: Vec<_> =
+            steps.iter().filter(|(_, step)| matches!(step, Step::Went)).map(|(entity, _)| *entity).collect();
+        let leaving = FxHashSet::from_iter(gone.iter().filter(|entity| self.0.contains_key(entity))).len();
         let most = runtime.totals.entities;
-        if come().count() + if is_full { 0 } else { self.0.len() } > most {
+        if come().count() + if is_full { 0 } else { self.0.len() - leaving } > most {
             return Err(Error::storage(format_args!(
                 "it would pass the limit of {most} entities (`entities`)"
             )));
         }
-        let mut gone: Vec<_> =
-            steps.iter().filter(|(_, step)| matches!(step, Step::Went)).map(|(entity, _)| *entity).collect();
         if is_full {
             let staying: FxHashSet<_> = come().collect();
             gone.extend(self.0.keys().filter(|entity| !staying.contains(entity)));

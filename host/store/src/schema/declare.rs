@@ -69,6 +69,10 @@ fn check(name: String, declared: abi::Schema) -> Result<Schema, String> {
     let kind = abi::SchemaKind::from_code(declared.kind).ok_or_else(|| too_new(declared.kind))?;
     check_names("type", name.split_once(':').map(|(_, name)| name).into_iter(), 1)?;
     check_names("definition", declared.definitions.iter().map(|d| d.name.as_str()), MAX_DEFINITIONS)?;
+    // Refused, and not ignored, so that a later release can give it a meaning.
+    if declared.attributes.iter().any(|(key, _)| key == "was") {
+        return Err("`was` renames a field, and a type cannot be renamed; keep its name".into());
+    }
     let indices: HashMap<String, usize> =
         declared.definitions.iter().enumerate().map(|(index, d)| (d.name.clone(), index)).collect();
     let find: Find = &|name| indices.get(name).copied();

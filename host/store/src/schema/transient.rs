@@ -1,6 +1,8 @@
 //! The fields that are not saved.
 
-use super::{DefinitionKind, Field, Place, Schema, Type, Value};
+use std::collections::HashSet;
+
+use super::{DefinitionKind, Field, Place, Schema, Type, Value, member_key};
 
 impl Field {
     fn is_transient(&self) -> bool {
@@ -17,6 +19,32 @@ impl Schema {
     /// Whether some field, of its own or of one of its records, is not saved.
     pub fn has_transient_fields(&self) -> bool {
         self.fields.iter().any(Field::is_transient) || self.has_transient_members()
+    }
+
+    /// Itself, or else those of its fields and its records' fields, that `older` saved and this does not.
+    pub fn newly_transient(&self, older: &Self) -> Vec<String> {
+        match (older.is_transient(), self.is_transient()) {
+            (true, _) => return Vec::new(),
+            (false, true) => return vec![self.name.clone()],
+            (false, false) => {}
+        }
+        let saved = older.all_fields().filter(|(_, field)| !field.is_transient());
+        let saved: HashSet<_> = saved.map(|(record, field)| (record, member_key(&field.name))).collect();
+        let was_saved = |(record, field): &(&str, &Field)| {
+            field.former_names().chain([&*field.name]).any(|name| saved.contains(&(record, member_key(name))))
+        };
+        let unsaved = self.all_fields().filter(|(_, field)| field.is_transient()).filter(was_saved);
+        unsaved.map(|(_, field)| format!("{}.{}", self.name, field.name)).collect()
+    }
+
+    /// Each with the name of its record, which is empty for its own.
+    fn all_fields(&self) -> impl Iterator<Item = (&str, &Field)> {
+        let records = self.definitions.iter().filter_map(|definition| match &definition.kind {
+            DefinitionKind::Record(fields) => Some((&*definition.name, fields)),
+            DefinitionKind::Enum(_) => None,
+        });
+        let all = [("", &self.fields)].into_iter().chain(records);
+        all.flat_map(|(record, fields)| fields.iter().map(move |field| (record, field)))
     }
 
     fn has_transient_members(&self) -> bool {

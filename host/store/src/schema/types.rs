@@ -37,7 +37,7 @@ pub enum Type {
     Named(usize),
 }
 
-const SCALARS: [(&str, Type); 18] = [
+const SCALARS: &[(&str, Type)] = &[
     ("bool", Type::Bool),
     ("u8", Type::Uint(1)),
     ("u16", Type::Uint(2)),

@@ -9,9 +9,9 @@ fn pages(w: &World) -> usize {
 /// Each entity with all its components, ordered by id.
 fn contents(snapshot: &Snapshot) -> Vec<String> {
     let mut all = Vec::new();
-    snapshot.for_each_entity(|standing, rows| {
+    snapshot.for_each_entity(|entity, rows| {
         let rows: Vec<_> = rows.iter().map(|(schema, row)| (&schema.name, row)).collect();
-        all.push(format!("{:9} {rows:?}", standing.entity.0));
+        all.push(format!("{:9} {rows:?}", entity.0));
     });
     all.sort();
     all

@@ -32,6 +32,7 @@ pub(crate) use order::{Modules, load_order};
 pub(crate) use package::read_file;
 pub use package::{Digest, Package, Reader, Role, discover};
 pub use policy::{Policy, Rules};
+pub(crate) use prefab::undeclared_key;
 pub use prefab::{Link, Links, Prefab, PrefabComponent, PrefabEntity, Prefabs, Scene, Scenes};
 pub(crate) use prefab::{Undeclared, VACANT, row_to_json, row_to_json_with};
 pub use problem::{Excerpt, Problem, Severity, printable};

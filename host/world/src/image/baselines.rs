@@ -18,7 +18,7 @@ pub struct Baselines {
     pub names: BTreeMap<u64, String>,
     /// By prefab and part.
     pub(super) entities: BTreeMap<(u64, u64), Baseline>,
-    /// By the place that `wardian:Undeclared` names.
+    /// By the place that `wardian:Undeclared` names. A place follows from its data, and so outlasts any edit.
     pub(super) undeclared: BTreeMap<(u64, u64), Arc<Undeclared>>,
 }
 
@@ -26,8 +26,8 @@ pub struct Baselines {
 #[derive(Clone, Default)]
 pub(super) struct Baseline {
     pub rows: Vec<(Arc<Schema>, Arc<[u8]>)>,
-    /// The names of its undeclared components.
-    pub undeclared: Vec<String>,
+    /// The key of its undeclared components.
+    pub undeclared: u64,
 }
 
 impl Baseline {
@@ -44,9 +44,7 @@ impl Baselines {
         for (id, name) in &older.names {
             self.names.entry(*id).or_insert_with(|| name.clone());
         }
-        for (place, data) in
-            older.undeclared.iter().filter(|((id, _), _)| !runtime.prefabs.has_prefab_or_scene(*id))
-        {
+        for (place, data) in &older.undeclared {
             self.undeclared.entry(*place).or_insert_with(|| data.clone());
         }
         for (key, old) in &older.entities {
@@ -101,8 +99,7 @@ impl Runtime {
                             .iter()
                             .map(|it| (schema(it.component), it.row.clone()))
                             .collect();
-                        let baseline =
-                            Baseline { rows, undeclared: entity.undeclared.keys().cloned().collect() };
+                        let baseline = Baseline { rows, undeclared: entity.undeclared_key };
                         all.entities.insert((prefab.id, Origins::part_of(prefab, index)), baseline);
                     }
                 }

@@ -34,7 +34,7 @@ struct PrefabEntity {
     prefab: u64,
     part: u64,
     rows: Vec<(usize, Vec<u8>)>,
-    undeclared: Vec<String>,
+    undeclared: u64,
 }
 
 /// A value as postcard.
@@ -80,7 +80,7 @@ impl Image {
                 prefab: *prefab,
                 part: *part,
                 rows,
-                undeclared: baseline.undeclared.clone(),
+                undeclared: baseline.undeclared,
             });
         }
         let named = prefabs.names.iter().filter(|(id, _)| is_whole || used.contains(id));

@@ -1,4 +1,4 @@
-//! Hashes of an image. Modules' versions, and what is billed to whom, are no part of them.
+//! Hashes of an image. Modules' versions, their faults, and what is billed to whom, are no part of them.
 
 use std::collections::BTreeMap;
 
@@ -41,7 +41,9 @@ impl Image {
                 .into_iter()
                 .for_each(|n| systems.number(n));
         }
-        [self.state.tick, self.state.seconds().to_bits()].into_iter().for_each(|n| clock.number(n));
+        [self.state.seed, self.state.tick, self.state.seconds().to_bits()]
+            .into_iter()
+            .for_each(|n| clock.number(n));
         for sector in &self.unloaded {
             unloaded.number(sector.sector);
             unloaded.bytes(&sector.hash.to_le_bytes());

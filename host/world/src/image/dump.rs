@@ -41,7 +41,7 @@ impl Image {
         let mut components: Map<_, _> =
             values.map(|(schema, row)| (schema.name.clone(), self.row_to_json(schema, &row))).collect();
         let place = row.value(UNDECLARED).and_then(|row| Origins::read_undeclared(&row));
-        let undeclared = place.and_then(|(id, index)| self.prefabs.undeclared.get(&(id, index as u64)));
+        let undeclared = place.and_then(|place| self.prefabs.undeclared.get(&place));
         components.extend(undeclared.into_iter().flat_map(|data| Map::clone(data)));
         let mut object = json!({ "id": row.entity().to_string(), "components": components });
         if row.sector() != Sector::default() {

@@ -2,69 +2,52 @@
 
 use rustc_hash::FxHashMap;
 use wardian_abi::Level;
-use wardian_store::{self as store, Binding, Entity, Transaction, Value};
+use wardian_store::{self as store, Binding, Entity, Schema, Transaction, Value};
 
-use super::Image;
 use super::baselines::Baseline;
+use super::{Image, origin_of};
 use crate::Runtime;
-use crate::built_in::{Origins, PART, PERSISTENCE_INFO, UNDECLARED};
+use crate::built_in::Origins;
 use crate::content::{PrefabComponent, PrefabEntity};
-use crate::untyped::names_component;
 
 /// What has become of one component of a prefab's entity.
 struct Edit<'a> {
     binding: &'a Binding,
     row: &'a [u8],
-    gain: Gain,
+    /// Whether the instances that lack it get it.
+    is_new: bool,
     /// Each field that follows, with its old value and its new one.
     fields: Vec<(usize, Value, Value)>,
     /// Whether it only gives back what is transient.
     is_refill: bool,
 }
 
-/// Which instances get the component, if they lack it.
-#[derive(PartialEq)]
-enum Gain {
-    None,
-    /// Those that were spawned while no module declared it.
-    Untyped,
-    All,
-}
-
 impl Runtime {
     /// Brings the image's instances, which have just been put in the store, up to the loaded prefabs.
-    pub(super) fn follow_prefabs(&self, image: &Image, types: &[Binding]) {
+    pub(super) fn follow_prefabs(&self, image: &Image) {
         if std::sync::Arc::ptr_eq(&image.prefabs, &self.baselines()) {
             return;
         }
+        self.follow_untyped(image);
         let mut edits = FxHashMap::default();
         for (key @ (id, part), old) in &image.prefabs.entities {
             let Some(new) = self.prefab_entity(*id, *part) else { continue };
-            let all: Vec<_> =
-                new.components.iter().filter_map(|component| self.edit(old, component)).collect();
-            edits.extend((!all.is_empty()).then_some((*key, (all, new))));
+            let was_untyped = |schema: &Schema| image.prefabs.had_untyped((*id, old.undeclared), schema);
+            let all = Vec::from_iter(new.components.iter().filter_map(|it| self.edit(old, it, was_untyped)));
+            edits.extend((!all.is_empty()).then_some((*key, all)));
         }
         if edits.is_empty() {
             return;
         }
-        let number =
-            |bytes: Option<Vec<u8>>| bytes.and_then(|bytes| Some(u64::from_le_bytes(*bytes.first_chunk()?)));
-        let edited = image.store.rows().filter_map(|row| {
-            Some((
-                row.entity(),
-                edits.get(&(number(row.value(PERSISTENCE_INFO))?, number(row.value(PART)).unwrap_or(0)))?,
-            ))
-        });
+        let edited = image.store.rows().filter_map(|row| Some((row.entity(), edits.get(&origin_of(row)?)?)));
         let edited: Vec<_> = edited.collect();
-        let is_silent = edited.iter().all(|(_, (edits, _))| edits.iter().all(|edit| edit.is_refill));
+        let is_silent = edited.iter().all(|(_, edits)| edits.iter().all(|edit| edit.is_refill));
         let followed = self.until_committed(|attempt| {
             attempt.is_silent = is_silent;
             attempt.store.set_limit(usize::MAX);
-            let marker = &types[UNDECLARED];
-            let follow = |(entity, (edits, new)): &(Entity, &(Vec<Edit>, &PrefabEntity))| {
-                follow(&mut attempt.store, *entity, edits, (marker, new.undeclared.is_empty())).err()
-            };
-            edited.iter().filter_map(follow).fold(None, |first, why| first.or(Some(why)))
+            let failures =
+                edited.iter().filter_map(|(entity, edits)| follow(&mut attempt.store, *entity, edits).err());
+            failures.fold(None, |first, why| first.or(Some(why)))
         });
         if let Some(why) = followed.map_or_else(Some, |(why, _)| why) {
             self.log_as_host(
@@ -91,20 +74,20 @@ impl Runtime {
         Some(&prefab.entities[index])
     }
 
-    fn edit<'a>(&'a self, old: &Baseline, new: &'a PrefabComponent) -> Option<Edit<'a>> {
+    fn edit<'a>(
+        &'a self,
+        old: &Baseline,
+        new: &'a PrefabComponent,
+        was_untyped: impl Fn(&Schema) -> bool,
+    ) -> Option<Edit<'a>> {
         let (binding, row) = (&self.types.components[new.component], &*new.row);
         let schema = binding.schema();
         let Some(old_row) = old.row(schema) else {
-            return Some(Edit {
-                binding,
-                row,
-                gain: Gain::All,
-                fields: Vec::new(),
-                is_refill: schema.is_transient(),
-            });
+            let edit =
+                Edit { binding, row, is_new: true, fields: Vec::new(), is_refill: schema.is_transient() };
+            return (!was_untyped(schema)).then_some(edit);
         };
-        let was_untyped = old.undeclared.iter().any(|key| names_component(key, schema));
-        if old_row == row && !was_untyped {
+        if old_row == row {
             return None;
         }
         let values = schema.decode_row(old_row).ok()?.into_iter().zip(schema.decode_row(row).ok()?);
@@ -118,23 +101,16 @@ impl Runtime {
             values.enumerate().filter(follows).map(|(index, (old, new))| (index, old, new)).collect();
         let mut saved = row.to_vec();
         schema.reset_transient_fields(&mut saved);
-        let gain = if was_untyped { Gain::Untyped } else { Gain::None };
-        Some(Edit { binding, row, gain, fields, is_refill: saved == old_row && !was_untyped })
+        Some(Edit { binding, row, is_new: false, fields, is_refill: saved == old_row })
     }
 }
 
-fn follow(
-    store: &mut Transaction,
-    entity: Entity,
-    edits: &[Edit],
-    (marker, is_all_declared): (&Binding, bool),
-) -> Result<(), store::Error> {
-    let (is_untyped, mut row, mut has_gained) = (store.has(entity, marker), Vec::new(), false);
-    for Edit { binding, row: new_row, gain, fields, .. } in edits {
+fn follow(store: &mut Transaction, entity: Entity, edits: &[Edit]) -> Result<(), store::Error> {
+    let mut row = Vec::new();
+    for Edit { binding, row: new_row, is_new, fields, .. } in edits {
         if !store.get(entity, binding, &mut row)? {
-            if *gain == Gain::All || *gain == Gain::Untyped && is_untyped {
+            if *is_new {
                 store.add(entity, binding, new_row)?;
-                has_gained = true;
             }
         } else if !fields.is_empty() {
             let mut values = binding.schema().decode_row(&row)?;
@@ -146,5 +122,5 @@ fn follow(
             store.set(entity, binding, &binding.schema().encode_row(&values)?)?;
         }
     }
-    if has_gained && is_untyped && is_all_declared { store.remove(entity, marker) } else { Ok(()) }
+    Ok(())
 }

@@ -15,6 +15,7 @@ mod following;
 mod omission;
 mod restore;
 mod sectors;
+mod untyped;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub(crate) use restore::Dormant;
 use serde::{Deserialize, Serialize};
 use wardian_store::{self as store, Schema};
 
+use crate::built_in::{Origins, PART, PERSISTENCE_INFO};
 use crate::ledger::Ledger;
 use crate::queue::{Lane, Letter, Sender};
 use crate::timers::Timer;
@@ -88,7 +90,8 @@ pub struct Member {
     /// Whether it is loaded.
     pub is_loaded: bool,
     has_begun: bool,
-    is_quarantined: bool,
+    /// Whether its code has been stopped for its faults.
+    pub is_quarantined: bool,
     strikes: Vec<u64>,
 }
 
@@ -156,6 +159,11 @@ pub trait Blob: Send + Sync {
 
     /// Their length, and their checksum.
     fn summary(&self) -> (u64, u64);
+}
+
+/// The prefab and the part that an entity is an instance of.
+fn origin_of(row: store::Row) -> Option<(u64, u64)> {
+    Some(Origins::read_origin(&row.value(PERSISTENCE_INFO)?, &row.value(PART).unwrap_or_default()))
 }
 
 impl State {

@@ -59,7 +59,7 @@ impl Runtime {
         self.take_conduct_of(&image.state);
         self.set_first_resources(|index| !types.iter().any(|binding: &Binding| binding.index() == index));
         self.inherit(image.prefabs.clone());
-        self.follow_prefabs(&image, &types);
+        self.follow_prefabs(&image);
         Ok(plan)
     }
 

@@ -157,7 +157,7 @@ impl Runtime {
             standing.has_begun.fetch_or(member.has_begun, Ordering::Relaxed);
         }
         self.inherit(image.prefabs.clone());
-        self.follow_prefabs(&image, &types);
+        self.follow_prefabs(&image);
         Ok(plan)
     }
 

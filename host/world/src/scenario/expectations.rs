@@ -103,7 +103,7 @@ impl Play<'_, '_> {
                 self.over(schema.default_row(), schema, value)?;
             }
         }
-        self.venue.runtime().store.snapshot().for_each_entity(|standing, _| all.push(standing.entity.0));
+        self.venue.runtime().store.snapshot().for_each_entity(|entity, _| all.push(entity.0));
         for entity in all {
             found.extend(self.mismatches("", entity, expected, step)?.is_empty().then_some(entity));
         }

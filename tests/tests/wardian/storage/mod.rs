@@ -6,6 +6,7 @@ mod replication;
 mod saves;
 mod sharing;
 mod unloading;
+mod untyped;
 
 use wardian::{Builder, Host, Save};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use test_churn::{Diary, Glow, Mote, Nudge, Wish};
-use wardian::{Builder, ErrorKind, Host, Module, Observer, PersistenceInfo, Replica, Sector};
+use wardian::{Builder, ErrorKind, Host, Module, Observer, PersistenceInfo, Policy, Replica, Sector};
 use wardian_sdk::prelude::*;
 
 use super::{after, churn};
@@ -238,4 +238,39 @@ fn a_reload_drops_no_event() {
     pair.authority.world().send(Target::WORLD, Nudge { force: 777 }).unwrap();
     pair.step();
     assert_eq!(heard.drain().iter().filter(|it| it.event.force == 777).count(), 1);
+}
+
+#[test]
+fn a_replica_at_its_limit_takes_a_frame_in_which_as_many_go_as_come() {
+    let limited = flags(&[]).policy(Policy::default().world_limits(|totals| totals.entities = 2));
+    let mut pair = Pair::new(flags(&[]), limited);
+    let world = pair.authority.world().clone();
+    let [first, _] = [(); 2].map(|()| world.spawn(Flag::default()).unwrap());
+    pair.step();
+    world.despawn(first).unwrap();
+    let third = world.spawn(Flag::default()).unwrap();
+    pair.step();
+    assert_eq!(pair.mirror.world().exists(third), Ok(true));
+
+    world.spawn(Flag::default()).unwrap();
+    assert_has(pair.replica.apply(&pair.observer.delta()).unwrap_err(), "the limit of 2 entities");
+}
+
+impl Behaviour for Flag {
+    fn start(&mut self, cx: &mut Cx, _: Entity) -> Result<()> {
+        cx.log(Level::Info, "hoisted");
+        Ok(())
+    }
+}
+
+#[test]
+fn a_behaviour_starts_on_the_side_on_which_it_updates() {
+    let side = || {
+        let define = |m: &mut Module| _ = m.behaviour::<Flag>(Stage::Update).runs_on(Side::Replicas);
+        Host::builder().native(Module::new(&manifest("flags", &[]), define))
+    };
+    let mut pair = Pair::new(side(), side());
+    pair.authority.world().spawn(Flag::default()).unwrap();
+    pair.replica.apply(&pair.observer.delta()).unwrap();
+    assert_eq!([lines(pair.authority.tick(DT)), lines(pair.mirror.tick(DT))], [vec![], vec!["hoisted"]]);
 }

@@ -222,3 +222,26 @@ fn a_save_can_sit_within_the_games_own_file() {
     let loaded = churn().resume(Save::read(&mut rest).unwrap()).build().unwrap();
     assert_eq!((loaded.world().hash(), rest), (host.world().hash(), &b"tail"[..]));
 }
+
+#[test]
+fn a_value_stops_being_saved_only_with_the_operators_word_and_a_type_is_never_renamed() {
+    let with = |component: &str| {
+        Host::builder()
+            .load_bytes("m.wasm", data("m", &[], component, &[("prefabs/p.prefab", "{ T: { n: 42 } }")]))
+    };
+    let first = with("[components.T]\nfields.n = 'u8'").build().unwrap();
+    first.world().spawn_prefab("p").unwrap();
+    let save = || Save::read(&bytes(&first)[..]).unwrap();
+    for (component, lost) in [
+        ("[components.T]\nfields.n = { type = 'u8', transient = true }", "the values of `m:T.n`"),
+        ("[components.T]\ntransient = true\nfields.n = 'u8'", "the values of `m:T`"),
+    ] {
+        assert_has(with(component).resume(save()).build().unwrap_err(), lost);
+        assert_has(warnings(&with(component).accept_losses(true).resume(save()).build().unwrap()), lost);
+    }
+    assert_has(warnings(&resumed(&first, with("[components.U]"))), "`m:T` is no longer declared");
+
+    let renamed = manifest("m", &[]) + "[components.U]\nattributes.was = 'T'";
+    let refusal = Host::builder().native(Module::new(&renamed, |_| ())).build().unwrap_err();
+    assert_has(refusal, "a type cannot be renamed");
+}

@@ -89,7 +89,7 @@ impl Reader {
             if packed.is_some() && reporter.errors() > 0 {
                 // `wardian build` packs only what it can read itself.
                 let hint = format!("if `wardian build` made this file, it {}", wardian_abi::NEEDS_NEWER);
-                reporter.add(Problem::warning(&origin, hint));
+                reporter.add(Problem::error(&origin, hint));
             }
             if let Err(problem) = self.sizes(&manifest.name).check(&origin, &files, packed) {
                 reporter.add(*problem);

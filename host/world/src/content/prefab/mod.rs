@@ -39,6 +39,7 @@ use rustc_hash::FxHashMap;
 #[cfg(test)]
 pub(super) use scene::Placement;
 pub use scene::{Scene, Scenes};
+pub(crate) use undeclared::undeclared_key;
 use wardian_store::{Schema, Value};
 
 use super::reporter::Reporter;
@@ -92,8 +93,10 @@ pub struct PrefabEntity {
     /// The components that no loaded module declares, spelt as in their files.
     pub(crate) undeclared: Arc<Undeclared>,
     provenance: Arc<undeclared::Provenance>,
-    /// Set where a scene has changed `undeclared`.
-    kept_in_scene: Option<(u64, usize)>,
+    /// [`undeclared_key`] of `undeclared`.
+    pub(crate) undeclared_key: u64,
+    /// The id of the scene that has changed `undeclared`, if one has.
+    kept_in_scene: Option<u64>,
 }
 
 /// One component of a prefab's entity. Prefabs that inherit it unchanged share its data.
@@ -213,20 +216,17 @@ impl Prefabs {
     pub(crate) fn all_undeclared(&self) -> impl Iterator<Item = ((u64, u64), Arc<Undeclared>)> {
         let of_prefabs = self
             .iter()
-            .flat_map(|it| (0..).zip(&it.entities).map(|(at, one)| ((it.id, at), &one.undeclared)));
+            .flat_map(|it| it.entities.iter().map(|one| ((it.id, one.undeclared_key), &one.undeclared)));
         let all = of_prefabs.chain(self.scenes.undeclared()).filter(|(_, data)| !data.is_empty());
         all.map(|(place, data)| (place, data.clone()))
-    }
-
-    pub(crate) fn has_prefab_or_scene(&self, id: u64) -> bool {
-        self.by_id.contains_key(&id) || self.scenes.has(id)
     }
 }
 
 impl Prefab {
-    /// Where an entity's undeclared components are kept: a prefab's or scene's id, and an index in that.
-    pub(crate) fn place_of_undeclared(&self, entity: usize) -> (u64, usize) {
-        self.entities[entity].kept_in_scene.unwrap_or((self.id, entity))
+    /// Where an entity's undeclared components are kept: a prefab's or scene's id, and their key.
+    pub(crate) fn place_of_undeclared(&self, entity: usize) -> (u64, u64) {
+        let entity = &self.entities[entity];
+        (entity.kept_in_scene.unwrap_or(self.id), entity.undeclared_key)
     }
 }
 
@@ -237,6 +237,7 @@ impl PrefabEntity {
             components: Vec::new(),
             undeclared: Arc::default(),
             provenance: Arc::default(),
+            undeclared_key: 0,
             kept_in_scene: None,
         }
     }

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
-use wardian_store::member_key;
+use wardian_store::{Hasher, member_key};
 
-use super::PrefabEntity;
 use super::budget::NODE_COST;
 use super::components::stem;
 use super::layer::{Layer, MAIN_KEYS};
 use super::resolver::Resolver;
+use super::{PrefabEntity, Undeclared};
 use crate::content::problem::{listing, quoted};
 use crate::content::reporter::Reporter;
 use crate::content::suggest;
@@ -89,7 +89,48 @@ pub(super) fn apply(
             values.insert(name, to_json(&field.value, source, reporter));
         }
     }
+    entity.undeclared_key = undeclared_key(data);
     Some(())
+}
+
+/// A hash by which saves name some undeclared components. It is 0 for none.
+pub(crate) fn undeclared_key(data: &Undeclared) -> u64 {
+    let mut hasher = Hasher::default();
+    hash_object(data, &mut hasher);
+    if data.is_empty() { 0 } else { hasher.finish() as u64 | 1 }
+}
+
+fn hash_object(object: &Undeclared, hasher: &mut Hasher) {
+    hasher.number(object.len() as u64);
+    for (key, value) in object {
+        hasher.bytes(key.as_bytes());
+        hash_value(value, hasher);
+    }
+}
+
+/// Not by its text, since a library may come to print numbers in another way.
+fn hash_value(value: &Json, hasher: &mut Hasher) {
+    match value {
+        Json::Null => hasher.number(0),
+        Json::Bool(flag) => hasher.number(1 + u64::from(*flag)),
+        Json::Number(number) => {
+            hasher.number(3);
+            hasher.number(number.as_f64().unwrap_or_default().to_bits());
+            hasher.number(number.as_i128().unwrap_or_default() as u64);
+        }
+        Json::String(text) => {
+            hasher.number(4);
+            hasher.bytes(text.as_bytes());
+        }
+        Json::Array(items) => {
+            [5, items.len() as u64].into_iter().for_each(|number| hasher.number(number));
+            items.iter().for_each(|item| hash_value(item, hasher));
+        }
+        Json::Object(object) => {
+            hasher.number(6);
+            hash_object(object, hasher);
+        }
+    }
 }
 
 fn to_json(node: &Node, source: &Source, reporter: &Reporter) -> Json {

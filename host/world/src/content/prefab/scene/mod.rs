@@ -8,7 +8,6 @@ mod owners;
 mod placing;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -26,7 +25,6 @@ pub struct Scenes {
     names: Names,
     /// One for each of `names`, and `None` for those that were left out.
     slots: Vec<Option<Arc<Scene>>>,
-    ids: BTreeSet<u64>,
 }
 
 /// A scene whose names have all been looked up.
@@ -43,8 +41,8 @@ pub struct Scene {
     pub entities: usize,
     id: u64,
     cast: Cast,
-    /// The undeclared components of each entity where it has changed them.
-    undeclared: Vec<Arc<Undeclared>>,
+    /// The undeclared components of each entity where it has changed them, with their key.
+    undeclared: Vec<(u64, Arc<Undeclared>)>,
 }
 
 /// Some alike instances of one prefab.
@@ -76,8 +74,7 @@ impl Cast {
 
 impl Scenes {
     pub(super) fn new(names: Names, slots: Vec<Option<Arc<Scene>>>) -> Self {
-        let ids = slots.iter().flatten().map(|scene| scene.id).collect();
-        Self { names, slots, ids }
+        Self { names, slots }
     }
 
     /// The scenes in the load order of their modules, and then by name.
@@ -90,13 +87,8 @@ impl Scenes {
         self.names.pick(&self.slots, name, Viewpoint::All)
     }
 
-    pub(super) fn has(&self, id: u64) -> bool {
-        self.ids.contains(&id)
-    }
-
     pub(super) fn undeclared(&self) -> impl Iterator<Item = ((u64, u64), &Arc<Undeclared>)> {
-        self.iter()
-            .flat_map(|scene| (0..).zip(&scene.undeclared).map(|(index, data)| ((scene.id, index), data)))
+        self.iter().flat_map(|scene| scene.undeclared.iter().map(|(key, data)| ((scene.id, *key), data)))
     }
 }
 

@@ -28,7 +28,7 @@ struct Placing<'a, 'p> {
     scope: Scope<'a, 'p>,
     stock: &'a Stock<'a>,
     id: u64,
-    undeclared: Vec<Arc<Undeclared>>,
+    undeclared: Vec<(u64, Arc<Undeclared>)>,
 }
 
 /// One for each of `files`. A scene with an error is left out, since a part of a level is of no use.
@@ -135,8 +135,8 @@ impl<'a> Placing<'a, '_> {
             let mut entity = original.clone();
             Edit(scope).apply(&mut entity, entries)?;
             if !Arc::ptr_eq(&entity.undeclared, &original.undeclared) {
-                entity.kept_in_scene = Some((self.id, self.undeclared.len()));
-                self.undeclared.push(entity.undeclared.clone());
+                entity.kept_in_scene = Some(self.id);
+                self.undeclared.push((entity.undeclared_key, entity.undeclared.clone()));
             }
             instance_size = (instance_size - self.included(original)).saturating_add(self.included(&entity));
             changed.push((index, entity));

@@ -1,0 +1,170 @@
+//! What becomes of instances' untyped data when their prefabs change, or a module declares it.
+//!
+//! It is never read as a value. A component comes from the loaded prefab, whose grants have been checked.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use wardian_abi::{Level, TermOp};
+use wardian_store::{self as store, Binding, Entity, Query, Schema, Term, Transaction};
+
+use super::{Baselines, Image};
+use crate::Runtime;
+use crate::built_in::{Origins, UNDECLARED};
+use crate::content::{PrefabComponent, Undeclared, undeclared_key};
+use crate::reading::entities_of;
+
+/// An instance's prefab and part, and the place of its untyped data.
+type Pedigree = ((u64, u64), Option<(u64, u64)>);
+
+/// The same for all instances of one pedigree.
+struct Retyping<'a> {
+    gains: Vec<&'a PrefabComponent>,
+    /// The place of what stays untyped.
+    rest: Option<(u64, u64)>,
+}
+
+impl Runtime {
+    /// For the living instances, after a reload. They do not follow edits.
+    pub(crate) fn declare_untyped(&self, old: &Self) {
+        let is_new =
+            |index: usize| self.types.handle_of(index).is_some() && old.types.handle_of(index).is_none();
+        if !(0..self.types.components.len()).any(is_new) {
+            return;
+        }
+        let Origins { undeclared, persistence_info, part } = &self.types.origins;
+        let query = Query::new([Term::entity(&self.store), Term::new(TermOp::With, undeclared.clone())]);
+        self.retype(&old.baselines(), false, |store| {
+            let marked = entities_of(store, &query)?.into_iter().map(|entity| {
+                let mut read = |binding: &Binding| {
+                    let mut row = Vec::new();
+                    store.get(entity, binding, &mut row).map(|_| row)
+                };
+                let origin = Origins::read_origin(&read(persistence_info)?, &read(part)?);
+                Ok((entity, (origin, Origins::read_undeclared(&read(undeclared)?))))
+            });
+            marked.collect()
+        });
+    }
+
+    /// For an image's instances, which have just been put in the store.
+    pub(super) fn follow_untyped(&self, image: &Image) {
+        let edited = image.prefabs.entities.iter().filter(|((prefab, part), old)| {
+            self.prefab_entity(*prefab, *part).is_some_and(|new| new.undeclared_key != old.undeclared)
+        });
+        let edited: FxHashSet<_> = edited.map(|(origin, _)| *origin).collect();
+        if edited.is_empty() {
+            return;
+        }
+        let instances = Vec::from_iter(image.store.rows().filter_map(|row| {
+            let origin = super::origin_of(row).filter(|origin| edited.contains(origin))?;
+            let place = row.value(UNDECLARED).and_then(|row| Origins::read_undeclared(&row));
+            Some((row.entity(), (origin, place)))
+        }));
+        self.retype(&image.prefabs, true, |_| Ok(instances.clone()));
+    }
+
+    fn retype(
+        &self,
+        older: &Baselines,
+        follows_edits: bool,
+        instances: impl Fn(&mut Transaction) -> Result<Vec<(Entity, Pedigree)>, store::Error>,
+    ) {
+        let mut plans = FxHashMap::default();
+        let retyped = self.until_committed(|attempt| {
+            attempt.store.set_limit(usize::MAX);
+            attempt.atomically(|attempt| {
+                instances(&mut attempt.store)?.into_iter().try_for_each(|(entity, pedigree)| {
+                    let plan =
+                        plans.entry(pedigree).or_insert_with(|| self.plan(older, pedigree, follows_edits));
+                    plan.as_ref().map_or(Ok(()), |plan| self.carry_out(&mut attempt.store, entity, plan))
+                })
+            })
+        });
+        if let Err(why) = retyped.and_then(|(retyped, _)| retyped) {
+            self.log_as_host(Level::Error, format!("instances keep their untyped data as it was: {why}"));
+        }
+    }
+
+    /// None if nothing changes.
+    fn plan(&self, older: &Baselines, pedigree: Pedigree, follows_edits: bool) -> Option<Retyping<'_>> {
+        let (origin @ (prefab, part), place) = pedigree;
+        let (old, new) = (older.entities.get(&origin)?, self.prefab_entity(prefab, part)?);
+        let at = |place| older.undeclared.get(&place).cloned().unwrap_or_default();
+        let (was, mut own) =
+            (at((prefab, old.undeclared)), Arc::unwrap_or_clone(place.map(at).unwrap_or_default()));
+        let id = place.map_or(prefab, |(id, _)| id);
+
+        let mut gains = Vec::new();
+        for component in &new.components {
+            let schema = self.types.components[component.component].schema();
+            // The prefab's value is not that of an instance which a scene has changed.
+            let is_meant = |(name, value): &(&String, _)| {
+                names_component(name, schema)
+                    && !new.undeclared.contains_key(*name)
+                    && was.get(*name).is_some_and(|old| id == prefab || old == *value)
+            };
+            if let Some(name) = own.iter().find(is_meant).map(|(name, _)| name.clone()) {
+                own.shift_remove(&name);
+                gains.push(component);
+            }
+        }
+        for (name, value) in new.undeclared.iter().filter(|_| follows_edits) {
+            let was_typed = || old.rows.iter().any(|(schema, _)| names_component(name, schema));
+            if own.get(name) == was.get(name) && (was.contains_key(name) || !was_typed()) {
+                own.insert(name.clone(), value.clone());
+            }
+        }
+        let rest = (!own.is_empty()).then(|| self.keep_untyped(id, own));
+        (rest != place).then_some(Retyping { gains, rest })
+    }
+
+    fn keep_untyped(&self, id: u64, data: Undeclared) -> (u64, u64) {
+        let place = (id, undeclared_key(&data));
+        if !self.baselines().undeclared.contains_key(&place)
+            && let Some(baselines) = &mut *self.baselines.lock()
+        {
+            Arc::make_mut(baselines).undeclared.insert(place, data.into());
+        }
+        place
+    }
+
+    fn carry_out(
+        &self,
+        store: &mut Transaction,
+        entity: Entity,
+        plan: &Retyping,
+    ) -> Result<(), store::Error> {
+        for component in &plan.gains {
+            let binding = &self.types.components[component.component];
+            if store.has(entity, binding) {
+                continue;
+            }
+            store.add(entity, binding, &component.row)?;
+            let (name, owner) = (&binding.schema().name, self.working_modules.get(binding.schema().module()));
+            if let Some(rank) = owner.filter(|_| component.links.is_some()) {
+                self.journal.lock().log(&self.modules[*rank], Level::Warning, || {
+                    format!("entity {entity} has got its `{name}` without the entities that its prefab names")
+                });
+            }
+        }
+        let marker = &self.types.origins.undeclared;
+        match plan.rest {
+            Some(place) => store.set(entity, marker, &Origins::undeclared_row(place)),
+            None => store.remove(entity, marker),
+        }
+    }
+}
+
+impl Baselines {
+    /// Whether an entity of a prefab had a component as untyped data.
+    pub(super) fn had_untyped(&self, place: (u64, u64), schema: &Schema) -> bool {
+        self.undeclared.get(&place).is_some_and(|data| data.keys().any(|name| names_component(name, schema)))
+    }
+}
+
+/// Whether a key of a prefab's untyped data is a spelling of a type's name.
+fn names_component(key: &str, schema: &Schema) -> bool {
+    let [key, name] = [key.rsplit(':').next().unwrap_or(key), schema.short_name()].map(str::to_lowercase);
+    key.trim_end_matches("component") == name.trim_end_matches("component")
+}
