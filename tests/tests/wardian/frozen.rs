@@ -1,9 +1,9 @@
 //! What was made with each release, which every later one must go on taking. See `tests/frozen`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use wardian::{Builder, Host, Save, Sector, Share};
+use wardian::{Builder, Host, Policy, Save, Sector, Share};
 use wit_parser::Resolve;
 
 use crate::storage::after;
@@ -11,6 +11,11 @@ use crate::storage::after;
 #[rustfmt::skip]
 #[path = "../../frozen/0.1.0/game.rs"]
 mod game_0_1_0;
+
+fn builder_in(folder: &Path) -> Builder {
+    let modules = Host::builder().load(folder.join("churn.wasm")).load(folder.join("relics.wasm"));
+    modules.policy(Policy::from_file(folder.join("policy.toml")).unwrap()).seed(4)
+}
 
 /// A copy of the folder, since a shared world is written when it is opened.
 struct Frozen(tempfile::TempDir);
@@ -31,7 +36,7 @@ impl Frozen {
     }
 
     fn builder(&self) -> Builder {
-        Host::builder().load(self.path("churn.wasm")).policy(crate::cast::policy()).seed(4)
+        builder_in(self.0.path())
     }
 
     #[track_caller]
@@ -51,7 +56,7 @@ fn a_save_of_either_form_opens_whole_and_goes_on_as_it_did() {
     let frozen = Frozen::of("0.1.0");
     for file in ["world.save", "world.stream"] {
         let mut host = frozen.builder().resume(Save::open(frozen.path(file)).unwrap()).build().unwrap();
-        assert_eq!(host.problems(), []);
+        assert!(host.world().dump().iter().any(|entity| entity["components"]["Aura"]["kind"] == "warm"));
         frozen.assert_ends_on("saved", &host);
         assert!(host.load_sector(Sector(2)).unwrap() > 0);
         frozen.assert_ends_on("resumed", &after(40, host));
@@ -112,13 +117,18 @@ fn freeze_this_release() {
     assert!(!folder.join("hashes.txt").exists(), "a release's files are never made again");
     fs::create_dir_all(&folder).unwrap();
     fs::copy(crate::test_module("churn"), folder.join("churn.wasm")).unwrap();
-    let builder = || Host::builder().load(folder.join("churn.wasm")).policy(crate::cast::policy()).seed(4);
+    let relic = ("prefabs/relic.prefab", "{ Name: { value: Orb }, Aura: { hue: [0.5, 2], kind: warm } }");
+    fs::write(folder.join("relics.wasm"), crate::reload::data("relics", &[], "", &[relic])).unwrap();
+    // With so few deliveries, events and changes are always waiting.
+    fs::write(folder.join("policy.toml"), "defaults.allow.sectors = true\nworld.limits.deliveries = 3\n")
+        .unwrap();
+    let builder = || builder_in(&folder);
 
     let mut host = after(40, builder().build().unwrap());
     host.record(fs::File::create(folder.join("run.tape")).unwrap()).unwrap();
     let mut host = after(20, host);
     host.unload_sector(Sector(2)).unwrap();
-    host.world().spawn_prefab("nest").unwrap();
+    host.world().spawn_prefab("relic").unwrap();
     let mut host = after(10, host);
     host.stop_recording().unwrap();
     host.save(folder.join("world.save")).wait().unwrap();

@@ -164,8 +164,8 @@ fn it_installs_both_ways_and_its_contract_can_grow() {
     machine.grow_the_contract();
     play_old_modules(&machine.wardian());
     let frozen = root().join("tests/frozen/0.1.0");
-    machine.type_in("echo 'defaults.allow.sectors = true' > policy.toml");
-    let replay = format!("wardian replay {frozen:?}/run.tape {frozen:?}/churn.wasm --policy policy.toml");
+    let replay =
+        format!("cd {frozen:?}; wardian replay run.tape churn.wasm relics.wasm --policy policy.toml");
     assert_says(&machine.type_in(&replay), &["30 ticks replayed"]);
 
     let today = |line: &str| {
