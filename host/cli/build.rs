@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const SKIPPED: [&str; 3] = ["__pycache__", "node_modules", "target"];
+const SKIPPED: [&str; 4] = ["Thumbs.db", "__pycache__", "node_modules", "target"];
 
 fn main() -> io::Result<()> {
     let [package, out] =

@@ -30,7 +30,12 @@ pub fn write(workspace: &Workspace) -> Result {
         let archive = workspace.packaged(&format!("{name}-{}.crate", env!("CARGO_PKG_VERSION")));
         let folder = dist.join(name);
         fs::create_dir(&folder).map_err(failed)?;
-        run(Command::new("tar").arg("-xmzf").arg(archive).arg("--strip-components=1").current_dir(&folder))?;
+        // GNU tar would take the drive in a Windows path for a host.
+        let archive = fs::File::open(archive).map_err(failed)?;
+        run(Command::new("tar")
+            .args(["-xmzf", "-", "--strip-components=1"])
+            .stdin(archive)
+            .current_dir(&folder))?;
         point_at_neighbours(&folder.join("Cargo.toml")).map_err(failed)?;
     }
     run(workspace.cargo().args(["update", "--quiet", "--workspace"]).current_dir(&dist))?;

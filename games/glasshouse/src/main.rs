@@ -7,15 +7,20 @@ mod session;
 
 use std::error::Error;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use macroquad::prelude::*;
 use wardian::Prefab;
 
 use crate::session::{DT, Session};
 
-const USAGE: &str = "usage: glasshouse FOLDER [--inspect]\n       glasshouse --publish FILE";
+const USAGE: &str = "\
+usage: glasshouse FOLDER [--inspect]  plays the modules in FOLDER/mods
+       glasshouse --publish FILE      writes the game's types, for modules to build against";
 /// The most ticks that one frame makes up for.
 const CATCH_UP: f32 = 4.0;
+
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 fn main() -> ExitCode {
     wardian::isolate_compiler();
@@ -38,6 +43,7 @@ fn start(folder: &str, is_inspected: bool) -> Result<(), Box<dyn Error>> {
     if is_inspected {
         eprintln!("Inspector: {}", session.host.inspect("127.0.0.1:0")?.url());
     }
+    ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed))?;
     let window = Conf {
         window_title: "Glasshouse".into(),
         window_width: 1120,
@@ -52,7 +58,8 @@ fn start(folder: &str, is_inspected: bool) -> Result<(), Box<dyn Error>> {
 async fn play(mut session: Session) {
     let (mut held, mut owed) = (0, 0.0);
     prevent_quit();
-    while !is_quit_requested() && !is_key_pressed(KeyCode::Escape) {
+    while !is_quit_requested() && !is_key_pressed(KeyCode::Escape) && !IS_INTERRUPTED.load(Ordering::Relaxed)
+    {
         while let Some(key) = get_char_pressed() {
             match key {
                 '1'..='9' => held = key as usize - '1' as usize,

@@ -85,8 +85,9 @@ impl Session {
         let lines = match reloaded {
             Reloaded::Done(plan) => plan.changes,
             Reloaded::AwaitsApproval(plan) => {
-                let plan = self.question.insert(plan);
-                [&plan.new_access[..], &plan.losses].concat()
+                [&plan.new_access[..], &plan.losses].concat().into_iter().for_each(|line| self.tell(line));
+                self.question = Some(plan);
+                return;
             }
             Reloaded::Failed(error) => error.problems().iter().map(ToString::to_string).collect(),
             _ => Vec::new(),
@@ -96,8 +97,11 @@ impl Session {
 
     fn tell(&mut self, line: String) {
         eprintln!("{line}");
-        self.news.truncate(MAX_NEWS - 1);
-        self.news.push_front(line);
+        // What the player is asked about stays in sight.
+        if self.question.is_none() {
+            self.news.truncate(MAX_NEWS - 1);
+            self.news.push_front(line);
+        }
     }
 
     pub fn close(mut self) -> wardian::Result<()> {

@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// A component with code of its own. [`Module::behaviour`] makes a listener of `start` and `stop`,
-/// and a system of `update`, so each of those handles many entities in one transaction. So an error
+/// and a system of `update`, so each of those handles many entities in one transaction. An error
 /// from one is only logged, and what it had done by then stands. A panic undoes them all.
 #[allow(unused_variables)]
 pub trait Behaviour: Component + Clone {

@@ -14,15 +14,24 @@ use crate::field::{Definitions, Place};
     message = "`{Self}` is no component",
     note = "put `#[derive(Component)]` on it"
 )]
-pub trait Component: Data {}
+pub trait Component: Data {
+    #[doc(hidden)]
+    const IS_DERIVED: ();
+}
 
 /// Data of which the world has one value. Derive it.
 #[diagnostic::on_unimplemented(message = "`{Self}` is no resource", note = "put `#[derive(Resource)]` on it")]
-pub trait Resource: Data {}
+pub trait Resource: Data {
+    #[doc(hidden)]
+    const IS_DERIVED: ();
+}
 
 /// A message to handlers. Derive it.
 #[diagnostic::on_unimplemented(message = "`{Self}` is no event", note = "put `#[derive(Event)]` on it")]
-pub trait Event: Data {}
+pub trait Event: Data {
+    #[doc(hidden)]
+    const IS_DERIVED: ();
+}
 
 /// A component, a resource or an event. Their derives implement it.
 pub trait Data: Default + 'static {

@@ -45,11 +45,18 @@ impl<T: Data, V: Field> FieldOf<T, V> {
 
 /// A field type that can be read and written by range: a `Vec`, or [`Bytes`].
 #[diagnostic::on_unimplemented(message = "only a `Vec` or `Bytes` has ranges, and `{Self}` is neither")]
-pub trait Sequence: Field {}
+pub trait Sequence: Field {
+    #[doc(hidden)]
+    const IS_BUILT_IN: ();
+}
 
-impl<T: Field> Sequence for Vec<T> {}
+impl<T: Field> Sequence for Vec<T> {
+    const IS_BUILT_IN: () = ();
+}
 
-impl Sequence for Bytes {}
+impl Sequence for Bytes {
+    const IS_BUILT_IN: () = ();
+}
 
 /// A value as postcard.
 pub fn encoded(value: &impl Field) -> Vec<u8> {

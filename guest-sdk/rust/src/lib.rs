@@ -82,9 +82,6 @@ pub use field_of::{FieldOf, Sequence};
 pub use filter::{Added, Changed, Disabled, EvenDisabled, Filter, Removed, With, Without};
 pub use function::{HandlerFn, ListenerFn, SystemFn};
 pub use id::{Entity, Owned, Prefab, Sector, Target, Timer};
-/// `sinf`, `expf` and the rest, with the same results in wasm and on every platform. The standard
-/// library's differ; its `sqrt` and basic arithmetic do not.
-pub use libm as math;
 pub use map::Map;
 pub use module::Module;
 pub use options::{HandlerOptions, ListenerOptions, Place, Side, Stage, SystemOptions};
@@ -93,6 +90,18 @@ pub use random::Rng;
 pub use term::{IsEnabled, OrDefault, StateOf, Terms};
 pub use wardian_abi::{ChangeKind, Flow, Level, Outcome, RowState};
 pub use wardian_sdk_macros::{Component, Event, Field, Resource, module};
+
+/// `sinf`, `expf` and the rest, with the same results in wasm and on every platform. The standard
+/// library's differ; its `sqrt` and basic arithmetic do not.
+pub mod math {
+    pub use libm::{
+        acos, acosf, acosh, acoshf, asin, asinf, asinh, asinhf, atan, atan2, atan2f, atanf, atanh, atanhf,
+        cbrt, cbrtf, ceil, ceilf, cos, cosf, cosh, coshf, exp, exp2, exp2f, expf, expm1, expm1f, fabs, fabsf,
+        floor, floorf, fma, fmaf, fmod, fmodf, hypot, hypotf, log, log1p, log1pf, log2, log2f, log10, log10f,
+        logf, pow, powf, round, roundf, sin, sincos, sincosf, sinf, sinh, sinhf, sqrt, sqrtf, tan, tanf,
+        tanh, tanhf, trunc, truncf,
+    };
+}
 
 /// All that a module usually needs.
 pub mod prelude {
@@ -112,7 +121,7 @@ pub mod internal {
     pub use crate::bundle::Visitor;
     pub use crate::cx::Run;
     pub use crate::data::{
-        Data, Registered, TypeHashing, TypeInfo, TypeMap, declare_field, from_columns, from_row, put_row,
+        Registered, TypeHashing, TypeInfo, TypeMap, declare_field, from_columns, from_row, put_row,
     };
     pub use crate::field::{Definitions, Place, read_field, record_size, write_field};
     pub use crate::field_of::{bounds, encoded};

@@ -6,7 +6,7 @@ use wardian_abi::{self as abi, ChangeKind};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
-    /// Once, before the first tick.
+    /// Once, when the module first joins a world.
     Init,
     /// The group that starts `Early`, for gathering input.
     Collect,

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde_json::json;
 use wardian::{Plan, Reload};
 
+use crate::amounts::counted;
 use crate::console::{Console, Failure};
 use crate::load::Modules;
-use crate::table::counted;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -29,9 +29,10 @@ pub struct Arguments {
 }
 
 pub fn run(
-    Arguments { subject, settings, options }: Arguments,
+    Arguments { mut subject, settings, options }: Arguments,
     console: &mut Console,
 ) -> Result<(), Failure> {
+    subject.sources.skips_cache = settings.no_cache;
     let sources = subject.sources();
     let mut built_from = inputs(&sources.dir);
     subject.build(console)?;

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use serde_json::{Value as Json, json};
 use wardian_world::content::{Access, Grant, Manifest, Package, Problem, Role, discover, printable};
 
+use crate::amounts::size;
 use crate::console::{Console, Failure};
-use crate::table::{columns, size};
+use crate::table::columns;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -29,7 +29,7 @@ pub struct Settings {
     cross_platform: bool,
     /// Compile every module anew, and keep no compiled code
     #[arg(long)]
-    no_cache: bool,
+    pub no_cache: bool,
     /// Without a policy, whether modules get all that their manifests ask the operator for.
     #[arg(skip)]
     is_generous: bool,

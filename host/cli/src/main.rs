@@ -1,5 +1,6 @@
 //! The `wardian` command. `docs/cli.md` is its reference.
 
+mod amounts;
 mod build;
 mod cache;
 mod check;

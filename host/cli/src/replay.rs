@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use serde_json::json;
 use wardian::{Divergence, Problem};
 
+use crate::amounts::counted;
 use crate::console::{Console, Failure};
 use crate::load::Modules;
 use crate::progress::Progress;
 use crate::run::Threads;
-use crate::table::counted;
 
 #[derive(clap::Args)]
 pub struct Arguments {

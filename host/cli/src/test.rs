@@ -8,12 +8,12 @@ use wardian_world::Runtime;
 use wardian_world::content::printable;
 use wardian_world::scenario::{Scenarios, Venue, Verdict};
 
+use crate::amounts::counted;
 use crate::console::{Console, Failure};
 use crate::files::{self, error};
 use crate::load::Settings;
 use crate::run::faults;
 use crate::subject::Subject;
-use crate::table::counted;
 
 /// The last lines of a failed test's log that are shown.
 const LOG_LINES: usize = 20;
@@ -53,7 +53,8 @@ impl Venue for World<'_> {
     }
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<(), Failure> {
+pub fn run(mut arguments: Arguments, console: &mut Console) -> Result<(), Failure> {
+    arguments.subject.sources.skips_cache = arguments.settings.no_cache;
     let arguments = &Arguments { settings: arguments.settings.for_author(), ..arguments };
     let (module, dir) = (arguments.subject.build(console)?, &arguments.subject.sources.dir);
     let (paths, files) = (arguments.subject.paths(console)?, read(arguments, console)?);
@@ -64,6 +65,9 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<(), Failure> {
         for (index, name) in
             scenarios.names().enumerate().filter(|(_, name)| name.to_lowercase().contains(&only))
         {
+            // The first path is that of the module under test.
+            let mut paths = paths.clone();
+            scenarios.start_of(index).into_iter().for_each(|earlier| paths[0] = earlier);
             let built = arguments.settings.builder(&paths, console)?.seed(arguments.seed).build();
             if last.is_none() || built.is_err() {
                 console.report_all(built.as_ref().map_or_else(|error| error.problems(), Host::problems));

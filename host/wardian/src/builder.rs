@@ -89,7 +89,7 @@ impl Builder {
 
     /// The totals with what the policy says of them, as [`Save::open_within`] takes them.
     pub fn chosen_totals(&self) -> Totals {
-        self.loader.policy.totals(&self.loader.totals)
+        self.loader.policy.totals_for(&self.loader.totals)
     }
 
     /// Makes an absent dependency a warning, and leaves out the prefabs that need it.
@@ -194,7 +194,7 @@ impl Builder {
     /// Each of `originals` takes the place of the modules of its name.
     fn lineup(self, save: Option<&Save>, originals: &BTreeMap<String, Option<Vec<u8>>>) -> Lineup {
         let Self { native, offer, loader, cross_platform, cache, accepts_losses, .. } = self;
-        let idle_memory = loader.policy.totals(&loader.totals).memory;
+        let idle_memory = loader.policy.totals_for(&loader.totals).memory;
         let setup = Setup::new(
             loader,
             Settings { canonical_nans: cross_platform, cache, idle_memory },

@@ -2,9 +2,9 @@
 
 use std::ops::{Range, RangeBounds};
 
-use wardian_sdk::internal::{Data, TypeInfo, bounds, from_columns, from_row};
+use wardian_sdk::internal::{TypeInfo, bounds, from_columns, from_row};
 use wardian_sdk::reflect::{Type, Value};
-use wardian_sdk::{Component, Field, FieldOf, Resource, Sequence, field};
+use wardian_sdk::{Component, Data, Field, FieldOf, Resource, Sequence, field};
 use wardian_store as store;
 
 use crate::open::Reach;

@@ -188,7 +188,7 @@ impl Prepared {
             problem.with_help("it waits for the operator's approval")
         });
         let losses = plan.losses.iter().filter(is_open).map(|what| {
-            let help = "keep the field, mark its new name with `was`, or have the operator approve the loss";
+            let help = "keep the field as it was, rename it with `was`, write a migration, or have the operator approve the loss";
             Problem::error(RELOAD, what).with_help(help)
         });
         let objections: Vec<_> = access.chain(losses).collect();

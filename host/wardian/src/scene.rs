@@ -23,6 +23,7 @@ pub struct SectorChange {
 #[non_exhaustive]
 pub enum Progress {
     /// Nothing of it can be seen yet.
+    #[non_exhaustive]
     Waiting {
         /// The scene's entities that are ready to appear.
         built: usize,

@@ -4,9 +4,9 @@ use std::ops::{Deref, DerefMut, Range};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use wardian_sdk::internal::{Data, TypeInfo, Visitor, encoded, from_row, put_row};
+use wardian_sdk::internal::{TypeInfo, Visitor, encoded, from_row, put_row};
 use wardian_sdk::reflect::Type;
-use wardian_sdk::{Bundle, Component, Event, FieldOf, Resource, Sequence, Terms};
+use wardian_sdk::{Bundle, Component, Data, Event, FieldOf, Resource, Sequence, Terms};
 use wardian_store::{self as store, Binding, IdStream};
 use wardian_world::{Attempt, ComponentType, Origin, Timing, absence};
 
@@ -66,7 +66,7 @@ impl Transaction {
     #[inline]
     fn lend<T: Data>(&mut self, target: Target) -> Result<Mut<'_, T>> {
         let (runtime, component) = (&self.lineup.runtime, self.component::<T>()?);
-        let entity = runtime.writable(target.to_bits()).map_err(refusal)?;
+        let entity = self.entity(target)?;
         let binding = component.unlocked().map_err(refusal)?;
         let mut work = self.open.work(Reach::Component(target, component))?;
         let (attempt, row, lent) = work.parts();
@@ -283,6 +283,7 @@ impl Transaction {
         self.lineup.component(TypeInfo::of::<T>())
     }
 
+    #[inline]
     fn entity(&self, target: Target) -> Result<store::Entity> {
         self.lineup.runtime.writable(target.to_bits()).map_err(refusal)
     }
@@ -372,8 +373,7 @@ impl Transaction {
         target: Target,
         component: &'a ComponentType,
     ) -> Result<(store::Entity, &'a Binding)> {
-        let entity = self.lineup.runtime.writable(target.to_bits()).map_err(refusal)?;
-        Ok((entity, component.writable().map_err(refusal)?))
+        Ok((self.entity(target)?, component.writable().map_err(refusal)?))
     }
 
     #[inline]

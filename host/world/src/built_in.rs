@@ -46,7 +46,7 @@ impl Origins {
         let fields = [("prefab", "prefab"), ("parent", "entity"), ("persisted", "bool"), ("root", "bool")];
         Self {
             persistence_info: store.register_bookkeeping(schema("PersistenceInfo", &fields, "read")),
-            undeclared: store.register(schema("Undeclared", &[("prefab", "prefab"), ("key", "u64")], "none")),
+            undeclared: store.register(schema("Undeclared", &[("key", "u64"), ("prefab", "prefab")], "none")),
             part: store.register_bookkeeping(schema("Part", &[("key", "u64")], "none")),
         }
     }
@@ -71,13 +71,13 @@ impl Origins {
         [persistence_info, part].map(|row| row.first_chunk().copied().map_or(0, u64::from_le_bytes)).into()
     }
 
-    pub fn undeclared_row((id, key): (u64, u64)) -> Vec<u8> {
-        [id, key].map(u64::to_le_bytes).concat()
+    pub fn undeclared_row((key, id): (u64, u64)) -> Vec<u8> {
+        [key, id].map(u64::to_le_bytes).concat()
     }
 
     /// The place that a row of `undeclared` points at.
     pub fn read_undeclared(row: &[u8]) -> Option<(u64, u64)> {
-        let [id, key] = row.as_chunks().0 else { return None };
-        Some((u64::from_le_bytes(*id), u64::from_le_bytes(*key)))
+        let [key, id] = row.as_chunks().0 else { return None };
+        Some((u64::from_le_bytes(*key), u64::from_le_bytes(*id)))
     }
 }

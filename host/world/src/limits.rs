@@ -22,7 +22,7 @@ pub enum Unit {
 
 impl Unit {
     /// An amount as a policy would write it.
-    pub fn spell(self, amount: u64) -> String {
+    pub(crate) fn spell(self, amount: u64) -> String {
         let scales: &[(&str, u64)] = match self {
             Self::Count => &[("", 1)],
             Self::Bytes => &[(" GiB", 1 << 30), (" MiB", 1 << 20), (" KiB", 1 << 10), (" bytes", 1)],
@@ -134,7 +134,7 @@ pub(crate) fn raise(key: &str, limit: usize) -> String {
 macro_rules! limits {
     ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty, $unit:ident = $default:expr $(, at most $most:expr, $why:expr)?;)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $name {
             $($(#[$field_doc])* pub $field: $ty,)*

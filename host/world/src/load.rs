@@ -130,7 +130,7 @@ impl Loader {
         Core {
             store: Store::new(self.limits.transaction),
             limits: self.limits.clone(),
-            totals: self.policy.totals(&self.totals),
+            totals: self.policy.totals_for(&self.totals),
             seed,
             is_replica: self.is_replica,
             runs_init: true.into(),

@@ -51,7 +51,7 @@ pub(crate) struct Record {
 }
 
 /// A system, and how its runs have gone.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SystemReport {
     /// `module:name`.

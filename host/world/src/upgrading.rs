@@ -124,9 +124,11 @@ impl<'a> Upgrading<'a> {
         };
         let tally = if count == 0 { String::new() } else { format!(" ({values})") };
         let (mut changes, dropped) = (Vec::from_iter(route.changes()), route.dropped());
+        let unsaved = loaded.newly_transient(stored).into_iter();
         match count {
             0 => {
-                changes.extend(dropped.map(|field| format!("drops `{field}`, which loses any values of it")))
+                changes.extend(dropped.map(|field| format!("drops `{field}`, which loses any values of it")));
+                changes.extend(unsaved.map(|what| format!("no longer saves `{what}`")));
             }
             _ => {
                 let dropped: Vec<_> = dropped.collect();
@@ -134,7 +136,6 @@ impl<'a> Upgrading<'a> {
                 self.plan
                     .losses
                     .extend(dropped.iter().map(|field| format!("`{name}` loses the values of `{field}`")));
-                let unsaved = loaded.newly_transient(stored).into_iter();
                 self.plan.losses.extend(
                     unsaved.map(|what| tame(&format!("saves no longer keep the values of `{what}`"))),
                 );

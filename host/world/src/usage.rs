@@ -15,7 +15,7 @@ use crate::{Runtime, Unit};
 const MANY_CROSSINGS: u64 = 200;
 
 /// A loaded module.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ModuleReport {
     /// Its name.
@@ -59,7 +59,7 @@ pub enum ModuleState {
 }
 
 /// What a module has used in this world's life, all of its versions together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Usage {
     /// The runs of its systems and handlers, with those that lost a conflict and ran again.
@@ -81,7 +81,7 @@ pub struct Usage {
 }
 
 /// One budget of a module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Headroom {
     /// Its name in [`Limits`](crate::Limits) and in a policy.

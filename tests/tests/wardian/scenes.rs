@@ -58,7 +58,7 @@ fn farm() -> Builder {
 fn a_scene_appears_in_its_sector_at_the_end_of_the_next_tick() {
     let mut host = farm().build().unwrap();
     let load = host.load_scene("pasture", FIELD, None).unwrap();
-    assert_eq!(load.progress(), Progress::Waiting { built: 0, total: PASTURE_SIZE });
+    assert!(matches!(load.progress(), Progress::Waiting { built: 0, total: PASTURE_SIZE, .. }));
     assert_eq!((host.world().entity_count(), load.named("ram")), (0, vec![]));
 
     host.tick(DT);

@@ -21,12 +21,14 @@ pub fn derive(input: &DeriveInput, kind: Kind) -> Result<TokenStream> {
             "expected a struct; an enum can be one of its fields, with `#[derive(Field)]`",
         ));
     };
-    let (kind, levels) = match kind {
-        Kind::Component => (quote!(Component), &["none", "read", "write"][..]),
-        Kind::Resource => (quote!(Resource), &["none", "read", "write"][..]),
-        Kind::Event => (quote!(Event), &["none", "listen", "send", "intercept"][..]),
+    let of_data = ["none", "read", "write"];
+    let (kind, levels, flags): (_, &[_], &[_]) = match kind {
+        Kind::Component => (quote!(Component), &of_data, &["replicate", "index", "state"]),
+        Kind::Resource => (quote!(Resource), &of_data, &["replicate"]),
+        Kind::Event => (quote!(Event), &["none", "listen", "send", "intercept"], &["origin"]),
     };
-    let options = Options::read(ident, &input.attrs, &["of", "public", "version", "former", "attribute"])?;
+    let keys = ["of", "public", "version", "former", "transient", "replicate", "attribute"];
+    let options = Options::read(ident, &input.attrs, &keys)?;
     if let Some(public) = options.public.as_ref().filter(|public| !levels.contains(&public.value().as_str()))
     {
         return Err(Error::new_spanned(public, format!("expected one of `{}`", levels.join("`, `"))));
@@ -34,7 +36,7 @@ pub fn derive(input: &DeriveInput, kind: Kind) -> Result<TokenStream> {
     let name = options.of.as_ref().map_or(options.name.clone(), |owner| format!("{owner}:{}", options.name));
     let (doc, attributes) = (&options.doc, options.attributes());
 
-    let members = Members::read(&data.fields)?;
+    let members = Members::read(&data.fields, flags)?;
     let default = implement_default(input, &members.initial())?;
     let (fields, sizes, declarations) = (&members.idents, members.sizes(), members.declarations());
     let sdk = quote!(::wardian_sdk::internal);
@@ -49,11 +51,13 @@ pub fn derive(input: &DeriveInput, kind: Kind) -> Result<TokenStream> {
         #default
 
         #[automatically_derived]
-        impl ::wardian_sdk::#kind for #ident {}
+        impl ::wardian_sdk::#kind for #ident {
+            const IS_DERIVED: () = ();
+        }
 
         #[automatically_derived]
         #[allow(unused_variables, unused_mut)]
-        impl #sdk::Data for #ident {
+        impl ::wardian_sdk::Data for #ident {
             const NAME: &'static str = #name;
             const KIND: #sdk::abi::SchemaKind = #sdk::abi::SchemaKind::#kind;
             const ATTRIBUTES: &'static [(&'static str, &'static str)] = #attributes;

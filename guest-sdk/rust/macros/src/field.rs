@@ -22,7 +22,7 @@ struct Parts {
 pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let ident = &input.ident;
     let Parts { kind, size, members, initial, encode, decode, leaves } = match &input.data {
-        Data::Struct(data) if !data.fields.is_empty() => record(&Members::read(&data.fields)?),
+        Data::Struct(data) if !data.fields.is_empty() => record(&Members::read(&data.fields, &[])?),
         Data::Enum(data) if !data.variants.is_empty() => cases(data)?,
         _ => return Err(Error::new_spanned(ident, "expected a struct with a field, or an enum with a case")),
     };

@@ -20,12 +20,17 @@ use syn::parse_macro_input;
 /// | the type | `of = "health"` | The type is that module's. List only the fields that you use; they are bound by name. |
 /// | a field | `default = 100.0` | Any expression of its type. Without it: zero, empty or the first case. |
 /// | either | `name = "type"` | A name other than the Rust one. |
+/// | a field | `was = "old"` | Its former name, whose stored values it takes. |
+/// | the type | `version = 2` | Raise it for a change that needs a migration. |
+/// | the type | `former = "Purse"` | It is a past shape of that type, for a migration to read. |
 /// | a field | `index` | Lets `find` look entities up by it. |
 /// | either | `transient` | It is not saved. |
 /// | either | `replicate` | Replicas get it. |
 /// | a field | `state` | It never follows an edit of its prefab. |
 /// | an event's `u64` field | `origin` | Replicas send the event to the authority, which says here which one did. |
 /// | either | `attribute("key")`, `attribute("key" = "value")` | Any other attribute. |
+///
+/// A flag is refused where it would have no effect.
 #[proc_macro_derive(Component, attributes(wardian))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     finish(data::derive(&parse_macro_input!(input), data::Kind::Component))

@@ -14,13 +14,15 @@ pub struct Members<'a> {
 }
 
 impl<'a> Members<'a> {
-    pub fn read(fields: &'a Fields) -> Result<Self> {
+    /// `flags` are those that the host heeds here, beside `transient`.
+    pub fn read(fields: &'a Fields, flags: &[&str]) -> Result<Self> {
+        let keys = [&["default", "was", "transient", "attribute"], flags].concat();
         let mut members = Self { idents: Vec::new(), types: Vec::new(), options: Vec::new() };
         for field in fields {
             let unnamed =
                 || Error::new_spanned(field, "name this field: prefabs and other modules find it by name");
             let ident = field.ident.as_ref().ok_or_else(unnamed)?;
-            members.options.push(Options::read(ident, &field.attrs, &["default", "was", "attribute"])?);
+            members.options.push(Options::read(ident, &field.attrs, &keys)?);
             members.idents.push(ident);
             members.types.push(&field.ty);
         }

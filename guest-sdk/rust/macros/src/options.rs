@@ -6,8 +6,6 @@ use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::{Attribute, Expr, ExprLit, Ident, Lit, LitInt, LitStr, Meta, Result, Token, parenthesized};
 
-const FLAGS: [&str; 5] = ["transient", "replicate", "index", "state", "origin"];
-
 /// What is said about one type, field or case.
 #[derive(Default)]
 pub struct Options {
@@ -22,7 +20,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// `keys` are those that this place takes, beside `name`; `attribute` stands for the flags too.
+    /// `keys` are those that this place takes, beside `name`.
     pub fn read(ident: &Ident, attrs: &[Attribute], keys: &[&str]) -> Result<Self> {
         let doc = attrs.iter().filter_map(doc_line).collect::<Vec<_>>().join("\n");
         let mut options = Self { name: ident.unraw().to_string(), doc, ..Self::default() };
@@ -33,8 +31,7 @@ impl Options {
     }
 
     fn read_one(&mut self, meta: &ParseNestedMeta, keys: &[&str]) -> Result<()> {
-        let flags = if keys.contains(&"attribute") { &FLAGS[..] } else { &[] };
-        let allowed = [&["name"], keys, flags].concat();
+        let allowed = [&["name"], keys].concat();
         let Some(key) = allowed.iter().find(|key| meta.path.is_ident(key)) else {
             return Err(meta.error(format!("expected one of these here: `{}`", allowed.join("`, `"))));
         };

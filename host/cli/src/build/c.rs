@@ -30,7 +30,10 @@ const FLAGS: [&str; 11] = [
     "-Wl,-z,stack-size=1048576",
 ];
 
-pub fn compile(Sources { dir, debug, .. }: &Sources, console: &Console) -> Result<Vec<u8>, Failure> {
+pub fn compile(
+    sources @ Sources { dir, debug, .. }: &Sources,
+    console: &Console,
+) -> Result<Vec<u8>, Failure> {
     let (source, mut zig) = (dir.join("src"), Command::new(find_zig(dir, console)?));
     let (sdk, output) = (sdk::unpack(Language::C, dir)?, Path::new(sdk::FOLDER).join("core.wasm"));
     let of_sdk = sdk::files_of(Language::C).map(|(path, _)| Path::new(sdk::FOLDER).join(path));
@@ -48,7 +51,7 @@ pub fn compile(Sources { dir, debug, .. }: &Sources, console: &Console) -> Resul
             .with_help("look for a function that is declared, and defined nowhere")
     })?;
     // The macros only note their arguments, and it takes a run to find what is wrong with them.
-    for declared in dependencies::describe(&code).map_err(|why| error(&source, why))? {
+    for declared in dependencies::describe(&code, sources).map_err(|why| error(&source, why))? {
         Schema::new("module", declared).map_err(|why| error(&source, why.to_string()))?;
     }
     Ok(code)

@@ -8,8 +8,8 @@ use wardian_store::Schema;
 use wardian_world::content::{Manifest, Package, Problem};
 use wardian_world::{Code, Limits};
 
-use super::Search;
 use super::bindings::{self, Bindings};
+use super::{Search, Sources};
 use crate::console::{Console, Failure};
 use crate::files::{self, error};
 use crate::language::Language;
@@ -17,16 +17,16 @@ use crate::language::Language;
 pub fn write_bindings(
     manifest: &Manifest,
     language: Language,
-    dir: &Path,
+    sources: &Sources,
     search: &Search,
     console: &mut Console,
 ) -> Result<(), Failure> {
-    let (source, mut bindings) = (dir.join("src"), Bindings::new(language));
+    let (source, mut bindings) = (sources.dir.join("src"), Bindings::new(language));
     for dependency in &manifest.dependencies {
         let name = &dependency.name;
         if let Some(package) = search.find(dependency) {
             let too_large = |why| Problem::error(&package.origin, format!("`{name}` {why}"));
-            bindings.add(name, &own_schemas(package)?).map_err(too_large)?;
+            bindings.add(name, &own_schemas(package, sources)?).map_err(too_large)?;
             continue;
         }
         let effect = match bindings.keep(name, |file| files::text(&source.join(file))) {
@@ -59,18 +59,20 @@ pub fn write_bindings(
 }
 
 /// The types that a module declares, without those of others that it uses.
-fn own_schemas(package: &Package) -> Result<Vec<Schema>, Failure> {
+fn own_schemas(package: &Package, sources: &Sources) -> Result<Vec<Schema>, Failure> {
     let name = &package.manifest.name;
     let fail = |why: String| Problem::error(&package.origin, why).in_module(name);
-    let mut declared = package.bare_code().map_or(Ok(Vec::new()), describe).map_err(fail)?;
+    let mut declared =
+        package.bare_code().map_or(Ok(Vec::new()), |code| describe(code, sources)).map_err(fail)?;
     declared.extend(package.manifest.components.iter().cloned());
     declared.retain(|schema| !schema.name.contains(':'));
     let checked = declared.into_iter().map(|schema| Schema::new(name, schema));
     Ok(checked.collect::<Result<_, _>>().map_err(|why| fail(why.to_string()))?)
 }
 
-pub fn describe(wasm: &[u8]) -> Result<Vec<wardian_abi::Schema>, String> {
-    let settings = Settings { cache: crate::cache::compiled_code(), ..Settings::default() };
+pub fn describe(wasm: &[u8], sources: &Sources) -> Result<Vec<wardian_abi::Schema>, String> {
+    let cache = crate::cache::compiled_code().filter(|_| !sources.skips_cache);
+    let settings = Settings { cache, ..Settings::default() };
     let declaration = Sandbox::new(settings)?.compile(wasm, &Limits::default())?.describe();
     Ok(declaration.map_err(|trap| format!("its code failed to describe itself: {trap}"))?.schemas)
 }

@@ -19,11 +19,11 @@ use wardian_world::content::{Package, printable};
 
 pub use self::search::Search;
 use self::toolchain::{TARGETS, Toolchain};
+use crate::amounts::size;
 use crate::console::{Console, Failure};
 use crate::files::{self, error};
 use crate::language::{Language, PREBUILT};
 use crate::sdk;
-use crate::table::size;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -48,6 +48,9 @@ pub struct Sources {
     /// Keep the line tables of Rust or C, so that a fault names files and lines
     #[arg(long)]
     pub debug: bool,
+    /// Whether the code that is asked for its types stays out of the cache.
+    #[arg(skip)]
+    pub skips_cache: bool,
 }
 
 pub struct Built {
@@ -98,7 +101,7 @@ pub fn build(sources: &Sources, output: Option<&Path>, console: &mut Console) ->
     let language = if is_java { Language::Data } else { Language::of(dir, &name)? };
     if !matches!(language, Language::Data | Language::Prebuilt) {
         let search = Search::new(sources, &file, &package.manifest)?;
-        dependencies::write_bindings(&package.manifest, language, dir, &search, console)?;
+        dependencies::write_bindings(&package.manifest, language, sources, &search, console)?;
     }
     let code = compile(language, sources, console)?;
 

@@ -3,8 +3,8 @@
 use serde_json::{Value as Json, json};
 use wardian::Fault;
 
+use crate::amounts::counted;
 use crate::diagnostic::Palette;
-use crate::table::counted;
 
 /// Past so many kinds, a module's faults are counted as one more kind, however they differ.
 const KINDS_PER_MODULE: usize = 8;

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use wardian::{Builder, Host, Lease, Problem, Save, Saved, Sector, Share};
 
+use crate::amounts::{duration, size};
 use crate::console::{Console, Failure};
 use crate::files::{self, error};
-use crate::table::{duration, size};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Storage")]

@@ -7,8 +7,9 @@ use wardian::{Host, ModuleReport, ModuleState, SystemReport};
 
 use super::record::{Record, population};
 use super::{Options, usage};
+use crate::amounts::{counted, duration, entities};
 use crate::diagnostic::harmless_json;
-use crate::table::{columns, counted, duration, entities, shortened};
+use crate::table::{columns, shortened};
 
 pub fn progress(host: &Host, record: &Record) -> String {
     let mut population = Vec::from_iter(population(host));

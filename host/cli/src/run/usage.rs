@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 use wardian::{Chatter, Headroom, ModuleReport, Unit};
 
-use crate::table::{columns, counted, duration, shortened, size};
+use crate::amounts::{counted, duration, size};
+use crate::table::{columns, shortened};
 
 fn amount(unit: Unit, number: u64) -> String {
     match unit {

@@ -7,10 +7,10 @@ use wardian_store::Row;
 use wardian_world::image::Image;
 
 use super::Opened;
+use crate::amounts::counted;
 use crate::console::{Console, Failure};
 use crate::diagnostic::harmless_json;
 use crate::progress::Progress;
-use crate::table::counted;
 
 /// A path, and what each save has there.
 type Change = (Vec<String>, [Option<Json>; 2]);

@@ -8,8 +8,9 @@ use wardian_world::content::Digest;
 use wardian_world::image::Member;
 
 use super::Opened;
+use crate::amounts::{counted, entities};
 use crate::console::{Console, Failure};
-use crate::table::{columns, counted, entities};
+use crate::table::columns;
 
 const MAX_SECTORS: usize = 32;
 

@@ -12,9 +12,9 @@ use wardian::{Problem, Totals};
 use wardian_save::{Form, Intake, Vault};
 use wardian_world::image::Image;
 
+use crate::amounts::entities;
 use crate::console::{Console, Failure};
 use crate::progress::Progress;
-use crate::table::entities;
 
 #[derive(clap::Args)]
 pub struct Arguments {

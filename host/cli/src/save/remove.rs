@@ -9,8 +9,8 @@ use wardian_world::content::suggest;
 use wardian_world::image::Image;
 
 use super::Opened;
+use crate::amounts::{counted, entities};
 use crate::console::{Console, Failure};
-use crate::table::{counted, entities};
 
 pub fn run(save: Opened, module: &str, output: &Path, console: &mut Console) -> Result<(), Failure> {
     let module = module.to_ascii_lowercase();

@@ -122,7 +122,9 @@ fn the_command_line() {
 
 #[test]
 fn operating() {
-    let said = follow("docs/operating.md", &sample(), str::to_owned);
+    let project = sample();
+    let update = project.read("mods/armor.wasm");
+    let said = follow("docs/operating.md", &project.with("downloads/armor.wasm", update), str::to_owned);
     assert_says(
         &said,
         &["asks to", "no problems", "the save is whole", "600 ticks replayed", "is not loaded"],

@@ -71,3 +71,28 @@ fn each_test_has_a_new_world_and_having_none_is_a_failure() {
     let project = project.with("mods/pets/tests/b.test", "{ empty: [], a: [{ tick: 1 }], a: [{ tick: 1 }] }");
     project.run("test mods/pets").fails_saying(&["one or more steps", "given twice"]);
 }
+
+#[test]
+fn a_test_starts_with_an_earlier_build_in_place_of_the_module() {
+    let manifest =
+        |field| format!("module = {{ name = 'bank', version = '1.0.0' }}\ncomponents.Purse.fields = {field}");
+    let test = "{ old: [{ start_with: 'v1' }, { spawn: { Purse: { coins: 4 } }, as: a }, { reload: true },
+                        { expect: { a: { Purse: { gold: 4 } } } }],
+                  late: [{ tick: 1 }, { start_with: 'v1' }] }";
+    let project = Project::empty()
+        .with("module.toml", manifest("{ gold = { type = 'u32', attributes.was = 'coins' } }"))
+        .with("tests/v1/module.toml", manifest("{ coins = 'u8' }"))
+        .with("tests/bank.test", test);
+    let output = project.run("test").fails_saying(&["must be a test's first step"]);
+    assert_says(&output.stdout, &["ok     old", "FAILED late"]);
+}
+
+#[test]
+fn without_the_cache_a_dependency_leaves_no_compiled_code() {
+    let motion = std::fs::read(crate::languages::root().join("target/modules/motion.wasm")).unwrap();
+    let project = Project::lamps("rust").with("motion.wasm", motion);
+    project.edit("lamps/module.toml", "[module]", "dependencies.motion = '1'\n[module]");
+    let mut test = crate::languages::sharing(project.command("test lamps --no-cache"));
+    crate::project::Output::of(test.env("WARDIAN_CACHE", project.path("cache"))).succeeds();
+    assert!(project.path("lamps/src/deps.rs").exists() && !project.path("cache").exists());
+}

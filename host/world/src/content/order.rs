@@ -195,7 +195,7 @@ fn is_met(
                     close.map(|close| format!("did you mean `{close}`? If not, ")).unwrap_or_default();
                 place
                     .reworded(Severity::Error, format!("{needs}, which is missing"))
-                    .with_help(format!("{guess}add it to the modules to load, or pass `--ignore-missing`"))
+                    .with_help(format!("{guess}add it to the modules to load (for `wardian test` and `dev`, with `--deps`), or pass `--ignore-missing`"))
             }
         };
         reporter.add(problem.in_module(module));

@@ -72,7 +72,7 @@ impl Runtime {
             !(accepts_losses || approved.contains(*loss) || image.state.approved.contains(*loss))
         };
         problems.extend(plan.losses.iter().filter(is_open).map(|loss| {
-            let help = "keep the field, mark its new name with `was`, or accept the loss (`--accept-losses`)";
+            let help = "keep the field as it was, rename it with `was`, write a migration, or accept the loss (`--accept-losses`)";
             Problem::error("save", tame(loss)).with_help(help)
         }));
         if problems.is_empty() { Ok((types, plan)) } else { Err(problems) }

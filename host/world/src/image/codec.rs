@@ -51,10 +51,11 @@ impl Image {
     pub fn encode(&self, is_saved: bool) -> [Vec<u8>; 2] {
         let is_whole = self.is_whole();
         let declare = |schema: &Arc<Schema>| Declared::new(declaration_of(schema), is_whole);
-        let mut used = BTreeSet::new();
-        [PERSISTENCE_INFO, UNDECLARED]
-            .into_iter()
-            .for_each(|ty| self.store.for_each_first_field(ty, |id| _ = used.insert(id)));
+        let [used, mut keys] = [PERSISTENCE_INFO, UNDECLARED].map(|ty| {
+            let mut found = BTreeSet::new();
+            self.store.for_each_first_field(ty, |number| _ = found.insert(number));
+            found
+        });
         let (mut components, prefabs) = (self.store.types.clone(), &*self.prefabs);
         let mut places: HashMap<_, _> =
             components.iter().zip(0..).map(|(it, at)| (it.name.to_lowercase(), at)).collect();
@@ -76,6 +77,7 @@ impl Image {
                     is_saved.then(|| schema.reset_transient_fields(row));
                 }
             }
+            keys.insert(baseline.undeclared);
             prefab_entities.push(PrefabEntity {
                 prefab: *prefab,
                 part: *part,
@@ -84,7 +86,7 @@ impl Image {
             });
         }
         let named = prefabs.names.iter().filter(|(id, _)| is_whole || used.contains(id));
-        let undeclared = used.iter().flat_map(|id| prefabs.undeclared.range((*id, 0)..=(*id, u64::MAX)));
+        let undeclared = keys.iter().flat_map(|key| prefabs.undeclared.range((*key, 0)..=(*key, u64::MAX)));
         let catalog = Catalog {
             components: components.iter().map(declare).collect(),
             ranks: self.ranks.clone(),

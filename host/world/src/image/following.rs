@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use wardian_abi::Level;
-use wardian_store::{self as store, Binding, Entity, Schema, Transaction, Value};
+use wardian_store::{self as store, Binding, Entity, Transaction, Value};
 
 use super::baselines::Baseline;
 use super::{Image, origin_of};
 use crate::Runtime;
 use crate::built_in::Origins;
-use crate::content::{PrefabComponent, PrefabEntity};
+use crate::content::{PrefabComponent, PrefabEntity, Spellings};
 
 /// What has become of one component of a prefab's entity.
 struct Edit<'a> {
@@ -32,8 +32,9 @@ impl Runtime {
         let mut edits = FxHashMap::default();
         for (key @ (id, part), old) in &image.prefabs.entities {
             let Some(new) = self.prefab_entity(*id, *part) else { continue };
-            let was_untyped = |schema: &Schema| image.prefabs.had_untyped((*id, old.undeclared), schema);
-            let all = Vec::from_iter(new.components.iter().filter_map(|it| self.edit(old, it, was_untyped)));
+            let untyped = image.prefabs.untyped((old.undeclared, *id));
+            let untyped = Spellings::of(&untyped);
+            let all = Vec::from_iter(new.components.iter().filter_map(|it| self.edit(old, it, &untyped)));
             edits.extend((!all.is_empty()).then_some((*key, all)));
         }
         if edits.is_empty() {
@@ -44,7 +45,7 @@ impl Runtime {
         let is_silent = edited.iter().all(|(_, edits)| edits.iter().all(|edit| edit.is_refill));
         let followed = self.until_committed(|attempt| {
             attempt.is_silent = is_silent;
-            attempt.store.set_limit(usize::MAX);
+            attempt.store.set_limit(self.totals.store_bytes);
             let failures =
                 edited.iter().filter_map(|(entity, edits)| follow(&mut attempt.store, *entity, edits).err());
             failures.fold(None, |first, why| first.or(Some(why)))
@@ -74,18 +75,14 @@ impl Runtime {
         Some(&prefab.entities[index])
     }
 
-    fn edit<'a>(
-        &'a self,
-        old: &Baseline,
-        new: &'a PrefabComponent,
-        was_untyped: impl Fn(&Schema) -> bool,
-    ) -> Option<Edit<'a>> {
+    fn edit<'a>(&'a self, old: &Baseline, new: &'a PrefabComponent, untyped: &Spellings) -> Option<Edit<'a>> {
         let (binding, row) = (&self.types.components[new.component], &*new.row);
         let schema = binding.schema();
         let Some(old_row) = old.row(schema) else {
             let edit =
                 Edit { binding, row, is_new: true, fields: Vec::new(), is_refill: schema.is_transient() };
-            return (!was_untyped(schema)).then_some(edit);
+            // Only the instances that have it as untyped data get it, and they have by now.
+            return untyped.find(&schema.name).is_none().then_some(edit);
         };
         if old_row == row {
             return None;

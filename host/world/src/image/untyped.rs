@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wardian_abi::{Level, TermOp};
-use wardian_store::{self as store, Binding, Entity, Query, Schema, Term, Transaction};
+use wardian_store::{self as store, Binding, Entity, Query, Term, Transaction};
 
 use super::{Baselines, Image};
 use crate::Runtime;
 use crate::built_in::{Origins, UNDECLARED};
-use crate::content::{PrefabComponent, Undeclared, undeclared_key};
+use crate::content::{PrefabComponent, Spellings, Undeclared, undeclared_key};
 use crate::reading::entities_of;
 
 /// An instance's prefab and part, and the place of its untyped data.
@@ -27,14 +27,13 @@ struct Retyping<'a> {
 impl Runtime {
     /// For the living instances, after a reload. They do not follow edits.
     pub(crate) fn declare_untyped(&self, old: &Self) {
-        let is_new =
-            |index: usize| self.types.handle_of(index).is_some() && old.types.handle_of(index).is_none();
-        if !(0..self.types.components.len()).any(is_new) {
+        let older = old.baselines();
+        if self.with_other_untyped(&older).is_empty() {
             return;
         }
         let Origins { undeclared, persistence_info, part } = &self.types.origins;
         let query = Query::new([Term::entity(&self.store), Term::new(TermOp::With, undeclared.clone())]);
-        self.retype(&old.baselines(), false, |store| {
+        self.retype(&older, false, |store| {
             let marked = entities_of(store, &query)?.into_iter().map(|entity| {
                 let mut read = |binding: &Binding| {
                     let mut row = Vec::new();
@@ -49,10 +48,7 @@ impl Runtime {
 
     /// For an image's instances, which have just been put in the store.
     pub(super) fn follow_untyped(&self, image: &Image) {
-        let edited = image.prefabs.entities.iter().filter(|((prefab, part), old)| {
-            self.prefab_entity(*prefab, *part).is_some_and(|new| new.undeclared_key != old.undeclared)
-        });
-        let edited: FxHashSet<_> = edited.map(|(origin, _)| *origin).collect();
+        let edited = self.with_other_untyped(&image.prefabs);
         if edited.is_empty() {
             return;
         }
@@ -64,6 +60,14 @@ impl Runtime {
         self.retype(&image.prefabs, true, |_| Ok(instances.clone()));
     }
 
+    /// The prefabs and parts whose untyped data is not what it was.
+    fn with_other_untyped(&self, older: &Baselines) -> FxHashSet<(u64, u64)> {
+        let edited = older.entities.iter().filter(|((prefab, part), old)| {
+            self.prefab_entity(*prefab, *part).is_some_and(|new| new.undeclared_key != old.undeclared)
+        });
+        edited.map(|(origin, _)| *origin).collect()
+    }
+
     fn retype(
         &self,
         older: &Baselines,
@@ -72,7 +76,7 @@ impl Runtime {
     ) {
         let mut plans = FxHashMap::default();
         let retyped = self.until_committed(|attempt| {
-            attempt.store.set_limit(usize::MAX);
+            attempt.store.set_limit(self.totals.store_bytes);
             attempt.atomically(|attempt| {
                 instances(&mut attempt.store)?.into_iter().try_for_each(|(entity, pedigree)| {
                     let plan =
@@ -90,37 +94,39 @@ impl Runtime {
     fn plan(&self, older: &Baselines, pedigree: Pedigree, follows_edits: bool) -> Option<Retyping<'_>> {
         let (origin @ (prefab, part), place) = pedigree;
         let (old, new) = (older.entities.get(&origin)?, self.prefab_entity(prefab, part)?);
-        let at = |place| older.undeclared.get(&place).cloned().unwrap_or_default();
-        let (was, mut own) =
-            (at((prefab, old.undeclared)), Arc::unwrap_or_clone(place.map(at).unwrap_or_default()));
-        let id = place.map_or(prefab, |(id, _)| id);
+        let (was, had) = (older.untyped((old.undeclared, prefab)), older.untyped(place.unwrap_or_default()));
+        let [in_old, in_new, in_own] = [&was, &new.undeclared, &had].map(|data| Spellings::of(data));
+        let (id, mut own, mut gains) =
+            (place.map_or(prefab, |(_, id)| id), Undeclared::clone(&had), Vec::new());
 
-        let mut gains = Vec::new();
         for component in &new.components {
-            let schema = self.types.components[component.component].schema();
+            let name = &self.types.components[component.component].schema().name;
+            let Some((old_name, own_name)) = in_old.find(name).zip(in_own.find(name)) else { continue };
             // The prefab's value is not that of an instance which a scene has changed.
-            let is_meant = |(name, value): &(&String, _)| {
-                names_component(name, schema)
-                    && !new.undeclared.contains_key(*name)
-                    && was.get(*name).is_some_and(|old| id == prefab || old == *value)
-            };
-            if let Some(name) = own.iter().find(is_meant).map(|(name, _)| name.clone()) {
-                own.shift_remove(&name);
+            let is_meant = in_new.find(name).is_none() && (id == prefab || was[old_name] == had[own_name]);
+            if is_meant && own.shift_remove(own_name).is_some() {
                 gains.push(component);
             }
         }
+        let typed =
+            Undeclared::from_iter(old.rows.iter().map(|(schema, _)| (schema.name.clone(), ().into())));
+        let in_typed = Spellings::of(&typed);
         for (name, value) in new.undeclared.iter().filter(|_| follows_edits) {
-            let was_typed = || old.rows.iter().any(|(schema, _)| names_component(name, schema));
-            if own.get(name) == was.get(name) && (was.contains_key(name) || !was_typed()) {
-                own.insert(name.clone(), value.clone());
-            }
+            let spelling = match (in_old.find(name), in_own.find(name)) {
+                (Some(old_name), Some(own_name)) if was[old_name] == had[own_name] => own_name,
+                (None, None) if in_typed.find(name).is_none() => name,
+                _ => continue,
+            };
+            own.insert(spelling.into(), value.clone());
         }
-        let rest = (!own.is_empty()).then(|| self.keep_untyped(id, own));
-        (rest != place).then_some(Retyping { gains, rest })
+        if own == *had {
+            return None;
+        }
+        Some(Retyping { gains, rest: (!own.is_empty()).then(|| self.keep_untyped(id, own)) })
     }
 
     fn keep_untyped(&self, id: u64, data: Undeclared) -> (u64, u64) {
-        let place = (id, undeclared_key(&data));
+        let place = (undeclared_key(&data), id);
         if !self.baselines().undeclared.contains_key(&place)
             && let Some(baselines) = &mut *self.baselines.lock()
         {
@@ -157,14 +163,8 @@ impl Runtime {
 }
 
 impl Baselines {
-    /// Whether an entity of a prefab had a component as untyped data.
-    pub(super) fn had_untyped(&self, place: (u64, u64), schema: &Schema) -> bool {
-        self.undeclared.get(&place).is_some_and(|data| data.keys().any(|name| names_component(name, schema)))
+    /// It is empty if there is none at that place.
+    pub(super) fn untyped(&self, place: (u64, u64)) -> Arc<Undeclared> {
+        self.undeclared.get(&place).cloned().unwrap_or_default()
     }
-}
-
-/// Whether a key of a prefab's untyped data is a spelling of a type's name.
-fn names_component(key: &str, schema: &Schema) -> bool {
-    let [key, name] = [key.rsplit(':').next().unwrap_or(key), schema.short_name()].map(str::to_lowercase);
-    key.trim_end_matches("component") == name.trim_end_matches("component")
 }

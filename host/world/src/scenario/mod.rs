@@ -21,7 +21,8 @@ use crate::{Fault, LogLine, Runtime, TickReport};
 const MAX_FILE_SIZE: usize = 16 << 20;
 
 /// The keys of each kind of step. The first says which kind it is.
-const STEPS: [&[&str]; 14] = [
+const STEPS: [&[&str]; 15] = [
+    &["start_with"],
     &["spawn", "with", "as", "count", "sector"],
     &["set"],
     &["despawn"],
@@ -94,6 +95,13 @@ impl Scenarios {
         self.all.iter().map(|entry| &*entry.key)
     }
 
+    /// The build that one's world starts with, in place of the module under test.
+    pub fn start_of(&self, index: usize) -> Option<PathBuf> {
+        let first = self.all[index].value.items().first()?.as_object()?;
+        let path = first.iter().find(|entry| entry.key.eq_ignore_ascii_case("start_with"))?.value.as_str()?;
+        Some(self.folder.join(path))
+    }
+
     /// Plays one, up to its first failing step. A bare name means one of `module`'s before any other's.
     pub fn play(&self, index: usize, module: &str, venue: &mut dyn Venue) -> Verdict {
         let (scenario, mut problems) = (&self.all[index], Vec::new());
@@ -112,7 +120,9 @@ impl Scenarios {
         };
         play.hear(play.venue.runtime().take_report());
         let steps = scenario.value.items();
-        let stopped = steps.iter().find(|step| play.step(step).is_none() || reporter.errors() > 0);
+        let stopped = steps
+            .iter()
+            .find(|step| play.step(step, std::ptr::eq(*step, &steps[0])).is_none() || reporter.errors() > 0);
         if let Some(step) = stopped.filter(|_| reporter.errors() == 0) {
             reporter.add(source.error(step.span, "this step cannot be played"));
         }
@@ -167,7 +177,7 @@ impl<'a> Play<'a, '_> {
         self.reporter.fail(self.source.error(node.span, message))
     }
 
-    fn step(&mut self, node: &'a Node) -> Option<()> {
+    fn step(&mut self, node: &'a Node, is_first: bool) -> Option<()> {
         let entries = self.entries(node, "a step, such as `{ tick: 1 }`")?;
         let kind = |entry: &'a Entry| {
             Some((entry, STEPS.iter().find(|keys| keys[0].eq_ignore_ascii_case(&entry.key))?))
@@ -191,6 +201,10 @@ impl<'a> Play<'a, '_> {
             self.queued = Some(value.span);
         }
         let done = match keys[0] {
+            "start_with" if is_first => {
+                self.text(value, "the path of a module, from this file's folder").map(drop)
+            }
+            "start_with" => self.fail(value, "`start_with` must be a test's first step"),
             "spawn" => self.spawn(value, &step),
             "set" => self.set(value),
             "despawn" => self.despawn(value),

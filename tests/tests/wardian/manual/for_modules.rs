@@ -73,6 +73,19 @@ example!(events_handlers {
     assert_eq!([4, 5].map(push), [(Outcome::Cancelled, false), (Outcome::Handled, true)]);
 });
 
+example!(events_asking_now {
+    let coins_after = |flow: Flow| {
+        let host = host(|m| {
+            m.handler(sell);
+            m.handler(move |_: &mut Cx, _: On<Deliver>| flow);
+        });
+        let buyer = host.world().spawn(Purse { coins: 10 }).unwrap();
+        host.world().send_now(buyer, Buy { price: 3 }).unwrap();
+        host.world().get::<Purse>(buyer).unwrap().unwrap().coins
+    };
+    assert_eq!([Flow::Continue, Flow::Cancel].map(coins_after), [7, 10]);
+});
+
 example!(events_timers {
     let light_two = |cx: &mut Cx| {
         let bombs = [cx.spawn(Name::default())?, cx.spawn(Name::default())?];

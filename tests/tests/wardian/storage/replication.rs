@@ -242,7 +242,7 @@ fn a_reload_drops_no_event() {
 
 #[test]
 fn a_replica_at_its_limit_takes_a_frame_in_which_as_many_go_as_come() {
-    let limited = flags(&[]).policy(Policy::default().world_limits(|totals| totals.entities = 2));
+    let limited = flags(&[]).policy(Policy::default().totals(|totals| totals.entities = 2));
     let mut pair = Pair::new(flags(&[]), limited);
     let world = pair.authority.world().clone();
     let [first, _] = [(); 2].map(|()| world.spawn(Flag::default()).unwrap());

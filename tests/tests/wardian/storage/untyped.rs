@@ -84,3 +84,28 @@ fn it_counts_in_the_hash_as_the_seed_does() {
     assert_ne!(hash(WIZARD, 0), hash(&WIZARD.replace('5', "9"), 0));
     assert_ne!(hash(WIZARD, 0), hash(WIZARD, 1));
 }
+
+#[test]
+fn a_name_is_matched_in_any_spelling_but_never_to_another_modules() {
+    let first = filled(tower(WIZARD, OTHERS));
+    let respelt = "{ Name: {}, 'magic:manaComponent': { v: 6 }, Hat: { size: 1 } }";
+    let second = resumed(&first, tower(respelt, ""));
+    assert_eq!(column(&second, "Mana", "v"), json!([20, null, 6, 6]));
+    assert_eq!(column(&second, "magic:manaComponent", "v"), json!([null, null, null, null]));
+
+    let (twins, one) = ("{ 'other:Mana': { v: 7 }, 'magic:Mana': { v: 5 } }", "{ prefab: wizard }");
+    let owned = resumed(&filled(tower(twins, one)), tower(twins, one).load_bytes("magic.wasm", magic()));
+    assert_eq!(
+        [column(&owned, "other:Mana", "v"), column(&owned, "magic:Mana", "v")],
+        [json!([7]), json!([5])]
+    );
+}
+
+#[test]
+fn a_save_has_none_that_no_entity_holds_any_more() {
+    let wizard = |size: u8| WIZARD.replace('1', &size.to_string());
+    let first = filled(tower(&wizard(1), OTHERS));
+    let size = super::bytes(&first).len();
+    let last = (3..9).fold(first, |host, size| resumed(&host, tower(&wizard(size), OTHERS)));
+    assert!(super::bytes(&last).len() < size + 40);
+}

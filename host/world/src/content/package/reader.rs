@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use wardian_abi::NEEDS_NEWER;
+
 use super::sizes::Sizes;
 use super::{Digest, Files, MAX_FILES, Package, folder, path, published, too_many_files, wasm};
 use crate::Limits;
 use crate::content::manifest::MANIFEST_FILES;
 use crate::content::problem::{printable, quoted};
 use crate::content::reporter::Reporter;
+use crate::content::text::NO_KEY;
 use crate::content::{Manifest, Policy, Problem};
 
 /// Reads modules under a policy's limits.
@@ -86,11 +89,6 @@ impl Reader {
             let files = checked(&origin, files, &reporter)?;
             self.widest.check(&origin, &files, packed).map_err(|problem| reporter.add(*problem)).ok()?;
             let manifest = manifest(&origin, &files, &reporter)?;
-            if packed.is_some() && reporter.errors() > 0 {
-                // `wardian build` packs only what it can read itself.
-                let hint = format!("if `wardian build` made this file, it {}", wardian_abi::NEEDS_NEWER);
-                reporter.add(Problem::error(&origin, hint));
-            }
             if let Err(problem) = self.sizes(&manifest.name).check(&origin, &files, packed) {
                 reporter.add(*problem);
             }
@@ -105,6 +103,10 @@ impl Reader {
         let name = named.filter(|name| !name.is_empty()).or_else(|| path::likely_module(&origin));
         for problem in &mut problems[first..] {
             problem.module.clone_from(&name);
+            // `wardian build` packs only what it can read itself.
+            if packed.is_some() && problem.message.contains(NO_KEY) {
+                problem.help = Some(format!("if `wardian build` made this file, it {NEEDS_NEWER}"));
+            }
         }
         package.filter(|_| sound)
     }

@@ -120,8 +120,8 @@ impl Policy {
         Ok(self)
     }
 
-    /// Changes the budgets of all sandboxed modules together.
-    pub fn world_limits(mut self, change: impl Fn(&mut Totals) + Send + Sync + 'static) -> Self {
+    /// Changes the budgets of all sandboxed modules together, as `[world.limits]` does.
+    pub fn totals(mut self, change: impl Fn(&mut Totals) + Send + Sync + 'static) -> Self {
         self.totals.0.push(Arc::new(change));
         self
     }
@@ -142,7 +142,7 @@ impl Policy {
 
     /// The limits of all modules together: `base`, then the policy's.
     #[doc(hidden)]
-    pub fn totals(&self, base: &Totals) -> Totals {
+    pub fn totals_for(&self, base: &Totals) -> Totals {
         self.totals.over(base.clone()).capped()
     }
 

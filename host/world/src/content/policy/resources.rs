@@ -88,7 +88,6 @@ impl Resource {
 impl Policy {
     /// Each resource that it sets: its index in `components`, and its defaults with the policy's values
     /// laid over them. A section with an error sets nothing.
-    #[doc(hidden)]
     pub(crate) fn resource_rows(
         &self,
         modules: &Modules,

@@ -39,7 +39,7 @@ use rustc_hash::FxHashMap;
 #[cfg(test)]
 pub(super) use scene::Placement;
 pub use scene::{Scene, Scenes};
-pub(crate) use undeclared::undeclared_key;
+pub(crate) use undeclared::{Spellings, undeclared_key};
 use wardian_store::{Schema, Value};
 
 use super::reporter::Reporter;
@@ -216,17 +216,17 @@ impl Prefabs {
     pub(crate) fn all_undeclared(&self) -> impl Iterator<Item = ((u64, u64), Arc<Undeclared>)> {
         let of_prefabs = self
             .iter()
-            .flat_map(|it| it.entities.iter().map(|one| ((it.id, one.undeclared_key), &one.undeclared)));
+            .flat_map(|it| it.entities.iter().map(|one| ((one.undeclared_key, it.id), &one.undeclared)));
         let all = of_prefabs.chain(self.scenes.undeclared()).filter(|(_, data)| !data.is_empty());
         all.map(|(place, data)| (place, data.clone()))
     }
 }
 
 impl Prefab {
-    /// Where an entity's undeclared components are kept: a prefab's or scene's id, and their key.
+    /// Where an entity's undeclared components are kept: their key, and a prefab's or scene's id.
     pub(crate) fn place_of_undeclared(&self, entity: usize) -> (u64, u64) {
         let entity = &self.entities[entity];
-        (entity.kept_in_scene.unwrap_or(self.id), entity.undeclared_key)
+        (entity.undeclared_key, entity.kept_in_scene.unwrap_or(self.id))
     }
 }
 

@@ -93,6 +93,31 @@ pub(super) fn apply(
     Some(())
 }
 
+/// Finds a component among some undeclared ones, however each is spelt.
+pub(crate) struct Spellings<'a> {
+    by_stem: HashMap<String, &'a str>,
+    /// Those that name a module, by the rest of their stem. It is none where two share that.
+    by_bare_stem: HashMap<String, Option<&'a str>>,
+}
+
+impl<'a> Spellings<'a> {
+    pub fn of(data: &'a Undeclared) -> Self {
+        let mut by_bare_stem = HashMap::new();
+        for (name, (_, bare)) in data.keys().filter_map(|name| Some((name, name.split_once(':')?))) {
+            by_bare_stem.entry(stem(bare)).and_modify(|only| *only = None).or_insert(Some(name.as_str()));
+        }
+        Self { by_stem: data.keys().map(|name| (stem(name), name.as_str())).collect(), by_bare_stem }
+    }
+
+    /// A bare name stands for any module's, and `a:Mana` never for `b:Mana`.
+    pub fn find(&self, name: &str) -> Option<&'a str> {
+        self.by_stem.get(&stem(name)).copied().or_else(|| match name.split_once(':') {
+            Some((_, bare)) => self.by_stem.get(&stem(bare)).copied(),
+            None => *self.by_bare_stem.get(&stem(name))?,
+        })
+    }
+}
+
 /// A hash by which saves name some undeclared components. It is 0 for none.
 pub(crate) fn undeclared_key(data: &Undeclared) -> u64 {
     let mut hasher = Hasher::default();

@@ -9,7 +9,7 @@ mod toml;
 
 pub(crate) use node::{Entry, Kind, Node, Span};
 pub(crate) use source::Source;
-pub(crate) use table::Table;
+pub(crate) use table::{NO_KEY, Table};
 
 /// What word processors and chat programs turn plain quotes into.
 const CURLY_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '«'];

@@ -6,6 +6,9 @@ use super::{Entry, Node, Source, Span};
 use crate::content::problem::quoted;
 use crate::content::reporter::Reporter;
 
+/// In the message about a key that is not known.
+pub(crate) const NO_KEY: &str = "has no key";
+
 /// Each getter reports a value of the wrong kind, and then treats it as absent.
 pub struct Table<'a, 'p> {
     source: &'a Source,
@@ -40,7 +43,7 @@ impl<'a, 'p> Table<'a, 'p> {
         let entries = source.distinct(source.entries(node, title, reporter)?, reporter, |entry| {
             let known = keys.iter().copied().find(|key| key.eq_ignore_ascii_case(&entry.key));
             if known.is_none() && !source.tolerant {
-                let problem = source.error(entry.span, format!("{title} has no key {}", quoted(&entry.key)));
+                let problem = source.error(entry.span, format!("{title} {NO_KEY} {}", quoted(&entry.key)));
                 reporter.add(
                     problem.with_hint(
                         hint(entry).or_else(|| reporter.choices(&entry.key, keys.iter().copied())),

@@ -88,7 +88,7 @@ impl Scenes {
     }
 
     pub(super) fn undeclared(&self) -> impl Iterator<Item = ((u64, u64), &Arc<Undeclared>)> {
-        self.iter().flat_map(|scene| scene.undeclared.iter().map(|(key, data)| ((scene.id, *key), data)))
+        self.iter().flat_map(|scene| scene.undeclared.iter().map(|(key, data)| ((*key, scene.id), data)))
     }
 }
 
