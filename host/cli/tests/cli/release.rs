@@ -99,6 +99,12 @@ impl Machine {
         let output =
             Output::of(shell.env("WARDIAN", &self.checkout).env("XDG_DATA_HOME", self.home.path("data")));
         assert_eq!(output.status, 0, "{script}\n{}{}", output.stdout, output.stderr);
+        // With `--nocapture`, this shows where the minutes go.
+        output
+            .stderr
+            .lines()
+            .filter(|line| line.contains("Finished"))
+            .for_each(|line| eprintln!("{line}: {script}"));
         output.stdout + &output.stderr
     }
 

@@ -91,7 +91,7 @@ fn a_test_starts_with_an_earlier_build_in_place_of_the_module() {
 fn without_the_cache_a_dependency_leaves_no_compiled_code() {
     let motion = std::fs::read(crate::languages::root().join("target/modules/motion.wasm")).unwrap();
     let project = Project::lamps("rust").with("motion.wasm", motion);
-    project.edit("lamps/module.toml", "[module]", "dependencies.motion = '1'\n[module]");
+    project.edit("lamps/module.toml", "# health", "motion");
     let mut test = crate::languages::sharing(project.command("test lamps --no-cache"));
     crate::project::Output::of(test.env("WARDIAN_CACHE", project.path("cache"))).succeeds();
     assert!(project.path("lamps/src/deps.rs").exists() && !project.path("cache").exists());
