@@ -9,7 +9,9 @@ const TUTORIALS: [&str; 2] = ["embedding", "rust"];
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=../docs\ncargo::rerun-if-changed=../README.md");
     let (out, mut names) = (PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()), Vec::new());
-    let pages = fs::read_dir("../docs")?.flatten().map(|entry| entry.path()).chain(["../README.md".into()]);
+    // `cargo package` builds this crate away from the manual.
+    let Ok(docs) = fs::read_dir("../docs") else { return Ok(()) };
+    let pages = docs.flatten().map(|entry| entry.path()).chain(["../README.md".into()]);
     for page in pages.filter(|page| page.extension().is_some_and(|found| found == "md")) {
         for (name, code) in examples(&page)? {
             fs::write(out.join(format!("{name}.rs")), code)?;

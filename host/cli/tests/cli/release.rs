@@ -19,7 +19,7 @@ const GROWTH: [(&str, &str, &str); 5] = [
         "    host.func_wrap(\"panicking\"",
         "define(host, \"answer\", |_, _, ()| Ok((42_u32,)))?;",
     ),
-    ("host/store/src/schema/types.rs", "    (\"bool\", Type::Bool),", "(\"rune\", Type::Uint(4)),"),
+    ("host/store/src/schema/types.rs", "];\n\nimpl Type {", "(\"rune\", Type::Uint(4)),"),
     ("wit/src/codes.rs", "        /// Absent.\n", "/// Present, enabled or not.\nPresent = 99,\n"),
     (
         "host/store/src/query.rs",
@@ -99,12 +99,6 @@ impl Machine {
         let output =
             Output::of(shell.env("WARDIAN", &self.checkout).env("XDG_DATA_HOME", self.home.path("data")));
         assert_eq!(output.status, 0, "{script}\n{}{}", output.stdout, output.stderr);
-        // With `--nocapture`, this shows where the minutes go.
-        output
-            .stderr
-            .lines()
-            .filter(|line| line.contains("Finished"))
-            .for_each(|line| eprintln!("{line}: {script}"));
         output.stdout + &output.stderr
     }
 
