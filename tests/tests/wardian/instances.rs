@@ -1,6 +1,6 @@
 //! What the host keeps for a module between runs, and the stack that it needs within one.
 
-use wardian::{Host, Totals};
+use wardian::Totals;
 use wardian_abi::{Handler, Schema, SchemaKind};
 
 use crate::cast::limits;
@@ -74,7 +74,7 @@ fn memory_is_flat_after_ten_thousand_traps() {
             unreachable))",
     );
     let mut host = module.builder().limits(limits(|limits| limits.faults = 0)).build().unwrap();
-    let kib_after = |host: &mut Host, traps| {
+    let kib_after = |host: &mut wardian::Host, traps| {
         (0..traps).for_each(|_| assert_eq!(host.tick(DT).faults.len(), 1));
         crate::alone::kib_in_use()
     };
