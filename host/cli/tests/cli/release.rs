@@ -1,5 +1,5 @@
 //! Installs Wardian as `docs/install.md` says, and builds a later release of it. That takes some minutes, so
-//! `.ci/run` asks for it by name.
+//! it runs only when it is asked for.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -130,6 +130,16 @@ impl Machine {
             cargo install --force --locked --path host/cli"#,
         );
     }
+}
+
+#[test]
+fn the_programs_package_has_every_file_that_it_carries() {
+    let list = |script| crate::page::type_in(script, &root().join("host/cli"));
+    let (packaged, carried) = (list("cargo package --list --allow-dirty"), list("find -L carried -type f"));
+    let carried =
+        Vec::from_iter(carried.lines().filter(|file| !file.contains("/.") && !file.contains("__pycache__")));
+    assert_says(&packaged, &carried);
+    assert!(carried.len() > 100);
 }
 
 #[test]
